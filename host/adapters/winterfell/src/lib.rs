@@ -1,0 +1,1 @@
+//! hashgrove-winterfell.

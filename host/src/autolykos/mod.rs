@@ -1,0 +1,1 @@
+//! Autolykos v2.

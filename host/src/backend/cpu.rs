@@ -1,0 +1,168 @@
+//! The CPU back end, on every core of rayon's pool.
+
+use std::ops::Range;
+
+use blake3::hazmat::HasherExt;
+use hashgrove_kernels::cpu::value;
+use hashgrove_kernels::hash::blake3::{CHUNK_BYTES, Cv, Parent};
+use hashgrove_kernels::launch::INNER;
+use rayon::prelude::*;
+
+use super::{Backend, Children, Joined, Levels, Memory, Odd, Target, View, binary_parts, wrong_device, zeros};
+use crate::hash::Instance;
+use crate::messages::Shape;
+use crate::{Encoding, Error, Hash, Hasher, Result};
+
+/// A task should take about this long: enough to be worth waking a thread for.
+const TASK_NS: f64 = 40_000.0;
+/// Input from which one BLAKE3 subtree is worth several threads.
+const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
+
+pub struct Cpu;
+
+fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
+    match memory {
+        Memory::Host(bytes) => Ok(bytes),
+        Memory::Gpu(_) => Err(wrong_device()),
+    }
+}
+
+/// How many merges, or blocks of 64 bytes, make a task.
+fn merges_per_task(hash: &Hash) -> usize {
+    ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1)
+}
+
+impl Backend for Cpu {
+    fn allocate(&mut self, len: usize) -> Result<Memory> {
+        Ok(Memory::Host(zeros(len)?))
+    }
+
+    fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()> {
+        self.read(from, &mut bytes_mut(to)?[at..][..from.len()])
+    }
+
+    fn read(&mut self, from: View, to: &mut [u8]) -> Result<()> {
+        const PIECE: usize = 1 << 20;
+        from.on_host()?.par_chunks(PIECE).zip(to.par_chunks_mut(PIECE)).for_each(|(from, to)| to.copy_from_slice(from));
+        Ok(())
+    }
+
+    fn scatter(&mut self, from: View, size: usize, to: Target) -> Result<()> {
+        let slots = bytes_mut(to.memory)?[to.start..].chunks_mut(to.stride);
+        from.on_host()?.chunks(size).zip(slots).for_each(|(item, slot)| slot[..size].copy_from_slice(item));
+        Ok(())
+    }
+
+    fn gather(&mut self, leaves: View, nodes: View, size: usize, indices: &[u64]) -> Result<Vec<u8>> {
+        let (leaves, nodes) = (leaves.on_host()?, nodes.on_host()?);
+        let node = |&index: &u64| {
+            &(if index & INNER == 0 { leaves } else { nodes })[(index & !INNER) as usize * size..][..size]
+        };
+        Ok(indices.iter().flat_map(node).copied().collect())
+    }
+
+    fn hash(&mut self, instance: Instance, messages: &Joined, to: Target) -> Result<()> {
+        let per_task = merges_per_task(instance.hash);
+        let mut rest = &mut bytes_mut(to.memory)?[to.start..];
+        let tasks: Vec<_> = (messages.ranges(64 * per_task, per_task).into_iter())
+            .map(|range| {
+                let len = rest.len().min(range.len() * to.stride);
+                (range, rest.split_off_mut(..len).unwrap_or_default())
+            })
+            .collect();
+        let run = |(range, out)| hash_range(instance, messages, range, out, to.stride).err();
+        tasks.into_par_iter().find_map_first(run).map_or(Ok(()), Err)
+    }
+
+    fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()> {
+        let (size, nodes) = (levels.instance.digest_len, bytes_mut(nodes)?);
+        let (mut levels, mut children) = (*levels, children);
+        if let (Children::Apart(view), Some(field)) = (children, levels.instance.hash.field()) {
+            const PIECE: usize = 1 << 18;
+            let fault = |(i, piece)| Some(i * PIECE + field.first_out_of_range(piece)? * field.element_len());
+            if let Some(byte) = view.on_host()?.par_chunks(PIECE).enumerate().find_map_first(fault) {
+                return Err(Error::NotCanonical { index: (byte / size) as u64, field });
+            }
+        }
+        while levels.depth > 0 {
+            let (nodes, below) = match children {
+                Children::Apart(view) => (&mut *nodes, view.on_host()?),
+                Children::Inner(at) => {
+                    let (above, below) = nodes.split_at_mut(at * size);
+                    (above, &*below)
+                }
+            };
+            let parents = &mut nodes[levels.parents_at * size..][..levels.width.div_ceil(2) * size];
+            build_level(&levels, &below[..levels.width * size], parents);
+            (levels, children) = levels.after(1);
+        }
+        Ok(())
+    }
+
+    fn absorb(&mut self, hasher: &mut Hasher, data: View) -> Result<()> {
+        hasher.absorb_blocks(data.on_host()?, false);
+        Ok(())
+    }
+
+    fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>> {
+        let (data, chunk) = (data.on_host()?, CHUNK_BYTES as usize);
+        let subtree = |(start, count): (usize, usize)| {
+            let (mut hasher, bytes) = (value::<Parent>(tree.value).native(), &data[start * chunk..][..count * chunk]);
+            hasher.set_input_offset((first_chunk + start as u64) * CHUNK_BYTES);
+            let hasher =
+                if bytes.len() < PARALLEL_BLAKE3_BYTES { hasher.update(bytes) } else { hasher.update_rayon(bytes) };
+            bytemuck::must_cast(hasher.finalize_non_root())
+        };
+        Ok(binary_parts(data.len() / chunk).map(subtree).collect())
+    }
+
+    fn owns(&self, view: View) -> bool {
+        !view.is_on_gpu()
+    }
+}
+
+fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &mut [u8], stride: usize) -> Result<()> {
+    let mut hash_each = |data: &[u8], range_of: &dyn Fn(usize) -> Range<usize>| {
+        for (index, digest) in range.clone().zip(out.chunks_mut(stride)) {
+            let message = &data[range_of(index)];
+            if messages.encoding == Encoding::Canonical {
+                instance.hash.check_elements(message, messages.first + index)?;
+            }
+            (instance.hash.routines().hash)(
+                instance.value,
+                message,
+                messages.encoding.id(),
+                &mut digest[..instance.digest_len],
+            );
+        }
+        Ok(())
+    };
+    match messages
+        .in_place()
+        .filter(|part| !matches!(part.shape, Shape::Columns))
+        .and_then(|part| Some((part, part.view()?)))
+    {
+        Some((part, view)) => hash_each(view.on_host()?, &|index| part.range_of(index)),
+        None => messages.with_packed(range.clone(), |rows| {
+            let len = rows.len() / range.len();
+            hash_each(rows, &|index| (index - range.start) * len..(index - range.start + 1) * len)
+        }),
+    }
+}
+
+fn build_level(levels: &Levels, children: &[u8], parents: &mut [u8]) {
+    let Instance { hash, value, digest_len: size } = levels.instance;
+    let (merge, task) = (hash.routines().merge, merges_per_task(hash) * size);
+    let (paired, last) = parents.split_at_mut(levels.width / 2 * size);
+    let (pairs, odd) = children.split_at(2 * paired.len());
+    pairs
+        .par_chunks(2 * task)
+        .zip(paired.par_chunks_mut(task))
+        .for_each(|(pairs, parents)| merge(value, pairs, parents));
+    match levels.odd {
+        _ if odd.is_empty() => {}
+        Odd::Promote => last.copy_from_slice(odd),
+        Odd::Duplicate => merge(value, &odd.repeat(2), last),
+        Odd::Pad(pads) => merge(value, &[odd, &pads[..size]].concat(), last),
+    }
+}

@@ -1,0 +1,3 @@
+//! Searches on the GPU.
+
+impl crate::backend::search::Searches for super::Job<'_> {}

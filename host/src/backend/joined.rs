@@ -1,0 +1,133 @@
+//! The messages that a back end hashes: one batch, or the rows of several matrices side by side.
+
+use std::ops::Range;
+
+use super::zeros;
+use crate::messages::{Shape, Source};
+use crate::{Encoding, Hash, Messages, Result};
+
+/// Batches of equal count that have passed their checks. Only matrices come in numbers.
+pub struct Joined<'a> {
+    pub parts: &'a [Messages<'a>],
+    /// The encoding that the hash is given. Parts in another are made canonical on the way.
+    pub encoding: Encoding,
+    /// The number of the first message in the caller's batch, for errors.
+    pub first: usize,
+}
+
+impl<'a> Joined<'a> {
+    pub fn new(hash: &Hash, parts: &'a [Messages<'a>]) -> Self {
+        let is_decoded = hash.field().is_some() && parts.iter().all(|part| part.encoding == parts[0].encoding);
+        Self { parts, encoding: if is_decoded { parts[0].encoding } else { Encoding::Canonical }, first: 0 }
+    }
+
+    pub fn count(&self) -> usize {
+        self.parts[0].count
+    }
+
+    /// The bytes in these messages.
+    pub fn packed_len(&self, range: Range<usize>) -> usize {
+        self.parts.iter().map(|part| part.packed_len(range.clone())).sum()
+    }
+
+    /// The one part, if the hash can read it where it lies.
+    pub fn in_place(&self) -> Option<&'a Messages<'a>> {
+        match self.parts {
+            [part] if part.encoding == self.encoding && part.view().is_some() => Some(part),
+            _ => None,
+        }
+    }
+
+    /// Cuts the batch into ranges of at most `max_bytes` and `max_count` messages, or of one message.
+    pub fn ranges(&self, max_bytes: usize, max_count: usize) -> Vec<Range<usize>> {
+        let (mut ranges, mut start) = (Vec::new(), 0);
+        while start < self.count() {
+            let fitting = match self.parts[0].shape {
+                Shape::Ragged(offsets) => {
+                    offsets[start + 1..].partition_point(|&end| end - offsets[start] <= max_bytes as u64)
+                }
+                _ => max_bytes / self.packed_len(0..1).max(1),
+            };
+            let end = self.count().min(start + fitting.clamp(1, max_count));
+            ranges.push(start..end);
+            start = end;
+        }
+        ranges
+    }
+
+    /// Writes these messages, which are on the host, back to back. `out` is aligned to 8 bytes.
+    pub fn pack(&self, range: Range<usize>, out: &mut [u8]) -> Result<()> {
+        let (row_len, mut at) = (self.parts.iter().map(|part| part.len).sum(), 0);
+        for part in self.parts {
+            copy(part, range.clone(), out, at, row_len)?;
+            if let Some(field) = part.field.filter(|_| part.encoding != self.encoding && part.len > 0) {
+                out.chunks_mut(row_len).for_each(|row| field.make_canonical(&mut row[at..][..part.len], part.encoding));
+            }
+            at += part.len;
+        }
+        Ok(())
+    }
+
+    /// Calls `read` with what [`Self::pack`] writes.
+    pub fn with_packed<T>(&self, range: Range<usize>, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        with_scratch(self.packed_len(range.clone()), |bytes| {
+            self.pack(range, bytes)?;
+            read(bytes)
+        })
+    }
+}
+
+fn with_scratch<T>(len: usize, work: impl FnOnce(&mut [u8]) -> Result<T>) -> Result<T> {
+    work(&mut bytemuck::cast_slice_mut(&mut zeros::<u64>(len.div_ceil(8))?)[..len])
+}
+
+/// Copies messages to byte `at` of each of the rows of `out`.
+fn copy(part: &Messages, range: Range<usize>, out: &mut [u8], at: usize, row_len: usize) -> Result<()> {
+    if part.packed_len(range.clone()) == 0 {
+        return Ok(());
+    }
+    let is_whole_row = part.len == row_len;
+    let copy_rows = |out: &mut [u8], data: &[u8], stride: usize| {
+        for (row, message) in out.chunks_mut(row_len).zip(data.chunks(stride)) {
+            row[at..][..part.len].copy_from_slice(&message[..part.len]);
+        }
+    };
+    let data = match &part.source {
+        Source::Memory(view) => view.on_host()?,
+        Source::Fill(fill, len) if is_whole_row && *len == part.len => return Ok(fill(range, out)?),
+        Source::Fill(fill, len) => {
+            return with_scratch(range.len() * len, |rows| {
+                fill(range, rows)?;
+                copy_rows(out, &rows[part.skip..], *len);
+                Ok(())
+            });
+        }
+    };
+    match part.shape {
+        Shape::Columns => {
+            let data = &data[part.skip + range.start * part.element_len()..];
+            match part.element_len() {
+                8 => transpose::<8>(data, part.stride, out, at..at + part.len, row_len),
+                _ => transpose::<4>(data, part.stride, out, at..at + part.len, row_len),
+            }
+        }
+        _ if is_whole_row && part.stride == part.len => {
+            out.copy_from_slice(&data[part.range_of(range.start).start..][..out.len()])
+        }
+        _ => copy_rows(out, &data[part.range_of(range.start).start..], part.stride),
+    }
+    Ok(())
+}
+
+/// Copies columns of `SIZE`-byte elements to the bytes `within` each row, in bands that stay in cache.
+fn transpose<const SIZE: usize>(data: &[u8], stride: usize, out: &mut [u8], within: Range<usize>, row_len: usize) {
+    const BAND: usize = 64;
+    for (band, rows) in out.chunks_mut(BAND * row_len).enumerate() {
+        for (column, at) in within.clone().step_by(SIZE).enumerate() {
+            let elements = data[column * stride + band * BAND * SIZE..].as_chunks::<SIZE>().0;
+            for (row, element) in rows.chunks_exact_mut(row_len).zip(elements) {
+                row[at..at + SIZE].copy_from_slice(element);
+            }
+        }
+    }
+}

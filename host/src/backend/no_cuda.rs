@@ -1,0 +1,47 @@
+//! What stands in for the CUDA back end in a build without it. No value of these types can exist.
+
+use std::ffi::c_void;
+use std::path::Path;
+
+use super::Backend;
+use crate::{Error, GpuInfo, Result, Stats};
+
+pub enum Gpu {}
+
+pub enum Allocation {}
+
+impl Gpu {
+    pub fn open(_: u32) -> Result<Self> {
+        let remedy = match Path::new("/proc/driver/nvidia/version").exists() {
+            true => "this machine has an NVIDIA driver, so build with `--features cuda` or through scripts/run",
+            false => "on a machine with an NVIDIA driver, build with `--features cuda`",
+        };
+        Err(Error::NoGpu(format!("this build has no CUDA back end; {remedy}")))
+    }
+
+    pub fn count() -> Result<u32> {
+        Self::open(0).map(|gpu| match gpu {})
+    }
+
+    pub fn info(&self) -> Result<GpuInfo> {
+        match *self {}
+    }
+
+    pub fn multiprocessors(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn run<T>(&self, _: &mut Stats, _: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        match *self {}
+    }
+
+    pub unsafe fn borrow(&self, _: u64, _: usize, _: *mut c_void) -> Result<Allocation> {
+        match *self {}
+    }
+}
+
+impl Allocation {
+    pub fn len(&self) -> usize {
+        match *self {}
+    }
+}

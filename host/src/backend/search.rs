@@ -1,0 +1,6 @@
+//! What a back end does for searches.
+
+/// The search primitives of a back end.
+pub trait Searches {}
+
+impl Searches for super::Cpu {}

@@ -1,0 +1,91 @@
+//! Estimates of how long a job takes on each side, from which `auto` chooses.
+//!
+//! The figures are from an H100 on PCIe 5 with 16 CPU threads. The choice is only close where the
+//! two times are, so they need not be exact.
+
+use crate::Hash;
+
+/// Starting the driver and making a context.
+pub const START_SECONDS: f64 = 0.3;
+/// Allocating, launching and waiting, however small the job.
+const GPU_JOB_SECONDS: f64 = 80e-6;
+/// What the bus moves, and what one thread can feed it.
+const BUS_BYTES_PER_SECOND: f64 = 46e9;
+const THREAD_BYTES_PER_SECOND: f64 = 6e9;
+/// Threads that an SM runs at the speed of a lone one.
+const THREADS_PER_SM: f64 = 128.0;
+/// The `blake3` crate on one long input, on one thread.
+const LONG_BLAKE3_BYTES_PER_SECOND: f64 = 3e9;
+
+/// The size of a job, in merges or compressions of about 64 bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// Seconds on one CPU thread.
+    cpu: f64,
+    /// Seconds on one GPU thread.
+    gpu: f64,
+    /// The share of the work that must be done in sequence.
+    serial_share: f64,
+    /// Bytes that would have to cross the bus.
+    moved_bytes: f64,
+    /// Whether input is on the GPU, which settles the matter.
+    pub is_on_gpu: bool,
+}
+
+impl Cost {
+    /// `total` merges of `hash`, of which `chain` depend on one another.
+    pub fn merges(hash: &Hash, total: f64, chain: f64) -> Self {
+        let tuning = hash.routines().tuning;
+        let (cpu, gpu) = (total * tuning.cpu_ns * 1e-9, total * tuning.gpu_thread_ns * 1e-9);
+        Self { cpu, gpu, serial_share: chain / total.max(1.0), ..Self::default() }
+    }
+
+    /// One long BLAKE3 input.
+    pub fn long_blake3(len: usize) -> Self {
+        let cpu = len as f64 / LONG_BLAKE3_BYTES_PER_SECOND;
+        Self { cpu, ..Self::merges(&Hash::BLAKE3, len as f64 / 64.0, 0.0) }
+    }
+
+    /// The same job, over `len` bytes of input that lie on the GPU or not.
+    pub fn over(self, len: usize, is_on_gpu: bool) -> Self {
+        Self { moved_bytes: self.moved_bytes + len as f64, is_on_gpu: self.is_on_gpu || is_on_gpu, ..self }
+    }
+
+    /// This job and then another.
+    pub fn and(self, other: Self) -> Self {
+        let gpu = self.gpu + other.gpu;
+        let serial = self.gpu * self.serial_share + other.gpu * other.serial_share;
+        let both = Self { cpu: self.cpu + other.cpu, gpu, serial_share: serial / gpu.max(f64::MIN_POSITIVE), ..self };
+        both.over(other.moved_bytes as usize, other.is_on_gpu)
+    }
+
+    /// The seconds that a GPU of this size would save. Negative where the CPU is faster.
+    pub fn saving(&self, multiprocessors: u32, cpu_threads: usize) -> f64 {
+        let share = |threads: f64| self.serial_share.max(1.0 / threads);
+        let bus = self.moved_bytes / BUS_BYTES_PER_SECOND.min(THREAD_BYTES_PER_SECOND * cpu_threads as f64);
+        let kernels = self.gpu * share(f64::from(multiprocessors) * THREADS_PER_SM);
+        self.cpu * share(cpu_threads as f64) - (GPU_JOB_SECONDS + bus.max(kernels))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gpu_wins(cost: Cost) -> bool {
+        cost.saving(132, 16) > 0.0
+    }
+
+    #[test]
+    fn large_parallel_jobs_go_to_the_gpu() {
+        assert!(gpu_wins(Cost::merges(&Hash::RP64_256, 1e6, 20.0).over(32_000_000, false)));
+        assert!(gpu_wins(Cost::merges(&Hash::SHA3_256, 1e6, 1.0).over(64_000_000, false)));
+    }
+
+    #[test]
+    fn small_serial_and_bus_bound_jobs_stay_on_the_cpu() {
+        assert!(!gpu_wins(Cost::merges(&Hash::BLAKE3, 1e3, 10.0).over(32_000, false)));
+        assert!(!gpu_wins(Cost::merges(&Hash::SHA256, 1e7, 1e7).over(640_000_000, false)));
+        assert!(!gpu_wins(Cost::long_blake3(1 << 30).over(1 << 30, false)));
+    }
+}

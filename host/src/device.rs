@@ -1,0 +1,189 @@
+//! The handle that every operation goes through, and its choice of where a job runs.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
+use crate::backend::{Backend, Cpu, Gpu, View};
+use crate::cost::{Cost, START_SECONDS};
+use crate::{Error, Result, Stats};
+
+/// The size of GPU that `auto` reckons with before it has started the driver.
+const ASSUMED_MULTIPROCESSORS: u32 = 80;
+
+/// Where work runs: on a GPU, on the CPU, or on whichever is faster. The results are the same bytes.
+///
+/// Clones share the GPU and the statistics, and any number of threads may use them at once. The
+/// GPU's primary context is shared with other CUDA code, and a thread's current context is left as
+/// it was. CPU work and uploads use rayon's current pool.
+///
+/// ```
+/// use hashgrove::{Device, Hash, Messages};
+///
+/// let device = Device::cuda(0).unwrap_or_else(|_| Device::cpu());
+/// device.hash_batch(&Hash::KECCAK256, Messages::fixed(&[0u8; 640], 64))?;
+/// assert_eq!(device.stats().gpu_jobs + device.stats().cpu_jobs, 1);
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    choice: Choice,
+    gpu: OnceLock<Result<Gpu>>,
+    stats: Mutex<Stats>,
+    /// Seconds that the GPU would have saved, had the driver been started.
+    forgone_seconds: Mutex<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Choice {
+    Auto(u32),
+    Cuda(u32),
+    Cpu,
+}
+
+/// A GPU and its driver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GpuInfo {
+    /// The card's name.
+    pub name: String,
+    /// Its number among the machine's cards.
+    pub ordinal: u32,
+    /// Its compute capability, major and minor.
+    pub compute_capability: (u32, u32),
+    /// Its number of SMs.
+    pub multiprocessors: u32,
+    /// Their peak clock in kHz.
+    pub clock_khz: u32,
+    /// Its memory in bytes.
+    pub total_memory: u64,
+    /// The bytes that were free when asked.
+    pub free_memory: u64,
+    /// The newest CUDA version that the driver supports, major and minor.
+    pub driver_version: (u32, u32),
+    /// Whether this build has cubins for the card. If not, the driver compiles PTX on first use.
+    pub has_cubins: bool,
+    /// Identifies the PTX in this build.
+    pub ptx_fingerprint: &'static str,
+}
+
+/// Locks a mutex whose contents are valid even after a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Device {
+    fn new(choice: Choice, gpu: OnceLock<Result<Gpu>>) -> Self {
+        Self(Arc::new(Shared { choice, gpu, stats: Mutex::default(), forgone_seconds: Mutex::default() }))
+    }
+
+    /// Runs each job on GPU 0 or on the CPU, whichever is faster, and on the CPU if there is no GPU.
+    ///
+    /// The driver takes a third of a second to start, so it is started only once the work would
+    /// repay that, or by [`Self::gpu_info`] or [`Self::upload`].
+    pub fn auto() -> Self {
+        Self::auto_on(0)
+    }
+
+    /// As [`Self::auto`], with another GPU.
+    pub fn auto_on(ordinal: u32) -> Self {
+        Self::new(Choice::Auto(ordinal), OnceLock::new())
+    }
+
+    /// Runs every job on this GPU.
+    pub fn cuda(ordinal: u32) -> Result<Self> {
+        Ok(Self::new(Choice::Cuda(ordinal), OnceLock::from(Ok(Gpu::open(ordinal)?))))
+    }
+
+    /// Runs every job on the CPU.
+    pub fn cpu() -> Self {
+        Self::new(Choice::Cpu, OnceLock::from(Err(Error::NoGpu("the CPU back end was chosen; it has no GPU".into()))))
+    }
+
+    /// The number of GPUs that the driver sees, or why it cannot be asked.
+    pub fn gpu_count() -> Result<u32> {
+        Gpu::count()
+    }
+
+    /// The GPU that this device uses, or why it has none. This starts the driver.
+    pub fn gpu_info(&self) -> Result<GpuInfo> {
+        self.require_gpu()?.info()
+    }
+
+    /// Why an automatic device that tried to start its GPU could not. This starts nothing.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.0.gpu.get()?.as_ref().err().filter(|_| self.0.choice != Choice::Cpu)
+    }
+
+    /// What this device and its clones have done since they were made, or since [`Self::take_stats`].
+    pub fn stats(&self) -> Stats {
+        *lock(&self.0.stats)
+    }
+
+    /// The same, and starts counting afresh.
+    pub fn take_stats(&self) -> Stats {
+        std::mem::take(&mut lock(&self.0.stats))
+    }
+
+    fn started(&self) -> &Result<Gpu> {
+        self.0.gpu.get_or_init(|| Gpu::open(if let Choice::Auto(ordinal) = self.0.choice { ordinal } else { 0 }))
+    }
+
+    /// The GPU, if there is one. This starts the driver.
+    pub(crate) fn gpu(&self) -> Option<&Gpu> {
+        self.started().as_ref().ok()
+    }
+
+    pub(crate) fn require_gpu(&self) -> Result<&Gpu> {
+        self.started().as_ref().map_err(|error| Error::NoGpu(error.to_string()))
+    }
+
+    /// The GPU, if a job of this cost should run on it.
+    pub(crate) fn choose(&self, cost: Cost) -> Option<&Gpu> {
+        if cost.is_on_gpu || !matches!(self.0.choice, Choice::Auto(_)) {
+            return self.gpu();
+        }
+        let saving = |multiprocessors| cost.saving(multiprocessors, rayon::current_num_threads());
+        if self.0.gpu.get().is_none() {
+            let mut forgone = lock(&self.0.forgone_seconds);
+            *forgone += saving(ASSUMED_MULTIPROCESSORS).max(0.0);
+            if *forgone < START_SECONDS {
+                return None;
+            }
+        }
+        self.gpu().filter(|gpu| saving(gpu.multiprocessors()) > 0.0)
+    }
+
+    /// Runs one job where its cost says.
+    pub(crate) fn run<T>(&self, cost: Cost, job: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        self.run_on(self.choose(cost), job)
+    }
+
+    /// Runs one job where `view` lies.
+    pub(crate) fn run_where<T>(&self, view: View, job: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        self.run_on(view.is_on_gpu().then(|| self.gpu()).flatten(), job)
+    }
+
+    /// Runs one job on `gpu`, or without one on the CPU.
+    pub(crate) fn run_on<T>(&self, gpu: Option<&Gpu>, job: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        let (mut stats, start) = (Stats::default(), Instant::now());
+        let result = match gpu {
+            Some(gpu) => gpu.run(&mut stats, job),
+            None => {
+                let result = job(&mut Cpu);
+                (stats.cpu_jobs, stats.cpu) = (1, start.elapsed());
+                result
+            }
+        };
+        *lock(&self.0.stats) += stats;
+        result
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.0.choice).finish()
+    }
+}

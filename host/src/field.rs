@@ -1,0 +1,95 @@
+//! The prime fields, and how their elements lie in memory.
+
+use std::fmt;
+
+use hashgrove_kernels::field::FieldId;
+use hashgrove_kernels::message;
+
+/// A prime field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Field {
+    /// `2^64 - 2^32 + 1`, in little-endian words of 8 bytes.
+    Goldilocks,
+    /// `2^31 - 2^27 + 1`, in little-endian words of 4 bytes.
+    BabyBear,
+    /// `2^31 - 2^24 + 1`, in little-endian words of 4 bytes.
+    KoalaBear,
+}
+
+impl Field {
+    /// The prime.
+    pub const fn modulus(self) -> u64 {
+        self.id().modulus()
+    }
+
+    /// The size of an element in bytes.
+    pub const fn element_len(self) -> usize {
+        self.id().element_bytes()
+    }
+
+    pub(crate) const fn id(self) -> FieldId {
+        match self {
+            Self::Goldilocks => FieldId::Goldilocks,
+            Self::BabyBear => FieldId::BabyBear,
+            Self::KoalaBear => FieldId::KoalaBear,
+        }
+    }
+
+    pub(crate) const fn of(id: FieldId) -> Self {
+        match id {
+            FieldId::Goldilocks => Self::Goldilocks,
+            FieldId::BabyBear => Self::BabyBear,
+            FieldId::KoalaBear => Self::KoalaBear,
+        }
+    }
+
+    /// The number of the first element in `bytes` that is not below the modulus.
+    pub(crate) fn first_out_of_range(self, bytes: &[u8]) -> Option<usize> {
+        match self.element_len() {
+            8 => bytes.as_chunks().0.iter().position(|&word| u64::from_le_bytes(word) >= self.modulus()),
+            _ => bytes.as_chunks().0.iter().position(|&word| u64::from(u32::from_le_bytes(word)) >= self.modulus()),
+        }
+    }
+
+    /// Turns elements in `encoding` into canonical ones.
+    pub(crate) fn make_canonical(self, bytes: &mut [u8], encoding: Encoding) {
+        let canonical = |word| self.id().canonical(word, encoding.id());
+        match self.element_len() {
+            8 => bytes.as_chunks_mut().0.iter_mut().for_each(|w| *w = canonical(u64::from_le_bytes(*w)).to_le_bytes()),
+            _ => (bytes.as_chunks_mut().0.iter_mut())
+                .for_each(|w| *w = (canonical(u32::from_le_bytes(*w).into()) as u32).to_le_bytes()),
+        }
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// How the words of a matrix stand for field elements. Digests are always canonical.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// The element itself. A field hash refuses a word that is not below the modulus; a byte hash
+    /// takes the words as they lie.
+    #[default]
+    Canonical,
+    /// The element times 2^32 or 2^64, whichever is the size of a word. A byte hash is given the
+    /// canonical words.
+    Montgomery,
+    /// Any word congruent to the element. A byte hash is given the canonical words.
+    Unreduced,
+}
+
+impl Encoding {
+    pub(crate) const fn id(self) -> message::Encoding {
+        match self {
+            Self::Canonical => message::Encoding::Canonical,
+            Self::Montgomery => message::Encoding::Montgomery,
+            Self::Unreduced => message::Encoding::Unreduced,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Nonce hashing and search.

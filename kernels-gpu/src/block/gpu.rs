@@ -1,0 +1,173 @@
+//! A block of threads on the GPU. Every access names its address space, which pointers would lose.
+
+use core::arch::{asm, global_asm, nvptx};
+
+use bytemuck::Pod;
+
+use crate::launch::Span;
+
+global_asm!(".extern .shared .align 16 .b8 SHARED[];");
+
+/// The block that the calling thread is in.
+pub struct Block(());
+
+/// One memory instruction.
+macro_rules! access {
+    ($($tokens:tt)*) => {
+        // SAFETY: whoever made the `Block` vouched for the kernel's arguments, and with valid
+        // arguments a kernel stays inside its spans and its shared memory, as the emulator checks.
+        unsafe { asm!($($tokens)*) }
+    };
+}
+
+macro_rules! load {
+    ($n:ident, $op:literal, $class:ident $address:expr, $($option:ident),+) => {{
+        let mut w = [0; 4];
+        match $n {
+            4 => access!(
+                concat!($op, ".v4.u32 {{{}, {}, {}, {}}}, [{}];"),
+                out(reg32) w[0], out(reg32) w[1], out(reg32) w[2], out(reg32) w[3], in($class) $address,
+                options($($option),+)
+            ),
+            2 => access!(
+                concat!($op, ".v2.u32 {{{}, {}}}, [{}];"),
+                out(reg32) w[0], out(reg32) w[1], in($class) $address, options($($option),+)
+            ),
+            _ => access!(concat!($op, ".u32 {}, [{}];"), out(reg32) w[0], in($class) $address, options($($option),+)),
+        }
+        core::array::from_fn(|i| w[i])
+    }};
+}
+
+macro_rules! store {
+    ($n:ident, $op:literal, $class:ident $address:expr, $w:ident) => {
+        match $n {
+            4 => access!(
+                concat!($op, ".v4.u32 [{}], {{{}, {}, {}, {}}};"),
+                in($class) $address, in(reg32) $w[0], in(reg32) $w[1], in(reg32) $w[2], in(reg32) $w[3],
+                options(nostack)
+            ),
+            2 => access!(
+                concat!($op, ".v2.u32 [{}], {{{}, {}}};"),
+                in($class) $address, in(reg32) $w[0], in(reg32) $w[1], options(nostack)
+            ),
+            _ => access!(concat!($op, ".u32 [{}], {};"), in($class) $address, in(reg32) $w[0], options(nostack)),
+        }
+    };
+}
+
+impl Block {
+    /// The calling thread's block.
+    ///
+    /// # Safety
+    ///
+    /// The kernel that gets it must have been launched with arguments as `launch.rs` describes them:
+    /// spans of live, aligned device memory that are large enough, and enough shared memory.
+    #[inline(always)]
+    pub unsafe fn current() -> Self {
+        Self(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(&self) -> u64 {
+        // SAFETY: it reads a special register.
+        u64::from(unsafe { nvptx::_block_idx_x() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn threads(&self) -> u32 {
+        // SAFETY: it reads a special register.
+        unsafe { nvptx::_block_dim_x() }
+    }
+
+    /// Runs `work` on every thread, and waits for them all.
+    #[inline(always)]
+    pub(crate) fn phase(&self, work: impl FnMut(u32)) {
+        self.last_phase(work);
+        // SAFETY: outside a phase a kernel does not know its thread, so all threads come here.
+        unsafe { nvptx::_syncthreads() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn last_phase(&self, mut work: impl FnMut(u32)) {
+        // SAFETY: it reads a special register.
+        work(unsafe { nvptx::_thread_idx_x() });
+    }
+
+    /// The value in `span`, which no thread writes while it is borrowed.
+    #[inline(always)]
+    pub(crate) fn value<T: Pod>(&self, span: Span) -> &T {
+        /// Lets the compiler use wide loads.
+        #[repr(C, align(16))]
+        struct Aligned<T>(T);
+        // SAFETY: the span holds a `T` and starts on a 16-byte boundary: see `Block::current`.
+        unsafe { &(*(span.address as *const Aligned<T>)).0 }
+    }
+
+    /// Replaces the value in `span`.
+    #[inline(always)]
+    pub(crate) fn set_value<T: Pod>(&self, span: Span, value: T) {
+        // SAFETY: as in `value`.
+        unsafe { (span.address as *mut T).write(value) }
+    }
+
+    #[inline(always)]
+    pub(super) fn load_vector<const N: usize>(&self, span: Span, offset: u64) -> [u32; N] {
+        load!(N, "ld.global.nc", reg64 span.address + offset, nostack, pure, readonly)
+    }
+
+    #[inline(always)]
+    pub(super) fn store_vector<const N: usize>(&self, span: Span, offset: u64, words: [u32; N]) {
+        store!(N, "st.global", reg64 span.address + offset, words);
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_byte(&self, span: Span, offset: u64) -> u32 {
+        let byte;
+        access!("ld.global.nc.u8 {}, [{}];", out(reg32) byte, in(reg64) span.address + offset, options(nostack, pure, readonly));
+        byte
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_byte(&self, span: Span, offset: u64, byte: u8) {
+        access!("st.global.u8 [{}], {};", in(reg64) span.address + offset, in(reg32) u32::from(byte), options(nostack));
+    }
+
+    /// Word `index` of an array of `u64` that other threads change atomically.
+    #[inline(always)]
+    pub(crate) fn atomic_load(&self, span: Span, index: u64) -> u64 {
+        let value;
+        access!("ld.relaxed.gpu.global.u64 {}, [{}];", out(reg64) value, in(reg64) span.address + 8 * index, options(nostack));
+        value
+    }
+
+    #[inline(always)]
+    pub(crate) fn atomic_min(&self, span: Span, index: u64, value: u64) {
+        access!("red.global.min.u64 [{}], {};", in(reg64) span.address + 8 * index, in(reg64) value, options(nostack));
+    }
+
+    /// Adds one, and gives the old value.
+    #[inline(always)]
+    pub(crate) fn atomic_increment(&self, span: Span, index: u64) -> u64 {
+        let old;
+        access!("atom.global.add.u64 {}, [{}], 1;", out(reg64) old, in(reg64) span.address + 8 * index, options(nostack));
+        old
+    }
+
+    #[inline(always)]
+    fn shared_address(&self, offset: u32) -> u32 {
+        let start: u32;
+        access!("mov.u32 {}, SHARED;", out(reg32) start, options(nostack, pure, nomem));
+        start + offset
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_shared<const N: usize>(&self, offset: u32) -> [u32; N] {
+        load!(N, "ld.shared", reg32 self.shared_address(offset), nostack, readonly)
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_shared<const N: usize>(&self, offset: u32, words: [u32; N]) {
+        store!(N, "st.shared", reg32 self.shared_address(offset), words);
+    }
+}

@@ -1,0 +1,136 @@
+//! Each hash as plain functions over bytes, for the CPU back end.
+//!
+//! A hash's value travels as 64-bit words, which is also how it reaches the GPU.
+
+extern crate alloc;
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, from_bytes, from_bytes_mut, pod_read_unaligned};
+
+use crate::field::{Field, FieldId};
+use crate::hash::{ByteHash, FieldHash, Hash};
+use crate::message::{Encoded, Encoding};
+use crate::tuning::Tuning;
+use crate::word::Words;
+
+mod native;
+
+pub use native::{Native, native, native_blake3};
+
+/// What every hash has.
+pub struct Routines {
+    /// The size of a digest.
+    pub digest_bytes: usize,
+    /// See [`Hash::FIELD`].
+    pub field: Option<FieldId>,
+    /// See [`Hash::TUNING`].
+    pub tuning: Tuning,
+    /// See [`Hash::standard`].
+    pub standard: fn() -> Vec<u64>,
+    /// Hashes a message under a value, and writes as much of the digest as fits.
+    pub hash: fn(&[u64], &[u8], Encoding, &mut [u8]),
+    /// Merges pairs of children under a value, and writes their parents.
+    pub merge: fn(&[u64], &[u8], &mut [u8]),
+    /// What a hash of bytes adds.
+    pub bytes: Option<ByteRoutines>,
+    /// What a hash of field elements adds.
+    pub permutation: Option<FieldRoutines>,
+}
+
+/// See [`ByteHash`].
+pub struct ByteRoutines {
+    /// The size of a block.
+    pub block_bytes: usize,
+    /// See [`ByteHash::absorb`].
+    pub absorb: fn(&mut [u64], &[u8], bool),
+    /// See [`ByteHash::last_block`].
+    pub last_block: fn(&[u64], &[u8]) -> Option<PaddedBlock>,
+}
+
+/// A block, and where a message starts in it.
+pub type PaddedBlock = (Vec<u8>, usize);
+
+/// See [`FieldHash`].
+pub struct FieldRoutines {
+    /// The lanes of the state.
+    pub width: usize,
+    /// How many round constants a caller may pass. In Montgomery form they are the value.
+    pub constant_count: usize,
+    /// Permutes canonical elements under a value.
+    pub permute: fn(&[u64], &mut [u64]),
+}
+
+/// The words of a value.
+pub fn words_of(value: &impl Pod) -> Vec<u64> {
+    let mut words = vec![0; size_of_val(value).div_ceil(8)];
+    cast_slice_mut(&mut words)[..size_of_val(value)].copy_from_slice(bytes_of(value));
+    words
+}
+
+/// The value in `words`.
+pub fn value<H: Pod>(words: &[u64]) -> &H {
+    from_bytes(&cast_slice(words)[..size_of::<H>()])
+}
+
+/// The value in `words`, to change.
+pub fn value_mut<H: Pod>(words: &mut [u64]) -> &mut H {
+    from_bytes_mut(&mut cast_slice_mut(words)[..size_of::<H>()])
+}
+
+/// The routines of any hash.
+pub const fn plain<H: Hash>() -> Routines {
+    assert!(H::TUNING.tip_width >= crate::launch::LEVEL_ALIGNMENT);
+    Routines {
+        digest_bytes: H::Digest::BYTES,
+        field: H::FIELD,
+        tuning: H::TUNING,
+        standard: || words_of(&H::standard()),
+        hash: hash::<H>,
+        merge: |words, children, parents| {
+            let size = H::Digest::BYTES;
+            for (pair, parent) in children.chunks_exact(2 * size).zip(parents.chunks_exact_mut(size)) {
+                let [left, right] = pod_read_unaligned(pair);
+                parent.copy_from_slice(bytes_of(&value::<H>(words).merge(left, right)));
+            }
+        },
+        bytes: None,
+        permutation: None,
+    }
+}
+
+fn hash<H: Hash>(words: &[u64], message: &[u8], encoding: Encoding, digest: &mut [u8]) {
+    digest.copy_from_slice(&bytes_of(&value::<H>(words).hash(&Encoded(message, encoding)))[..digest.len()]);
+}
+
+/// The routines of a hash of bytes.
+pub const fn bytes<H: ByteHash>() -> Routines {
+    let bytes = ByteRoutines {
+        block_bytes: H::Block::BYTES,
+        absorb: |words, message, more| value_mut::<H>(words).absorb(message, more),
+        last_block: |words, message| {
+            value::<H>(words).last_block(message).map(|(block, at)| (bytes_of(&block).to_vec(), at))
+        },
+    };
+    Routines { bytes: Some(bytes), ..plain::<H>() }
+}
+
+/// The routines of a hash of field elements.
+pub const fn field<H: FieldHash>() -> Routines {
+    let permutation = FieldRoutines {
+        width: size_of::<H::State>() / size_of::<H::Field>(),
+        constant_count: size_of::<H>() / size_of::<H::Field>(),
+        permute: |words, lanes| {
+            let mut state = H::State::zeroed();
+            for (x, &lane) in state.as_mut().iter_mut().zip(&*lanes) {
+                *x = H::Field::decode(lane, Encoding::Canonical);
+            }
+            value::<H>(words).permute(&mut state);
+            for (lane, x) in lanes.iter_mut().zip(state.as_ref()) {
+                *lane = x.canonical();
+            }
+        },
+    };
+    Routines { permutation: Some(permutation), ..plain::<H>() }
+}

@@ -1,0 +1,80 @@
+//! Goldilocks arithmetic in plain Rust. `ptx.rs` has the same functions as carry chains.
+
+use core::ops::{Add, Sub};
+
+use super::P;
+
+/// `2^64 mod p`.
+const EPSILON: u64 = P.wrapping_neg();
+
+/// A number below 2^95.
+#[derive(Clone, Copy)]
+pub struct Sum(u128);
+
+impl Sum {
+    /// `low + high * 2^64`.
+    #[inline(always)]
+    pub const fn new(low: u64, high: u32) -> Self {
+        Self(low as u128 | (high as u128) << 64)
+    }
+
+    /// The remainder modulo p.
+    #[inline(always)]
+    pub(super) fn reduce(self) -> u64 {
+        debug_assert!(self.0 >> 95 == 0);
+        // Subtract p once more than there are 2^64s, and add it back if that was too often.
+        let (rest, fits) = (self.0 as u64).overflowing_add(((self.0 >> 64) as u64 + 1) * EPSILON);
+        rest.wrapping_sub(if fits { 0 } else { EPSILON })
+    }
+}
+
+impl Add for Sum {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl Sub for Sum {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+/// `(high:low) / 2^64 mod p`, for `high` below p.
+#[inline(always)]
+pub fn divide(low: u64, high: u64) -> u64 {
+    debug_assert!(high < P);
+    let (t, e) = low.overflowing_add(low << 32);
+    let (rest, negative) = high.overflowing_sub(t.wrapping_sub(t >> 32).wrapping_sub(e.into()));
+    rest.wrapping_sub(0u32.wrapping_sub(negative.into()).into())
+}
+
+/// `a b / 2^64 mod p`, where one factor is below p.
+#[inline(always)]
+pub fn multiply(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    divide(product as u64, (product >> 64) as u64)
+}
+
+#[inline(always)]
+pub fn square(a: u64) -> u64 {
+    multiply(a, a)
+}
+
+/// The low 64 bits of the dot product, and the rest.
+#[inline(always)]
+pub fn dot<const N: usize>(a: [u64; N], b: [u64; N]) -> (u64, Sum) {
+    let (mut low, mut high) = (0, 0);
+    for i in 0..N {
+        let product = u128::from(a[i]) * u128::from(b[i]);
+        low += u128::from(product as u64);
+        high += product >> 64;
+    }
+    (low as u64, Sum(high + (low >> 64)))
+}

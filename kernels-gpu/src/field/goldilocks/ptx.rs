@@ -1,0 +1,121 @@
+//! Goldilocks arithmetic as PTX carry chains. `portable.rs` says what each function computes.
+
+use core::arch::asm;
+use core::ops::{Add, Sub};
+
+use crate::word::{join, split};
+
+/// One carry chain. The flag never crosses from one of these to the next.
+macro_rules! chain {
+    ($($line:expr),+; $($operands:tt)*) => {
+        // SAFETY: the instructions touch only the registers named here.
+        unsafe { asm!("{{", $($line,)+ "}}", $($operands)*, options(pure, nomem, nostack)) }
+    };
+}
+
+/// A number below 2^95, in three words.
+#[derive(Clone, Copy)]
+pub struct Sum([u32; 3]);
+
+impl Sum {
+    /// `low + high * 2^64`.
+    #[inline(always)]
+    pub const fn new(low: u64, high: u32) -> Self {
+        Self([split(low).0, split(low).1, high])
+    }
+
+    #[inline(always)]
+    pub(super) fn reduce(self) -> u64 {
+        let [mut w0, mut w1, w2] = self.0;
+        chain!(
+            ".reg .u32 m;",
+            "mad.lo.cc.u32 {w0}, {n}, 0xffffffff, {w0}; madc.hi.cc.u32 {w1}, {n}, 0xffffffff, {w1};",
+            "addc.u32 m, 0xffffffff, 0;",
+            "sub.cc.u32 {w0}, {w0}, m; subc.u32 {w1}, {w1}, 0;";
+            w0 = inout(reg32) w0, w1 = inout(reg32) w1, n = in(reg32) w2 + 1
+        );
+        join(w0, w1)
+    }
+
+    /// Adds `a * b`.
+    #[inline(always)]
+    fn add_product(&mut self, a: u32, b: u32) {
+        let [w0, w1, w2] = &mut self.0;
+        chain!(
+            "mad.lo.cc.u32 {w0}, {a}, {b}, {w0}; madc.hi.cc.u32 {w1}, {a}, {b}, {w1}; addc.u32 {w2}, {w2}, 0;";
+            w0 = inout(reg32) *w0, w1 = inout(reg32) *w1, w2 = inout(reg32) *w2, a = in(reg32) a, b = in(reg32) b
+        );
+    }
+
+    /// The sum without its lowest word.
+    #[inline(always)]
+    fn carry(self) -> Self {
+        Self([self.0[1], self.0[2], 0])
+    }
+}
+
+macro_rules! operator {
+    ($trait:ident, $method:ident, $text:literal) => {
+        impl $trait for Sum {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, Self([b0, b1, b2]): Self) -> Self {
+                let [mut a0, mut a1, mut a2] = self.0;
+                chain!($text; inout(reg32) a0, inout(reg32) a1, inout(reg32) a2, in(reg32) b0, in(reg32) b1, in(reg32) b2);
+                Self([a0, a1, a2])
+            }
+        }
+    };
+}
+operator!(Add, add, "add.cc.u32 {0}, {0}, {3}; addc.cc.u32 {1}, {1}, {4}; addc.u32 {2}, {2}, {5};");
+operator!(Sub, sub, "sub.cc.u32 {0}, {0}, {3}; subc.cc.u32 {1}, {1}, {4}; subc.u32 {2}, {2}, {5};");
+
+#[inline(always)]
+pub fn divide(low: u64, high: u64) -> u64 {
+    let ((w0, w1), (mut w2, mut w3)) = (split(low), split(high));
+    chain!(
+        ".reg .u32 t, m;",
+        "add.cc.u32 t, {w0}, {w1}; addc.u32 t, t, 0;",
+        "addc.cc.u32 {w2}, {w2}, {w1}; addc.u32 {w3}, {w3}, 0;",
+        "sub.cc.u32 {w3}, {w3}, t; subc.u32 m, 0, 0;",
+        "sub.cc.u32 {w2}, {w2}, m; subc.u32 {w3}, {w3}, 0;";
+        w0 = in(reg32) w0, w1 = in(reg32) w1, w2 = inout(reg32) w2, w3 = inout(reg32) w3
+    );
+    join(w2, w3)
+}
+
+#[inline(always)]
+pub fn multiply(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    divide(product as u64, (product >> 64) as u64)
+}
+
+#[inline(always)]
+pub fn square(a: u64) -> u64 {
+    let (a0, a1) = split(a);
+    let (w0, mut w1) = split(u64::from(a0) * u64::from(a0));
+    let cross = u64::from(a0) * u64::from(a1);
+    let (mut w2, mut w3) = split(cross >> 31);
+    chain!(
+        "add.cc.u32 {w1}, {w1}, {doubled};",
+        "madc.lo.cc.u32 {w2}, {a1}, {a1}, {w2}; madc.hi.u32 {w3}, {a1}, {a1}, {w3};";
+        w1 = inout(reg32) w1, w2 = inout(reg32) w2, w3 = inout(reg32) w3,
+        doubled = in(reg32) (cross as u32) << 1, a1 = in(reg32) a1
+    );
+    divide(join(w0, w1), join(w2, w3))
+}
+
+#[inline(always)]
+pub fn dot<const N: usize>(a: [u64; N], b: [u64; N]) -> (u64, Sum) {
+    let [mut low, mut middle, mut high] = [Sum([0; 3]); 3];
+    for i in 0..N {
+        let ((a0, a1), (b0, b1)) = (split(a[i]), split(b[i]));
+        low.add_product(a0, b0);
+        middle.add_product(a0, b1);
+        middle.add_product(a1, b0);
+        high.add_product(a1, b1);
+    }
+    let middle = middle + low.carry();
+    (join(low.0[0], middle.0[0]), high + middle.carry())
+}

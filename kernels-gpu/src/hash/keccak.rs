@@ -1,0 +1,135 @@
+//! Keccak-f\[1600\] and its sponges: SHA-3 (FIPS 202), Ethereum's Keccak-256, and Plonky3's.
+
+use core::array::from_fn;
+
+use super::blocks::{BlockHash, Position, set_byte};
+use crate::tuning::Tuning;
+use crate::word::{Words, rolled, rotate64, rotate64_by_multiplying, xor3};
+
+/// The rotation of lane `x + 5y`.
+const RHO: [u32; 25] = [0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14];
+
+/// The round constants, from the shift register of section 3.2.5.
+const IOTA: [u64; 24] = {
+    let (mut constants, mut register, mut t) = ([0; 24], 1u8, 0);
+    while t < 7 * 24 {
+        constants[t / 7] |= (register as u64 & 1) << ((1 << (t % 7)) - 1);
+        register = (register << 1) ^ ((register >> 7) * 0x71);
+        t += 1;
+    }
+    constants
+};
+
+/// How many lanes rotate on the multiply pipe.
+const MULTIPLIED_LANES: usize = 12;
+
+const TUNING: Tuning = Tuning { fused_levels: 2, ..Tuning::light(350.0, 4_500.0) };
+
+#[inline(always)]
+fn round(a: &mut [u64; 25], iota: u64) {
+    let c: [u64; 5] = from_fn(|x| xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]));
+    let mut b = [0; 25];
+    for x in 0..5 {
+        let (left, right) = (c[(x + 4) % 5], rotate64(c[(x + 1) % 5], 1));
+        for y in 0..5 {
+            let (lane, bits) = (xor3(a[x + 5 * y], left, right), RHO[x + 5 * y]);
+            b[y + 5 * ((2 * x + 3 * y) % 5)] = match x + 5 * y <= MULTIPLIED_LANES {
+                true => rotate64_by_multiplying(lane, bits),
+                false => rotate64(lane, bits),
+            };
+        }
+    }
+    for y in [0, 5, 10, 15, 20] {
+        for x in 0..5 {
+            a[y + x] = b[y + x] ^ (!b[y + (x + 1) % 5] & b[y + (x + 2) % 5]);
+        }
+    }
+    a[0] ^= iota;
+}
+
+/// The first and last rounds stand outside the loop. In a merge the compiler prunes them: most of
+/// the input is constant, and most of the output unused.
+#[inline(always)]
+fn permute(a: &mut [u64; 25]) {
+    round(a, IOTA[0]);
+    for i in 1..rolled(23) {
+        round(a, IOTA[i]);
+    }
+    round(a, IOTA[23]);
+}
+
+/// The padded sponge. The rate and digest are in 32-bit words; `SUFFIX` is the first padding byte.
+#[derive(Clone, Copy)]
+pub struct Keccak<const RATE: usize, const DIGEST: usize, const SUFFIX: u8>;
+
+/// SHA-3.
+pub type Sha3<const RATE: usize, const DIGEST: usize> = Keccak<RATE, DIGEST, 0x06>;
+/// Keccak-256 as submitted to the competition, and as Ethereum uses it.
+pub type Keccak256 = Keccak<34, 8, 0x01>;
+
+impl<const RATE: usize, const DIGEST: usize, const SUFFIX: u8> BlockHash for Keccak<RATE, DIGEST, SUFFIX> {
+    type State = [u64; 25];
+    type Block = [u32; RATE];
+    type Digest = [u32; DIGEST];
+    const START: [u64; 25] = {
+        assert!(RATE + 2 * DIGEST == 50);
+        [0; 25]
+    };
+    const PADDING: usize = 1;
+    const TUNING: Tuning = TUNING;
+
+    #[inline(always)]
+    fn pad(block: &mut [u32; RATE], at: Position) {
+        set_byte(block, at.remaining, SUFFIX);
+        block[RATE - 1] |= 1 << 31;
+    }
+
+    #[inline(always)]
+    fn compress(state: &mut [u64; 25], block: [u32; RATE], _: Position) {
+        for i in 0..RATE / 2 {
+            state[i] ^= block.long(i);
+        }
+        permute(state);
+    }
+
+    #[inline(always)]
+    fn digest(state: [u64; 25]) -> [u32; DIGEST] {
+        Words::from_longs(|i| state[i])
+    }
+}
+
+/// Plonky3's `PaddingFreeSponge<KeccakF, 25, 17, 4>`, which is not Keccak-256.
+///
+/// Lanes are overwritten, those past the end of the message keep their value, and there is no
+/// padding but zeros up to a whole lane. The empty message gives zeros.
+#[derive(Clone, Copy)]
+pub struct OverwriteSponge;
+
+impl BlockHash for OverwriteSponge {
+    type State = [u64; 25];
+    type Block = [u32; 34];
+    type Digest = [u32; 8];
+    const START: [u64; 25] = [0; 25];
+    const PADDING: usize = 0;
+    const TUNING: Tuning = TUNING;
+
+    #[inline(always)]
+    fn pad(_: &mut [u32; 34], _: Position) {}
+
+    #[inline(always)]
+    fn compress(state: &mut [u64; 25], block: [u32; 34], at: Position) {
+        for i in 0..17 {
+            if (8 * i as i64) < at.remaining {
+                state[i] = block.long(i);
+            }
+        }
+        if at.remaining > 0 {
+            permute(state);
+        }
+    }
+
+    #[inline(always)]
+    fn digest(state: [u64; 25]) -> [u32; 8] {
+        Keccak256::digest(state)
+    }
+}

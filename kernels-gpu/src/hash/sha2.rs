@@ -1,0 +1,192 @@
+//! SHA-2, from FIPS 180-4: SHA-224, SHA-256, SHA-384, SHA-512, SHA-512/224 and SHA-512/256.
+//!
+//! Additions run on the multiply pipe, which leaves the ALU pipe to the rotations and the logic.
+
+use core::array::from_fn;
+use core::ops::{BitAnd, BitXor, Not};
+
+use super::blocks::{BlockHash, Position, set_byte};
+use super::sha2_constants::{CUBE_ROOTS, SQUARE_ROOTS, TRUNCATED};
+use crate::tuning::Tuning;
+use crate::word::{Words, add32, add64, join, rolled, rotate64, split};
+
+/// What differs between the 32-bit and the 64-bit algorithm.
+trait Word: Copy + BitAnd<Output = Self> + BitXor<Output = Self> + Not<Output = Self> + 'static {
+    /// The round constants, sixteen at a time.
+    const K: &'static [[Self; 16]];
+    /// The rotations of Σ0 and Σ1.
+    const BIG_SIGMA: [[u32; 3]; 2];
+    /// The two rotations and the shift of σ0 and σ1.
+    const SMALL_SIGMA: [[u32; 3]; 2];
+
+    fn plus(self, other: Self) -> Self;
+    fn rotr(self, bits: u32) -> Self;
+    fn shr(self, bits: u32) -> Self;
+
+    #[inline(always)]
+    fn big_sigma(self, which: usize) -> Self {
+        let [a, b, c] = Self::BIG_SIGMA[which];
+        self.rotr(a) ^ self.rotr(b) ^ self.rotr(c)
+    }
+
+    #[inline(always)]
+    fn small_sigma(self, which: usize) -> Self {
+        let [a, b, c] = Self::SMALL_SIGMA[which];
+        self.rotr(a) ^ self.rotr(b) ^ self.shr(c)
+    }
+}
+
+impl Word for u32 {
+    const K: &'static [[u32; 16]] = halves::<64>(&CUBE_ROOTS, 32).as_chunks().0;
+    const BIG_SIGMA: [[u32; 3]; 2] = [[2, 13, 22], [6, 11, 25]];
+    const SMALL_SIGMA: [[u32; 3]; 2] = [[7, 18, 3], [17, 19, 10]];
+
+    #[inline(always)]
+    fn plus(self, other: u32) -> u32 {
+        add32(self, other)
+    }
+
+    #[inline(always)]
+    fn rotr(self, bits: u32) -> u32 {
+        self.rotate_right(bits)
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> u32 {
+        self >> bits
+    }
+}
+
+impl Word for u64 {
+    const K: &'static [[u64; 16]] = CUBE_ROOTS.as_chunks().0;
+    const BIG_SIGMA: [[u32; 3]; 2] = [[28, 34, 39], [14, 18, 41]];
+    const SMALL_SIGMA: [[u32; 3]; 2] = [[1, 8, 7], [19, 61, 6]];
+
+    #[inline(always)]
+    fn plus(self, other: u64) -> u64 {
+        add64(self, other)
+    }
+
+    #[inline(always)]
+    fn rotr(self, bits: u32) -> u64 {
+        rotate64(self, 64 - bits)
+    }
+
+    #[inline(always)]
+    fn shr(self, bits: u32) -> u64 {
+        self >> bits
+    }
+}
+
+/// The words `longs[i] >> shift`.
+const fn halves<const N: usize>(longs: &[u64], shift: u32) -> [u32; N] {
+    let mut words = [0; N];
+    let mut i = 0;
+    while i < N {
+        words[i] = (longs[i] >> shift) as u32;
+        i += 1;
+    }
+    words
+}
+
+/// Sixteen rounds, which use up the schedule `w` and, unless they are the first, renew it before.
+#[inline(always)]
+fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool) {
+    for t in 0..16 {
+        if !are_first {
+            let (s0, s1) = (w[(t + 1) % 16].small_sigma(0), w[(t + 14) % 16].small_sigma(1));
+            w[t] = w[t].plus(s0).plus(w[(t + 9) % 16]).plus(s1);
+        }
+        let [a, b, c, d, e, f, g, h] = *v;
+        let t1 = h.plus(w[t].plus(k[t])).plus((e & f) ^ (!e & g)).plus(e.big_sigma(1));
+        let next = t1.plus((a & b) ^ (a & c) ^ (b & c)).plus(a.big_sigma(0));
+        *v = [next, a, b, c, d.plus(t1), e, f, g];
+    }
+}
+
+#[inline(always)]
+fn compress<W: Word>(state: &mut [W; 8], mut w: [W; 16], at: Position) {
+    let mut v = *state;
+    rounds(&mut v, &mut w, &W::K[0], true);
+    let end = if at.is_fixed { W::K.len() } else { rolled(W::K.len()) };
+    for i in 1..end {
+        rounds(&mut v, &mut w, &W::K[i], false);
+    }
+    *state = from_fn(|i| state[i].plus(v[i]));
+}
+
+/// The padding of SHA-1 and SHA-2: a one bit, zeros, and the length in bits, big-endian.
+#[inline(always)]
+pub fn pad<B: Words>(block: &mut B, at: Position) {
+    set_byte(block, at.remaining, 0x80);
+    if at.is_last {
+        let words = block.as_mut();
+        (words[B::COUNT - 2], words[B::COUNT - 1]) = split((at.len_bytes << 3).swap_bytes());
+    }
+}
+
+/// The start of SHA-256, which BLAKE3 shares.
+pub const IV_256: [u32; 8] = halves(&SQUARE_ROOTS[0], 32);
+/// The start of SHA-512, which BLAKE2b shares.
+pub const IV_512: [u64; 8] = SQUARE_ROOTS[0];
+
+/// SHA-224 or SHA-256, by the number of words in the digest.
+#[derive(Clone, Copy)]
+pub struct Sha256<const WORDS: usize = 8>;
+
+impl<const WORDS: usize> BlockHash for Sha256<WORDS> {
+    type State = [u32; 8];
+    type Block = [u32; 16];
+    type Digest = [u32; WORDS];
+    const START: [u32; 8] = if WORDS == 7 { halves(&SQUARE_ROOTS[1], 0) } else { IV_256 };
+    const PADDING: usize = 9;
+    const TUNING: Tuning = Tuning::light(90.0, 2_000.0);
+
+    #[inline(always)]
+    fn pad(block: &mut [u32; 16], at: Position) {
+        pad(block, at);
+    }
+
+    #[inline(always)]
+    fn compress(state: &mut [u32; 8], block: [u32; 16], at: Position) {
+        compress(state, block.map(u32::swap_bytes), at);
+    }
+
+    #[inline(always)]
+    fn digest(state: [u32; 8]) -> [u32; WORDS] {
+        from_fn(|i| state[i].swap_bytes())
+    }
+}
+
+/// SHA-512/224, SHA-512/256, SHA-384 or SHA-512, by the number of 32-bit words in the digest.
+#[derive(Clone, Copy)]
+pub struct Sha512<const WORDS: usize = 16>;
+
+impl<const WORDS: usize> BlockHash for Sha512<WORDS> {
+    type State = [u64; 8];
+    type Block = [u32; 32];
+    type Digest = [u32; WORDS];
+    const START: [u64; 8] = match WORDS {
+        7 => TRUNCATED[0],
+        8 => TRUNCATED[1],
+        12 => SQUARE_ROOTS[1],
+        _ => IV_512,
+    };
+    const PADDING: usize = 17;
+    const TUNING: Tuning = Tuning { fused_levels: 2, ..Tuning::light(200.0, 3_500.0) };
+
+    #[inline(always)]
+    fn pad(block: &mut [u32; 32], at: Position) {
+        pad(block, at);
+    }
+
+    #[inline(always)]
+    fn compress(state: &mut [u64; 8], block: [u32; 32], at: Position) {
+        compress(state, from_fn(|i| join(block[2 * i + 1].swap_bytes(), block[2 * i].swap_bytes())), at);
+    }
+
+    #[inline(always)]
+    fn digest(state: [u64; 8]) -> [u32; WORDS] {
+        from_fn(|i| ((state[i / 2] >> (32 - 32 * (i % 2))) as u32).swap_bytes())
+    }
+}

@@ -1,0 +1,56 @@
+//! The kernels of Autolykos v2.
+
+use core::array::from_fn;
+
+use crate::autolykos::{DRAWS, Limbs, draw, element, first_index, hit, seed};
+use crate::block::{Block, Row, Slots};
+use crate::launch::{Hits, Table};
+use crate::word::{Words, rolled};
+
+/// See [`Table`].
+#[inline(always)]
+pub fn table(block: &Block, job: Table) {
+    block.for_each(job.table.len_bytes / 32, |i| {
+        block.store(job.table, 32 * i, element((job.first + i) as u32, job.height as u32));
+    });
+}
+
+/// See [`Hits`].
+///
+/// Random reads bound the search, and memory serves them fastest when two neighbouring threads
+/// each take half of an element. So a thread makes its seed; after a barrier each pair of threads
+/// sums the draws of both its nonces, a half each; and after another a thread finishes its own hit.
+#[inline(always)]
+pub fn hits(block: &Block, job: Hits) {
+    let table_len = (job.table.len_bytes / 32) as u32;
+    let count = block.threads();
+    let seeds = Slots { base: 0, count };
+    let sums = |half: u32| Slots { base: 32 * (1 + half) * count, count };
+    let index = |thread: u32| block.index() * u64::from(count) + u64::from(thread);
+    block.phase(|thread| {
+        let nonce = job.nonces.first.wrapping_add(index(thread));
+        let first = first_index(&Row::whole(block, job.first_template), nonce, table_len);
+        let element: Limbs = block.load(job.table, 32 * u64::from(first));
+        block.store_slot(seeds, thread, seed(&Row::whole(block, job.seed_template), nonce, element));
+    });
+    block.phase(|thread| {
+        let half = thread % 2;
+        for owner in (0..rolled(2) as u32).map(|i| thread - half + i) {
+            let seed = block.load_slot(seeds, owner);
+            let mut sum = [0u64; 4];
+            for k in 0..DRAWS {
+                let at = 32 * u64::from(draw(&seed, k, table_len, job.reciprocal)) + 16 * u64::from(half);
+                let limbs: [u32; 4] = block.load(job.table, at);
+                sum = from_fn(|i| sum[i] + u64::from(limbs[i]));
+            }
+            block.store_slot(sums(half), owner, <[u32; 8]>::from_longs(|i| sum[i]));
+        }
+    });
+    block.last_phase(|thread| {
+        let halves: [[u32; 8]; 2] = from_fn(|half| block.load_slot(sums(half as u32), thread));
+        let hit = hit(from_fn(|i| halves[i / 4].long(i % 4)));
+        if hit.long(0).swap_bytes() <= job.bound && index(thread) < job.nonces.count {
+            job.nonces.add(block, index(thread));
+        }
+    });
+}

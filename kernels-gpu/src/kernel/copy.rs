@@ -1,0 +1,51 @@
+//! Kernels that belong to no hash. Nothing is shared, and there are no barriers.
+
+use crate::block::{Block, Row};
+use crate::field::{self, PROBE_RESULTS};
+use crate::launch::{self, Gather, INNER, Pack, Probe};
+use crate::message::Message;
+use crate::word::Words;
+
+/// See [`Gather`].
+#[inline(always)]
+pub fn gather(block: &Block, job: Gather) {
+    let words = (job.digest_bytes / 4).max(1);
+    block.for_each(job.out.len_bytes / 4, |i| {
+        let index = block.load_long(job.indices, i / words);
+        let source = if index & INNER == 0 { job.leaves } else { job.nodes };
+        let word: [u32; 1] = block.load(source, (index & !INNER) * job.digest_bytes + 4 * (i % words));
+        block.store(job.out, 4 * i, word);
+    });
+}
+
+/// See [`Pack`].
+#[inline(always)]
+pub fn pack(block: &Block, job: Pack) {
+    let field = launch::field(job.field);
+    let size = field.map_or(4, |field| field.element_bytes() as u64);
+    let width = (job.rows.len_bytes / size).max(1);
+    block.for_each(job.rows.count * (job.rows.len_bytes / size), |i| {
+        let (row, offset) = (Row::of(block, &job.rows, i / width), i % width * size);
+        // A column of 8-byte elements is read whole, whichever half is wanted.
+        let pair: [u32; 2] = row.read((offset & !7) as i64);
+        let word = if size == 8 { pair.long(0) } else { (pair.long(0) >> (8 * (offset & 4))) & 0xffff_ffff };
+        let word = field.map_or(word, |field| field.canonical(word, row.encoding()));
+        let at = i / width * job.out_stride + offset;
+        block.store(job.out, at, [word as u32]);
+        if size == 8 {
+            block.store(job.out, at + 4, [(word >> 32) as u32]);
+        }
+    });
+}
+
+/// See [`Probe`].
+#[inline(always)]
+pub fn probe(block: &Block, job: Probe) {
+    let Some(id) = launch::field(job.field) else { return };
+    block.for_each(job.pairs.len_bytes / 16, |i| {
+        let results = field::probe(id, block.load_long(job.pairs, 2 * i), block.load_long(job.pairs, 2 * i + 1));
+        for (k, result) in results.into_iter().enumerate() {
+            block.store_long(job.out, i * PROBE_RESULTS as u64 + k as u64, result);
+        }
+    });
+}

@@ -1,0 +1,81 @@
+//! The tree kernel for narrow levels of Rescue, where the time of one permutation is all that counts.
+//!
+//! Twelve threads share a node, a lane each. The state lies in shared memory, in two copies that the
+//! half rounds read and write in turn, with a barrier after each. A block has a thread for every
+//! lane of its first level.
+
+use core::array::from_fn;
+
+use bytemuck::must_cast;
+
+use super::reduce::Level;
+use crate::block::Block;
+use crate::field::{Field, Goldilocks as F};
+use crate::hash::rescue::{HALF_ROUNDS, Lanes, WIDTH};
+use crate::launch::{DUPLICATE, PROMOTE, Spread};
+use crate::message::Encoding;
+use crate::word::rolled;
+
+const LANES: u32 = WIDTH as u32;
+const DIGEST: u32 = 4;
+
+/// See [`Spread`].
+#[inline(always)]
+pub fn spread<H: Lanes>(block: &Block, Spread { levels: job }: Spread) {
+    let slot = |copy: usize, node: u32, lane: u32| 8 * (copy as u32 % 2 * block.threads() + node * LANES + lane);
+    let get = |copy, node, lane| must_cast::<[u32; 2], F>(block.load_shared(slot(copy, node, lane)));
+    let set = |copy, node, lane, x: F| block.store_shared::<2>(slot(copy, node, lane), must_cast(x));
+    // A level starts in copy 1 and, after an even number of half rounds, ends there. The next one
+    // reads its children from copy 0.
+    Level::each(block, &job, |level| {
+        let child = |node: u32, side: u32, element: u32| {
+            if level.number > 0 {
+                return get(0, 2 * node + side, element);
+            }
+            let index = 2 * (level.first + u64::from(node)) + u64::from(side);
+            let word = block.load_long(job.children, u64::from(DIGEST) * index + u64::from(element));
+            if word >= F::ID.modulus() {
+                block.atomic_min(job.fault, 0, index);
+            }
+            F::decode(word, Encoding::Canonical)
+        };
+        // The threads of a promoted node only carry its left child along.
+        let is_promoted = |node: u32| node >= level.paired && job.odd == PROMOTE;
+        let each_lane = |work: &dyn Fn(u32, u32)| {
+            block.phase(|thread| {
+                if thread / LANES < level.count {
+                    work(thread / LANES, thread % LANES);
+                }
+            });
+        };
+        each_lane(&|node, lane| {
+            let at = lane.wrapping_sub(H::RATE_START as u32);
+            let element = (at < 2 * DIGEST).then(|| match job.odd {
+                _ if at < DIGEST || node < level.paired => child(node, at / DIGEST, at % DIGEST),
+                PROMOTE | DUPLICATE => child(node, 0, at % DIGEST),
+                _ => F::decode(
+                    block.load_long(job.pads, (DIGEST * level.number + at % DIGEST).into()),
+                    Encoding::Canonical,
+                ),
+            });
+            let kept = element.filter(|_| is_promoted(node));
+            set(1, node, lane, kept.unwrap_or_else(|| H::start_lane(lane as usize, element)));
+        });
+        for half_round in 0..rolled(HALF_ROUNDS) {
+            each_lane(&|node, lane| {
+                let x = match is_promoted(node) {
+                    true => get(half_round + 1, node, lane),
+                    false => H::step_lane(half_round, lane as usize, &from_fn(|i| get(half_round + 1, node, i as u32))),
+                };
+                set(half_round, node, lane, x);
+            });
+        }
+        each_lane(&|node, lane| {
+            if lane < DIGEST {
+                let x = get(1, node, H::RATE_START as u32 + lane);
+                block.store_long(job.nodes, u64::from(DIGEST) * level.node(node) + u64::from(lane), x.canonical());
+                set(0, node, lane, x);
+            }
+        });
+    });
+}
