@@ -1,0 +1,54 @@
+//! What the integration tests share: the devices to test, seeded input, and the public vectors.
+
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use hashgrove::{Device, Field};
+
+/// The CPU, and then GPU 0 under the `cuda` feature: the mock driver's, or a real one.
+///
+/// Tests share these devices, and so their statistics. Open another to read those.
+pub fn devices() -> Vec<Device> {
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        let gpu = || Device::cuda(0).expect("tests with `cuda` need a GPU, or `scripts/with-mock`");
+        [Device::cpu()].into_iter().chain(cfg!(feature = "cuda").then(gpu)).collect()
+    });
+    DEVICES.clone()
+}
+
+/// `len` bytes, of which byte `i` is `i mod 251`.
+pub fn pat(len: usize) -> Vec<u8> {
+    let mut bytes = (0..251).collect::<Vec<u8>>().repeat(len.div_ceil(251));
+    bytes.truncate(len);
+    bytes
+}
+
+/// `len` bytes that depend on `seed` alone.
+pub fn random_bytes(seed: u64, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof().fill(&mut bytes);
+    bytes
+}
+
+/// `count` canonical little-endian elements that depend on `seed` alone.
+pub fn random_elements(field: Field, seed: u64, count: usize) -> Vec<u8> {
+    let element = |word: &[u8; 8]| (u64::from_le_bytes(*word) % field.modulus()).to_le_bytes();
+    let words = random_bytes(seed, 8 * count);
+    words.as_chunks().0.iter().flat_map(|word| element(word).into_iter().take(field.element_len())).collect()
+}
+
+/// A file of public vectors, named with or without `.json`. They are not in the repository: the
+/// folder is `HASHGROVE_VECTORS`, or else the nearest `shared/vectors` above it.
+pub fn vectors(name: &str) -> serde_json::Value {
+    let nearest = || {
+        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("shared/vectors"));
+        folders.into_iter().find(|folder| folder.is_dir())
+    };
+    let folder = env::var_os("HASHGROVE_VECTORS").map(PathBuf::from).or_else(nearest);
+    let path = folder.expect("set HASHGROVE_VECTORS to the folder of public vectors").join(name).with_extension("json");
+    let text = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    serde_json::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
