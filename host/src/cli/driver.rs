@@ -1,0 +1,1 @@
+//! Forwards the driver's functions to a `libcuda` that is opened at run time.

@@ -1,0 +1,95 @@
+//! The flags that every command takes.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use hashgrove::Device;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::number::parse_number;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Where the work runs
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Backend::Auto)]
+    pub backend: Backend,
+    /// Which GPU to use
+    #[arg(long = "device", global = true, value_name = "N", default_value = "0", value_parser = parse_number::<u32>)]
+    pub ordinal: u32,
+    /// Print the result as JSON, with details
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print no notes, progress bars or OK lines
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    #[arg(skip)]
+    opened: OnceLock<Device>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Backend {
+    /// Whichever is faster for the job
+    Auto,
+    /// The GPU, or an error
+    Cuda,
+    /// Every core of the CPU
+    Cpu,
+}
+
+/// What a progress bar counts.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Bytes,
+    Items,
+}
+
+impl Global {
+    /// The device that the flags name.
+    pub fn device(&self) -> anyhow::Result<Device> {
+        if let Some(device) = self.opened.get() {
+            return Ok(device.clone());
+        }
+        let device = match self.backend {
+            Backend::Auto => Device::auto_on(self.ordinal),
+            Backend::Cuda => Device::cuda(self.ordinal)?,
+            Backend::Cpu => Device::cpu(),
+        };
+        Ok(self.opened.get_or_init(|| device).clone())
+    }
+
+    /// Says something beside the result.
+    pub fn note(&self, note: impl Display) {
+        if !self.quiet {
+            complain(format_args!("note: {note}"));
+        }
+    }
+
+    /// Says why `auto` wanted a GPU and went without, unless the machine has none and the build expects none.
+    pub fn explain_fallback(&self) {
+        let expects_gpu = cfg!(feature = "cuda") || Path::new("/proc/driver/nvidia/version").exists();
+        if let Some(reason) = self.opened.get().and_then(Device::fallback_reason).filter(|_| expects_gpu) {
+            self.note(format_args!("used the CPU: {reason}"));
+        }
+    }
+
+    /// A bar on standard error, if that is a terminal. It clears itself when dropped.
+    pub fn progress(&self, total: Option<u64>, unit: Unit) -> ProgressBar {
+        let template = match (unit, total) {
+            (Unit::Bytes, Some(_)) => "{msg} {wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left",
+            (Unit::Bytes, None) => "{msg} {spinner} {bytes}, {bytes_per_sec}",
+            (Unit::Items, Some(_)) => "{msg} {wide_bar} {human_pos} of {human_len}, {eta} left",
+            (Unit::Items, None) => "{msg} {spinner} {human_pos}",
+        };
+        let target = if self.quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::with_draw_target(total, target).with_style(style).with_finish(ProgressFinish::AndClear)
+    }
+}
+
+/// Writes a line to standard error. If that fails there is nowhere left to say so.
+pub fn complain(message: impl Display) {
+    let _ = io::stderr().write_all(format!("hashgrove: {message}\n").as_bytes());
+}
