@@ -18,6 +18,9 @@ pub struct Digests {
 }
 
 impl Digests {
+    pub(crate) fn new(buffer: Buffer, digest_len: usize) -> Self {
+        Self { buffer, digest_len }
+    }
     /// The number of digests.
     pub fn count(&self) -> usize {
         self.buffer.len() / self.digest_len
@@ -125,7 +128,7 @@ impl Device {
             backend.reduce(&level, children, &mut parents)?;
             Ok(parents)
         })?;
-        Ok(Digests { buffer: Buffer::new(self, parents), digest_len: size })
+        Ok(Digests::new(Buffer::new(self, parents), size))
     }
 
     fn batch(&self, instance: Instance, messages: Messages) -> Result<Digests> {
@@ -137,7 +140,7 @@ impl Device {
             hash_into(backend, instance, &[messages], Target::packed(&mut digests, size))?;
             Ok(digests)
         })?;
-        Ok(Digests { buffer: Buffer::new(self, digests), digest_len: size })
+        Ok(Digests::new(Buffer::new(self, digests), size))
     }
 }
 

@@ -20,7 +20,7 @@ const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
 
 pub struct Cpu;
 
-fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
+pub(super) fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
     match memory {
         Memory::Host(bytes) => Ok(bytes),
         Memory::Gpu(_) => Err(wrong_device()),
@@ -28,7 +28,7 @@ fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
 }
 
 /// How many merges, or blocks of 64 bytes, make a task.
-fn merges_per_task(hash: &Hash) -> usize {
+pub(super) fn merges_per_task(hash: &Hash) -> usize {
     ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1)
 }
 
