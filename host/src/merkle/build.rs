@@ -1,12 +1,12 @@
 //! Building a tree: over ready leaves, over messages, or over matrices of mixed heights.
 
-use super::tree::depth_of;
+use super::shape::{self, Shape};
 use super::{Scheme, Tree};
 use crate::backend::{Backend, Children, Levels, Memory, Odd, Target, View, level_start, level_width, node_slots};
 use crate::batch::{self, hash_into};
 use crate::cost::Cost;
 use crate::error::require;
-use crate::{Buffer, Data, Device, Digest, Error, Hash, Messages, Result, Rows};
+use crate::{Buffer, Data, Device, Digest, Hash, Messages, Result, Rows};
 
 impl Device {
     /// Builds the tree over ready leaves: digests, back to back.
@@ -23,15 +23,11 @@ impl Device {
     /// ```
     pub fn tree<'a>(&self, scheme: impl Into<Scheme>, leaves: impl Into<Data<'a>>) -> Result<Tree> {
         let (scheme, Data { view, buffer }) = (scheme.into(), leaves.into());
-        let (hash, size) = (scheme.hash(), scheme.hash().digest_len());
-        let (count, rest) = (view.len() / size, view.len() % size);
-        let _span = tracing::info_span!("tree", %hash, count).entered();
-        require!(
-            rest == 0,
-            "the leaves end inside a digest: {count} {hash} digests of {size} bytes, and {rest} bytes more"
-        );
+        let (hash, size, count) = (scheme.node_hash(), scheme.digest_len(), scheme.count_leaves(view.len())?);
+        let _span = tracing::info_span!("tree", hash = %scheme.hash(), count).entered();
+        scheme.check_limit(count as u64)?;
         if count == 0 {
-            return Err(Error::NoLeaves);
+            return self.empty_tree(&scheme);
         }
         self.run(tree_cost(hash, count).over(view.len(), view.is_on_gpu()), |backend| {
             let nodes = backend.allocate(node_slots(count) * size)?;
@@ -82,9 +78,10 @@ impl Device {
     }
 
     fn commit_all(&self, scheme: &Scheme, mut matrices: Vec<Messages>) -> Result<Tree> {
-        let (hash, size) = (scheme.node_hash(), scheme.hash().digest_len());
+        let (hash, size) = (scheme.node_hash(), scheme.digest_len());
         let count = matrices.iter().map(|matrix| matrix.count).max().unwrap_or(0);
         let _span = tracing::info_span!("commit", hash = %scheme.hash(), count).entered();
+        scheme.check_takes_messages()?;
         require!(count <= usize::MAX / 256, "a tree cannot have {count} leaves");
         let mut cost = tree_cost(hash, count);
         for (i, matrix) in matrices.iter().enumerate() {
@@ -97,7 +94,7 @@ impl Device {
             cost = cost.and(batch::cost(hash, matrix));
         }
         if count == 0 {
-            return Err(Error::NoLeaves);
+            return self.empty_tree(scheme);
         }
         matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.count));
         let groups: Vec<_> = matrices.chunk_by(|a, b| a.count == b.count).collect();
@@ -118,7 +115,7 @@ impl Device {
         mut nodes: Memory,
         shorter: &[&[Messages]],
     ) -> Result<Tree> {
-        let (hash, size) = (scheme.node_hash(), scheme.hash().digest_len());
+        let (hash, size) = (scheme.node_hash(), scheme.digest_len());
         let count = leaves.len() / size;
         let mut levels = Levels::of_tree(hash.instance(), scheme.odd(0), count, depth_of(count));
         let mut children = Children::Apart(leaves.view());
@@ -129,14 +126,27 @@ impl Device {
             join(backend, hash, group, &mut nodes)?;
         }
         backend.reduce(&levels, children, &mut nodes)?;
-        let root = Digest::copy_of(&backend.to_vec(if count == 1 { leaves.view() } else { level(&nodes, 1, size) })?);
+        let top = Digest::copy_of(&backend.to_vec(if count == 1 { leaves.view() } else { level(&nodes, 1, size) })?);
         // One leaf has met no kernel that would check it.
-        hash.check_digest(&root, 0)?;
-        Ok(Tree { scheme: scheme.clone(), leaves, nodes: Buffer::new(self, nodes), root })
+        hash.check_digest(&top, 0)?;
+        let root = Shape { scheme, leaf_count: count as u64 }.root(top)?;
+        let nodes = Buffer::new(self, nodes);
+        Ok(Tree { scheme: scheme.clone(), leaves, nodes, root, has_mixed_heights: !shorter.is_empty() })
+    }
+
+    /// The tree over no leaves, if the scheme has one.
+    fn empty_tree(&self, scheme: &Scheme) -> Result<Tree> {
+        let root = Shape { scheme, leaf_count: 0 }.root(scheme.empty_node()?)?;
+        let none = Buffer::new(self, Memory::Host(Vec::new()));
+        Ok(Tree { scheme: scheme.clone(), leaves: none.clone(), nodes: none, root, has_mixed_heights: false })
     }
 }
 
-pub(super) fn tree_cost(hash: &Hash, leaf_count: usize) -> Cost {
+fn depth_of(leaf_count: usize) -> u32 {
+    shape::depth_of(leaf_count as u64)
+}
+
+fn tree_cost(hash: &Hash, leaf_count: usize) -> Cost {
     Cost::merges(hash, leaf_count as f64, depth_of(leaf_count).into())
 }
 

@@ -2,15 +2,17 @@
 
 use hashgrove_kernels::launch::INNER;
 
-use super::Scheme;
-use crate::backend::{level_start, level_width};
+use super::proof::repeats_tail;
+use super::shape::{Position, Shape};
+use super::{Proof, Scheme};
+use crate::backend::level_start;
 use crate::error::require;
 use crate::{Buffer, Digest, Result};
 
 /// A Merkle tree with every node stored, on the device that built it. Clones share the nodes.
 ///
 /// Level 0 is the leaves, and level [`depth`](Self::depth) the root. Each level is half as wide as
-/// the one below, rounded up.
+/// the one below, rounded up. Only SSZ's limit and length put the root above the last level.
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub(super) scheme: Scheme,
@@ -18,11 +20,8 @@ pub struct Tree {
     /// The inner nodes, as `level_start` places them.
     pub(super) nodes: Buffer,
     pub(super) root: Digest,
-}
-
-/// The number of levels above `leaf_count` leaves.
-pub(super) fn depth_of(leaf_count: usize) -> u32 {
-    leaf_count.next_power_of_two().ilog2()
+    /// Whether shorter matrices are merged into inner nodes.
+    pub(super) has_mixed_heights: bool,
 }
 
 impl Tree {
@@ -43,7 +42,7 @@ impl Tree {
 
     /// The number of levels above the leaves.
     pub fn depth(&self) -> u32 {
-        depth_of(self.leaf_count() as usize)
+        self.shape().depth()
     }
 
     /// Whether the nodes are in a GPU's memory.
@@ -62,18 +61,11 @@ impl Tree {
 
     /// Copies the nodes at these levels and indices to the host, in one gather and one copy.
     pub fn nodes(&self, positions: &[(u32, u64)]) -> Result<Vec<Digest>> {
-        let index = |&(level, index): &(u32, u64)| {
+        for &(level, index) in positions {
             let width = self.width(level)?;
             require!(index < width as u64, "there is no node {index} at level {level}, which has {width}");
-            Ok(if level == 0 { index } else { INNER | (level_start(width) as u64 + index) })
-        };
-        let indices = positions.iter().map(index).collect::<Result<Vec<_>>>()?;
-        let (leaves, size) = (self.leaves.view(), self.digest_len());
-        let bytes = self
-            .leaves
-            .device()
-            .run_where(leaves, |backend| backend.gather(leaves, self.nodes.view(), size, &indices))?;
-        Ok(bytes.chunks(size).map(Digest::copy_of).collect())
+        }
+        Ok(self.gather(positions.iter().copied())?.chunks(self.digest_len()).map(Digest::copy_of).collect())
     }
 
     /// The level that lies `height` below the root, or the leaves if the tree is not that deep.
@@ -81,12 +73,63 @@ impl Tree {
         Ok(self.level(self.depth().saturating_sub(height))?.chunks(self.digest_len()).map(Digest::copy_of).collect())
     }
 
+    /// Opens the leaves at these indices, which may be in any order and repeat, in one gather.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Verifier};
+    ///
+    /// let tree = Device::auto().commit(Hash::SHA256, Messages::fixed(b"abcde", 1))?;
+    /// let proof = tree.open(&[4, 0])?;
+    /// assert_eq!(proof.leaves()[1], Hash::SHA256.hash(b"e")?);
+    /// Verifier::new(Hash::SHA256, tree.root(), 5)?.verify_indices(&proof, &[0, 4])?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn open(&self, indices: &[u64]) -> Result<Proof> {
+        Proof::gather(self.shape(), indices, self.shape().padded_depth(), |positions| self.nodes(positions))
+    }
+
+    /// As [`Self::open`], with paths that end at the [`cap`](Self::cap) of this height.
+    pub fn open_to_cap(&self, indices: &[u64], height: u32) -> Result<Proof> {
+        Proof::gather(self.shape(), indices, self.depth().saturating_sub(height), |positions| self.nodes(positions))
+    }
+
+    /// Whether this is a Bitcoin tree whose list repeats its tail, so that a shorter list has the
+    /// same root (CVE-2012-2459). No valid block has such a list.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Messages, Scheme};
+    ///
+    /// let tree = |list: &[u8]| Device::auto().commit(Scheme::BITCOIN, Messages::fixed(list, 1));
+    /// assert_eq!(tree(b"abc")?.root(), tree(b"abcc")?.root());
+    /// assert!(tree(b"abcc")?.repeats_tail()? && !tree(b"abc")?.repeats_tail()?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn repeats_tail(&self) -> Result<bool> {
+        repeats_tail(self.shape(), |positions| self.nodes(positions))
+    }
+
+    pub(super) fn shape(&self) -> Shape<'_> {
+        Shape { scheme: &self.scheme, leaf_count: self.leaf_count() }
+    }
+
+    /// The nodes at positions that the tree has, back to back.
+    pub(super) fn gather(&self, positions: impl Iterator<Item = Position>) -> Result<Vec<u8>> {
+        let start = |level| if level == 0 { 0 } else { INNER | level_start(self.shape().width(level) as usize) as u64 };
+        let starts: Vec<_> = (0..=self.depth()).map(start).collect();
+        let indices: Vec<_> = positions.map(|(level, index)| starts[level as usize] + index).collect();
+        if indices.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (leaves, size) = (self.leaves.view(), self.digest_len());
+        self.leaves.device().run_where(leaves, |backend| backend.gather(leaves, self.nodes.view(), size, &indices))
+    }
+
     fn width(&self, level: u32) -> Result<usize> {
         require!(level <= self.depth(), "there is no level {level}; the root is at level {}", self.depth());
-        Ok(level_width(self.leaf_count() as usize, level))
+        Ok(self.shape().width(level) as usize)
     }
 
     fn digest_len(&self) -> usize {
-        self.scheme.hash().digest_len()
+        self.scheme.digest_len()
     }
 }

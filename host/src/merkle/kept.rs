@@ -1,0 +1,99 @@
+//! The complete nodes that a streaming build holds on to, as its subtrees pass by.
+
+use std::collections::HashMap;
+
+use super::Tree;
+use super::shape::{Position, complete_width, siblings};
+use crate::backend::Odd;
+use crate::{Digest, Result};
+
+#[derive(Clone, Debug)]
+pub struct Kept {
+    /// The leaves whose paths are kept, ascending and distinct.
+    pub chosen: Vec<u64>,
+    /// Those leaves, and the siblings along their paths.
+    pub paths: HashMap<Position, Digest>,
+    /// The lowest of the levels that are kept whole.
+    pub from_level: u32,
+    /// Those levels, as digests back to back.
+    levels: Vec<Vec<u8>>,
+    /// The last two nodes of each level, under the parity of their index, to tell a repeated tail.
+    tail: HashMap<(u32, u64), (u64, Digest)>,
+}
+
+impl Kept {
+    /// A level that no complete node reaches in practice.
+    pub const NO_LEVEL: u32 = u64::BITS - 1;
+
+    pub fn nothing() -> Self {
+        let (paths, tail) = Default::default();
+        Self { chosen: Vec::new(), paths, from_level: Self::NO_LEVEL, levels: Vec::new(), tail }
+    }
+
+    /// Takes what is wanted from a subtree that starts at leaf `first`, a multiple of its full width.
+    pub fn add_tree(&mut self, tree: &Tree, first: u64) -> Result<()> {
+        let (count, size) = (tree.leaf_count(), tree.scheme().digest_len());
+        let width = |level| complete_width(count, level);
+        for level in self.from_level..=count.ilog2() {
+            self.extend_level(level, &tree.level(level)?[..width(level) as usize * size]);
+        }
+        let chosen: Vec<_> = self.chosen_among(first, count).iter().map(|index| index - first).collect();
+        let mut wanted: Vec<_> = chosen.iter().map(|&index| (0, index)).collect();
+        // Every sibling is kept, even one that other chosen leaves yield, so that each can be opened alone.
+        wanted.extend(chosen.iter().flat_map(|&index| siblings(&[index], tree.depth())));
+        if matches!(tree.scheme().odd(0), Odd::Duplicate) {
+            let last_two = |level| (width(level).saturating_sub(2)..width(level)).map(move |index| (level, index));
+            wanted.extend((0..=tree.depth()).flat_map(last_two));
+        }
+        wanted.retain(|&(level, index)| index < width(level));
+        wanted.sort_unstable();
+        wanted.dedup();
+        for (&(level, index), node) in wanted.iter().zip(tree.nodes(&wanted)?) {
+            self.offer((level, (first >> level) + index), node);
+        }
+        Ok(())
+    }
+
+    /// Takes a node that lies above the subtrees.
+    pub fn add_parent(&mut self, (level, index): Position, node: Digest) {
+        if level >= self.from_level {
+            self.extend_level(level, node.as_bytes());
+        }
+        self.offer((level, index), node);
+    }
+
+    /// Keeps a node if a chosen path or the tail needs it.
+    pub fn offer(&mut self, (level, index): Position, node: Digest) {
+        let covers_chosen = |index: u64| !self.chosen_among(index << level, 1 << level).is_empty();
+        if covers_chosen(index ^ 1) || (level == 0 && covers_chosen(index)) {
+            self.paths.insert((level, index), node);
+        }
+        let last = self.tail.entry((level, index % 2)).or_insert((index, node));
+        if last.0 < index {
+            *last = (index, node);
+        }
+    }
+
+    pub fn get(&self, (level, index): Position, digest_len: usize) -> Option<Digest> {
+        if let Some(height) = level.checked_sub(self.from_level) {
+            return self.levels.get(height as usize)?.chunks(digest_len).nth(index as usize).map(Digest::copy_of);
+        }
+        self.paths.get(&(level, index)).copied()
+    }
+
+    /// One of the last two complete nodes of a level, if an odd node is its own sibling.
+    pub fn of_tail(&self, (level, index): Position) -> Option<Digest> {
+        self.tail.get(&(level, index % 2)).filter(|last| last.0 == index).map(|last| last.1)
+    }
+
+    fn chosen_among(&self, first: u64, count: u64) -> &[u64] {
+        let from = &self.chosen[self.chosen.partition_point(|&index| index < first)..];
+        &from[..from.partition_point(|&index| index - first < count)]
+    }
+
+    fn extend_level(&mut self, level: u32, nodes: &[u8]) {
+        let height = (level - self.from_level) as usize;
+        self.levels.resize(self.levels.len().max(height + 1), Vec::new());
+        self.levels[height].extend_from_slice(nodes);
+    }
+}

@@ -1,0 +1,93 @@
+//! The geometry of a tree, which follows from its scheme and leaf count alone.
+//!
+//! A node is *complete* if all 2^level leaves below it exist. Leaves that come later never change
+//! it. Any other node is the last of its level, on the tree's right *edge*.
+
+use super::Scheme;
+use crate::{Digest, Result};
+
+/// The level of a node, from 0 for the leaves, and its index there.
+pub type Position = (u32, u64);
+
+/// The number of levels above `leaf_count` leaves.
+pub fn depth_of(leaf_count: u64) -> u32 {
+    u64::BITS - leaf_count.saturating_sub(1).leading_zeros()
+}
+
+/// The number of complete nodes at `level`.
+pub fn complete_width(leaf_count: u64, level: u32) -> u64 {
+    leaf_count.unbounded_shr(level)
+}
+
+/// The roots of the largest complete subtrees, from left to right: one for each bit of the count.
+pub fn peak_positions(leaf_count: u64) -> impl Iterator<Item = Position> {
+    let levels = (0..u64::BITS).rev().filter(move |level| leaf_count >> level & 1 == 1);
+    levels.map(move |level| (level, (leaf_count >> level) - 1))
+}
+
+/// The complete nodes, in the order in which they become so as leaves are appended.
+pub fn post_order(leaf_count: u64) -> impl Iterator<Item = Position> {
+    (0..leaf_count).flat_map(|leaf| (0..=leaf.trailing_ones()).map(move |level| (level, leaf >> level)))
+}
+
+/// How many complete nodes a tree has.
+pub fn complete_count(leaf_count: u64) -> u128 {
+    2 * u128::from(leaf_count) - u128::from(leaf_count.count_ones())
+}
+
+/// How many nodes come before a complete one in [`post_order`].
+pub fn post_order_rank((level, index): Position) -> u128 {
+    complete_count(((index + 1) << level) - 1) + u128::from(level)
+}
+
+/// The siblings that the nodes at these ascending, distinct indices do not yield, for `levels`
+/// levels from the bottom. They include those that lie past the end of their level.
+pub fn siblings(indices: &[u64], levels: u32) -> Vec<Position> {
+    let (mut known, mut siblings) = (indices.to_vec(), Vec::new());
+    for level in 0..levels {
+        let families = known.chunk_by(|a, b| a / 2 == b / 2);
+        siblings.extend(families.filter(|family| family.len() == 1).map(|family| (level, family[0] ^ 1)));
+        known.iter_mut().for_each(|index| *index /= 2);
+        known.dedup();
+    }
+    siblings
+}
+
+/// A tree without its nodes.
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    pub scheme: &'a Scheme,
+    pub leaf_count: u64,
+}
+
+impl Shape<'_> {
+    /// The level of the top node, the lowest that covers every leaf.
+    pub fn depth(self) -> u32 {
+        depth_of(self.leaf_count)
+    }
+
+    /// The level of the root, which SSZ's limit can lift above the top node.
+    pub fn padded_depth(self) -> u32 {
+        depth_of(self.scheme.limit().unwrap_or(self.leaf_count))
+    }
+
+    pub fn width(self, level: u32) -> u64 {
+        self.leaf_count.checked_sub(1).map_or(0, |last| last.unbounded_shr(level) + 1)
+    }
+
+    pub fn has(self, (level, index): Position) -> bool {
+        index < self.width(level)
+    }
+
+    /// The level that has `width` nodes.
+    pub fn level_of(self, width: u64) -> Option<u32> {
+        (0..=self.depth()).find(|&level| self.width(level) == width)
+    }
+
+    /// The root of the tree that has this top node.
+    pub fn root(self, top: Digest) -> Result<Digest> {
+        let padded =
+            (self.depth()..self.padded_depth()).try_fold(top, |node, level| self.scheme.odd_parent(node, level));
+        self.scheme.mix_in_length(padded?)
+    }
+}
