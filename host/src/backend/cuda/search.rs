@@ -1,3 +1,187 @@
 //! Searches on the GPU.
 
-impl crate::backend::search::Searches for super::Job<'_> {}
+use std::ops::Range;
+
+use hashgrove_kernels::autolykos::{ELEMENT_BYTES, reciprocal};
+use hashgrove_kernels::launch::{self, Grind, Hits, NONCES_PER_THREAD, Nonce, Search, Span, Table, field_code};
+use hashgrove_kernels::registry::{Module, modules};
+
+use super::job::Job;
+use super::queue::{Shape, part};
+use crate::autolykos::{ENTRY_BYTES, Puzzle};
+use crate::backend::Memory;
+use crate::backend::search::{Candidates, Keep, MAX_CANDIDATES, Scanner, Searches};
+use crate::search::permutation::Permutation;
+use crate::search::problem::{Autolykos, Problem};
+use crate::search::target::{Filter, Rule};
+use crate::{Field, Result, Template};
+
+/// The shortest range for the [`Search`] kernel, each of whose threads tries many nonces in turn.
+const LONG_RANGE: u128 = 1 << 14;
+/// A report's lowest candidate and count, before there is any.
+const EMPTY_REPORT: [u64; 2] = [u64::MAX, 0];
+
+/// A kernel with all its arguments but the nonces.
+enum Kernel {
+    Nonce(Nonce),
+    Search(Search),
+    Grind(Grind),
+    Hits(Hits),
+}
+
+impl Job<'_> {
+    /// The general kernel's arguments, with `bytes` for the template and the nonce at `offset` in them.
+    fn nonce_arguments(&mut self, template: &Template, bytes: &[u8], offset: usize) -> Result<Nonce> {
+        Ok(Nonce {
+            hash: self.value(template.prefix.instance())?,
+            template: self.upload_small(bytes)?,
+            offset: offset as u64,
+            montgomery: field_code(template.montgomery.map(Field::id)),
+            ..Nonce::default()
+        })
+    }
+
+    fn template_kernel(&mut self, template: &Template, filter: Filter, count: u128) -> Result<Kernel> {
+        let Template { prefix, rest, offset, montgomery, .. } = template;
+        let filtered = |job| Nonce { word: filter.start as u64 / 4, mask: filter.mask, bound: filter.bound, ..job };
+        let suits_search = filter.start == 0 && montgomery.is_none() && count >= LONG_RANGE;
+        Ok(match (prefix.routines().last_block)(&prefix.midstate, rest).filter(|_| suits_search) {
+            Some((block, start)) => {
+                let job = filtered(self.nonce_arguments(template, &block, start + offset)?);
+                Kernel::Search(Search { job, len_bytes: rest.len() as u64 })
+            }
+            None => Kernel::Nonce(filtered(self.nonce_arguments(template, rest, *offset)?)),
+        })
+    }
+
+    fn grind_kernel(&mut self, permutation: &Permutation) -> Result<Kernel> {
+        Ok(Kernel::Grind(Grind {
+            hash: self.value(permutation.hash.instance())?,
+            state: self.upload_small(bytemuck::cast_slice(&permutation.state))?,
+            nonce_lane: permutation.nonce_lane as u64,
+            output_lane: permutation.output_lane as u64,
+            mask: permutation.mask(),
+            ..Grind::default()
+        }))
+    }
+
+    fn hits_kernel(&mut self, Autolykos { puzzle, message, table }: Autolykos, filter: Filter) -> Result<Kernel> {
+        let (table, _) = table.expect("a back end that needs a table is given one");
+        Ok(Kernel::Hits(Hits {
+            table: self.span(table)?,
+            reciprocal: reciprocal(puzzle.table_size()),
+            first_template: self.upload_small(&[message, &[0; 8]].concat())?,
+            seed_template: self.upload_small(&[&[0; ELEMENT_BYTES], message, &[0; 8]].concat())?,
+            bound: filter.bound,
+            ..Hits::default()
+        }))
+    }
+}
+
+impl Searches for Job<'_> {
+    fn hash_nonces(&mut self, template: &Template, first: u64, digests: &mut Memory) -> Result<()> {
+        let (digests, prefix) = (self.span(digests.view())?, &template.prefix);
+        let nonces =
+            launch::Candidates { first, count: digests.len_bytes / prefix.digest_len() as u64, ..<_>::default() };
+        let job = Nonce { nonces, digests, ..self.nonce_arguments(template, &template.rest, template.offset)? };
+        // SAFETY: `digests` is a whole allocation with room for each nonce, and then no report is touched.
+        unsafe { self.launch(prefix.hash().module(), &job, Shape::of(nonces.count)) }
+    }
+
+    fn scanner<'a>(
+        &'a mut self,
+        problem: &'a Problem,
+        rule: &'a Rule,
+        keep: Keep,
+        count: u128,
+    ) -> Result<Box<dyn Scanner + 'a>> {
+        let (filter, of_hash) = (problem.filter(rule), problem.hash().module());
+        let (module, kernel) = match problem {
+            Problem::Template(template) => (of_hash, self.template_kernel(template, filter, count)?),
+            Problem::Permutation(permutation) => (of_hash, self.grind_kernel(permutation)?),
+            Problem::Autolykos(search) => (&modules::AUTOLYKOS, self.hits_kernel(*search, filter)?),
+        };
+        // A report with no room for a list tells the kernel that only the lowest is wanted.
+        let list_len = if keep == Keep::All { MAX_CANDIDATES as usize } else { 0 };
+        let report = self.scratch(size_of_val(&EMPTY_REPORT) + 8 * list_len)?;
+        Ok(Box::new(Launches { job: self, module, kernel, keep, report }))
+    }
+
+    fn fill_table(&mut self, puzzle: Puzzle, elements: Range<usize>, table: &mut Memory) -> Result<()> {
+        let table = self.span(table.view().slice(elements.start * ENTRY_BYTES..elements.end * ENTRY_BYTES))?;
+        let job = Table { table, first: elements.start as u64, height: puzzle.height().into() };
+        // SAFETY: the span is whole entries of an allocation, and so is aligned for them.
+        unsafe { self.launch(&modules::AUTOLYKOS, &job, Shape::of(elements.len() as u64)) }
+    }
+
+    fn needs_table(&self) -> bool {
+        true
+    }
+
+    fn parallelism(&self) -> u64 {
+        u64::from(self.gpu.multiprocessors()) * u64::from(Shape::of(1).threads)
+    }
+}
+
+/// A search that launches its kernel once for each slice.
+struct Launches<'a, 'gpu> {
+    job: &'a mut Job<'gpu>,
+    module: &'static Module,
+    kernel: Kernel,
+    keep: Keep,
+    report: Span,
+}
+
+impl Launches<'_, '_> {
+    fn launch(&mut self, nonces: launch::Candidates) -> Result<()> {
+        let (module, shape) = (self.module, Shape::of(nonces.count));
+        // SAFETY: the job holds every span, each from the start of an allocation. The problem passed its
+        // check, so lanes and the nonce lie in their spans. Each shape has its kernel's shared memory.
+        unsafe {
+            match self.kernel {
+                Kernel::Nonce(job) => self.job.launch(module, &Nonce { nonces, ..job }, shape),
+                Kernel::Grind(job) => self.job.launch(module, &Grind { nonces, ..job }, shape),
+                Kernel::Hits(job) => {
+                    self.job.launch(module, &Hits { nonces, ..job }, shape.sharing(Hits::SHARED_BYTES_PER_THREAD))
+                }
+                Kernel::Search(Search { job, len_bytes }) => {
+                    let shared_bytes = Search::shared_bytes_per_thread(job.template.len_bytes);
+                    let shape = Shape::of(nonces.count.div_ceil(NONCES_PER_THREAD)).sharing(shared_bytes);
+                    self.job.launch(module, &Search { job: Nonce { nonces, ..job }, len_bytes }, shape)
+                }
+            }
+        }
+    }
+
+    /// Waits for the kernel and copies the report from word `start` on. The job's clock runs on, so
+    /// that it covers the gaps between slices.
+    fn read_report(&mut self, start: usize, words: &mut [u64]) -> Result<()> {
+        let span = part(self.report, 8 * start, size_of_val(words));
+        // SAFETY: the job holds the report.
+        unsafe { self.job.queue().download(span, bytemuck::cast_slice_mut(words)) }
+    }
+}
+
+impl Scanner for Launches<'_, '_> {
+    fn smallest_slice(&self) -> u64 {
+        self.job.parallelism() * if matches!(self.kernel, Kernel::Search(_)) { NONCES_PER_THREAD } else { 1 }
+    }
+
+    fn scan(&mut self, first: u64, count: u64) -> Result<Candidates> {
+        let mut head = EMPTY_REPORT;
+        // SAFETY: the job holds the report, and `head` is not pinned.
+        unsafe { self.job.queue().upload(bytemuck::cast_slice(&head), self.report) }?;
+        self.launch(launch::Candidates { first, count, report: self.report })?;
+        self.read_report(0, &mut head)?;
+        Ok(match (self.keep, head) {
+            (_, [_, 0]) => Candidates::listing(Vec::new()),
+            (Keep::Lowest, [lowest, _]) => Candidates::listing(vec![lowest]),
+            (Keep::All, [_, count]) if count > MAX_CANDIDATES => Candidates { count, indices: Vec::new() },
+            (Keep::All, [_, count]) => {
+                let mut indices = vec![0; count as usize];
+                self.read_report(head.len(), &mut indices)?;
+                Candidates::listing(indices)
+            }
+        })
+    }
+}

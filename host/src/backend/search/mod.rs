@@ -1,0 +1,70 @@
+//! What a back end does for searches.
+
+use std::ops::Range;
+
+use super::Memory;
+use crate::autolykos::Puzzle;
+use crate::search::problem::Problem;
+use crate::search::target::Rule;
+use crate::{Result, Template};
+
+mod cpu;
+
+/// The most candidates that one slice can list.
+pub const MAX_CANDIDATES: u64 = 4096;
+
+/// Which hits are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    Lowest,
+    All,
+}
+
+/// The search primitives of a back end.
+pub trait Searches {
+    /// Fills `digests` with those of the nonces from `first` on.
+    fn hash_nonces(&mut self, template: &Template, first: u64, digests: &mut Memory) -> Result<()>;
+
+    /// Makes ready to try `count` nonces in slices. The problem has passed its check.
+    fn scanner<'a>(
+        &'a mut self,
+        problem: &'a Problem,
+        rule: &'a Rule,
+        keep: Keep,
+        count: u128,
+    ) -> Result<Box<dyn Scanner + 'a>>;
+
+    /// Computes these elements of an Autolykos table.
+    fn fill_table(&mut self, puzzle: Puzzle, elements: Range<usize>, table: &mut Memory) -> Result<()>;
+
+    /// Whether it searches Autolykos only over a table.
+    fn needs_table(&self) -> bool;
+
+    /// How many nonces or elements it works on at once.
+    fn parallelism(&self) -> u64;
+}
+
+/// One search, ready on a back end.
+pub trait Scanner {
+    /// The fewest nonces that are worth a slice.
+    fn smallest_slice(&self) -> u64;
+
+    /// Tries `count` nonces from `first` on, and waits for the answer.
+    fn scan(&mut self, first: u64, count: u64) -> Result<Candidates>;
+}
+
+/// The nonces of a slice that may be hits: every hit, and none that fails the problem's filter.
+pub struct Candidates {
+    /// How many there are. Under [`Keep::Lowest`] only the lowest counts.
+    pub count: u64,
+    /// Each, counted from the start of the slice and ascending. Over [`MAX_CANDIDATES`] it may be empty.
+    pub indices: Vec<u64>,
+}
+
+impl Candidates {
+    /// These candidates, in any order.
+    pub fn listing(mut indices: Vec<u64>) -> Self {
+        indices.sort_unstable();
+        Self { count: indices.len() as u64, indices }
+    }
+}

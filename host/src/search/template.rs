@@ -1,0 +1,140 @@
+//! A message with room for a nonce.
+
+use std::fmt;
+
+use hashgrove_kernels::hash::blake3::MAX_MESSAGE_BYTES;
+
+use super::problem::Problem;
+use crate::cost::Cost;
+use crate::error::require;
+use crate::hash::Instance;
+use crate::{Buffer, Device, Digest, Digests, Encoding, Field, Hash, Hasher, Nonces, Result, Search, Target};
+
+/// A message for a byte hash, over part of which a little-endian nonce is written.
+///
+/// ```
+/// use hashgrove::{Hash, Template};
+///
+/// let template = Template::new(&Hash::SHA256, b"nonce ????!", 6, 4)?;
+/// assert_eq!(template.digest(0x64636261)?, Hash::SHA256.hash(b"nonce abcd!")?);
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Template {
+    /// Has absorbed the blocks before the nonce.
+    pub(crate) prefix: Hasher,
+    /// The bytes after those blocks, with zeros for the nonce.
+    pub(crate) rest: Vec<u8>,
+    /// Where in `rest` the nonce starts.
+    pub(crate) offset: usize,
+    width: usize,
+    pub(crate) montgomery: Option<Field>,
+}
+
+impl Template {
+    /// `bytes`, with a nonce of `width` bytes, 4 or 8, at `offset`. The blocks before the nonce are
+    /// hashed now, once.
+    ///
+    /// With BLAKE3 the template must end within 4 MiB of the start of the nonce's 64-byte block.
+    pub fn new(hash: &Hash, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
+        let (mut prefix, len) = (Hasher::new(hash)?, bytes.len());
+        require!(matches!(width, 4 | 8), "a nonce has 4 or 8 bytes, not {width}");
+        require!(
+            offset <= len && width <= len - offset,
+            "a nonce of {width} bytes at offset {offset} passes the end of a template of {len} bytes; \
+             lower the offset, or lengthen the template"
+        );
+        let (before, rest) = bytes.split_at(offset - offset % prefix.routines().block_bytes);
+        require!(
+            *hash != Hash::BLAKE3 || rest.len() as u64 <= MAX_MESSAGE_BYTES,
+            "the template has {} bytes from the nonce's block on, and the limit for blake3 is {MAX_MESSAGE_BYTES}; \
+             put the nonce nearer the end",
+            rest.len()
+        );
+        prefix.absorb_blocks(before, true);
+        let (mut rest, offset) = (rest.to_vec(), offset - before.len());
+        rest[offset..][..width].fill(0);
+        Ok(Self { prefix, rest, offset, width, montgomery: None })
+    }
+
+    /// Takes the nonces to be the elements of `field`, and writes each in Montgomery form, as Plonky3
+    /// serialises BabyBear and KoalaBear. The nonce must be as wide as an element.
+    ///
+    /// ```
+    /// use hashgrove::{Field, Hash, Template};
+    ///
+    /// let template = Template::new(&Hash::KECCAK256, &[0; 4], 0, 4)?.in_montgomery_form(Field::BabyBear)?;
+    /// let one = ((1 << 32) % Field::BabyBear.modulus()) as u32;
+    /// assert_eq!(template.digest(1)?, Hash::KECCAK256.hash(&one.to_le_bytes())?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn in_montgomery_form(self, field: Field) -> Result<Self> {
+        let (width, size) = (self.width, field.element_len());
+        require!(width == size, "a {field} element has {size} bytes, and this template's nonce has {width}");
+        Ok(Self { montgomery: Some(field), ..self })
+    }
+
+    /// The highest nonce that the template can hold.
+    pub fn last_nonce(&self) -> u64 {
+        self.montgomery.map_or(u64::MAX >> (64 - 8 * self.width), |field| field.modulus() - 1)
+    }
+
+    /// The digest under one nonce, on the calling thread.
+    pub fn digest(&self, nonce: u64) -> Result<Digest> {
+        require!(nonce <= self.last_nonce(), "nonce {nonce} is past this template's last, {}", self.last_nonce());
+        Ok(self.digests()(nonce))
+    }
+
+    /// A search for the nonces whose digests meet `target`.
+    pub fn search(&self, target: &Target) -> Search<'_> {
+        Search::new(Problem::Template(self), target.clone())
+    }
+
+    /// Gives the digest of each nonce that it is called with, in its own copy of the message.
+    pub(crate) fn digests(&self) -> impl FnMut(u64) -> Digest {
+        let (mut message, Instance { hash, value, digest_len }) = (self.rest.clone(), self.prefix.instance());
+        move |nonce| {
+            let word = self.montgomery.map_or(nonce, |field| field.id().montgomery(nonce));
+            message[self.offset..][..self.width].copy_from_slice(&word.to_le_bytes()[..self.width]);
+            let hash = |digest: &mut [u8]| (hash.routines().hash)(value, &message, Encoding::Canonical.id(), digest);
+            Digest::written_by(digest_len, hash)
+        }
+    }
+
+    /// About how many compressions a nonce takes.
+    pub(crate) fn merges_per_nonce(&self) -> f64 {
+        self.rest.len().div_ceil(self.prefix.routines().block_bytes) as f64
+    }
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Template").field("hash", self.prefix.hash()).field("width", &self.width).finish_non_exhaustive()
+    }
+}
+
+impl Device {
+    /// The digest of `template` under each of `nonces`, in order.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Template};
+    ///
+    /// // The first step of RandomX.
+    /// let template = Template::new(&Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
+    /// let digests = Device::auto().hash_nonces(&template, 1000..2000)?;
+    /// assert_eq!(digests.get(5)?, template.digest(1005)?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn hash_nonces(&self, template: &Template, nonces: impl Into<Nonces>) -> Result<Digests> {
+        let (hash, nonces) = (template.prefix.hash(), nonces.into().up_to(template.last_nonce())?);
+        let count = usize::try_from(nonces.end - nonces.start).unwrap_or(usize::MAX);
+        let _span = tracing::info_span!("hash_nonces", %hash, count).entered();
+        let (merges, len) = (template.merges_per_nonce(), count.saturating_mul(hash.digest_len()));
+        let digests = self.run(Cost::merges(hash, count as f64 * merges, merges).over(len, false), |backend| {
+            let mut digests = backend.allocate(len)?;
+            backend.hash_nonces(template, nonces.start as u64, &mut digests)?;
+            Ok(digests)
+        })?;
+        Ok(Digests::new(Buffer::new(self, digests), hash.digest_len()))
+    }
+}
