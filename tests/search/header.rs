@@ -1,0 +1,111 @@
+//! Ergo headers as JSON.
+
+use hashgrove::Error;
+use hashgrove::autolykos::Header;
+use serde_json::{Value, json};
+
+use crate::common::{random_bytes, vectors};
+use crate::oracle::{assert_refused, autolykos_hit, blake2b};
+
+/// A made-up header of difficulty 1.
+fn sample() -> Value {
+    json!({
+        "version": 3, "height": 300, "timestamp": 128, "nBits": 0x0101_0000, "votes": "050607", "unparsedBytes": "aabb",
+        "parentId": "01".repeat(32), "adProofsRoot": "02".repeat(32), "transactionsRoot": "03".repeat(32),
+        "stateRoot": "04".repeat(33), "extensionHash": "08".repeat(32),
+        "powSolutions": { "pk": "09".repeat(33), "n": "0000000000000102", "d": 1.2e93 },
+    })
+}
+
+fn parse(json: &Value) -> hashgrove::Result<Header> {
+    Header::from_json(json.to_string().as_bytes())
+}
+
+fn changed(mut json: Value, pointer: &str, value: impl Into<Value>) -> hashgrove::Result<Header> {
+    *json.pointer_mut(pointer).unwrap() = value.into();
+    parse(&json)
+}
+
+#[test]
+fn fields_are_hashed_in_their_binary_order() {
+    let fields: [&[u8]; 10] = [
+        &[3],
+        &[1; 32],
+        &[2; 32],
+        &[3; 32],
+        &[4; 33],
+        &[0x80, 1],
+        &[8; 32],
+        &[1, 1, 0, 0],
+        &[0xac, 2],
+        &[5, 6, 7, 2, 0xaa, 0xbb],
+    ];
+    let (bytes, header) = (fields.concat(), parse(&sample()).unwrap());
+    assert_eq!(header.message().as_bytes(), blake2b(32, &bytes));
+    assert_eq!(header.id().as_bytes(), blake2b(32, &[&bytes[..], &[9; 33], &0x102_u64.to_be_bytes()].concat()));
+    assert_eq!(header.hit().as_bytes(), autolykos_hit(&blake2b(32, &bytes), 300, 1 << 26, 0x102));
+    assert_eq!(Header::from_json(format!("\u{feff}{:#}\r\n", sample()).as_bytes()).unwrap(), header);
+    header.verify().unwrap();
+}
+
+#[test]
+fn too_little_work_or_a_wrong_id_is_rejected() {
+    let rejection = |header: hashgrove::Result<Header>| match header.unwrap().verify() {
+        Err(Error::Rejected(reason)) => reason,
+        other => panic!("{other:?}"),
+    };
+    assert!(rejection(changed(sample(), "/nBits", 0x0801_0000)).contains("is not below the target"));
+    let mut json = sample();
+    json["id"] = parse(&json).unwrap().id().to_string().into();
+    parse(&json).unwrap().verify().unwrap();
+    assert!(rejection(changed(json, "/powSolutions/pk", "03".repeat(33))).contains("the header's id is"));
+}
+
+#[test]
+fn what_is_no_header_is_refused() {
+    for (pointer, value, words) in [
+        ("/version", json!(1), "has version 1"),
+        ("/height", json!(-1), "expected u32"),
+        ("/height", json!(1u64 << 32), "expected u32"),
+        ("/nBits", json!(0), "difficulty of zero"),
+        ("/parentId", json!("abcd"), "`parentId` has 2 bytes, not 32"),
+        ("/votes", json!("zzzzzz"), "`votes` is not hex"),
+        ("/unparsedBytes", json!("00".repeat(256)), "has 256 bytes"),
+        ("/powSolutions/n", json!("3105"), "`powSolutions.n` has 2 bytes, not 8"),
+        ("/powSolutions", json!({}), "missing field `pk`"),
+        ("", json!("header"), "expected one header object"),
+        ("", json!([sample()]), "no Ergo header"),
+    ] {
+        assert_refused(changed(sample(), pointer, value), words);
+    }
+    assert_refused(Header::from_json(b""), "line 1");
+    assert_refused(Header::from_json(&vec![b' '; Header::MAX_JSON_BYTES + 1]), "over 1048576 bytes");
+}
+
+#[test]
+fn seeded_damage_is_refused_or_read_without_a_panic() {
+    let json = sample().to_string().into_bytes();
+    let refused = (0..2000).filter(|&seed| {
+        let ([low, high, byte], mut json) = (random_bytes(seed, 3).try_into().unwrap(), json.clone());
+        let at = usize::from(u16::from_le_bytes([low, high])) % json.len();
+        json[at] = byte;
+        assert!(Header::from_json(&json[..at]).is_err());
+        Header::from_json(&json).is_err()
+    });
+    assert!((1000..2000).contains(&refused.count()));
+}
+
+#[test]
+#[ignore = "needs the public vectors"]
+fn mainnet_vectors_verify_and_fail_when_changed() {
+    let cases = vectors("autolykos-v2-mainnet")["vectors"].as_array().unwrap().clone();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let header = parse(&case["header"]).unwrap();
+        assert_eq!(header.message().to_string(), case["msg"]);
+        assert_eq!(header.id().to_string(), case["block_id"]);
+        assert_eq!(header.hit().to_string(), case["hit"]);
+        assert_eq!(header.verify().is_ok(), case["valid"]);
+        assert!(changed(case["header"].clone(), "/timestamp", 1).unwrap().verify().is_err());
+    }
+}
