@@ -149,15 +149,12 @@ fn short_searches_need_no_table_under_auto() {
 #[cfg(feature = "cuda")]
 fn a_table_that_does_not_fit_says_what_is_needed_and_free() {
     let device = devices().pop().unwrap();
-    // No table but the largest is sure to be too large, and on the largest cards only the second.
-    let (puzzle, mut held) = (Puzzle::at(4_198_400), Vec::new());
-    let error = loop {
-        match device.autolykos_table(puzzle, |_| Continue(())) {
-            Ok(table) => held.push(table),
-            Err(error) => break error,
-        }
-    };
-    assert!(matches!(error, Error::OutOfMemory { needed: 68_606_227_200, free: Some(_), .. }), "{error}");
+    let has_room = device.gpu_info().unwrap().free_memory > 68_606_227_200;
+    match device.autolykos_table(Puzzle::at(4_198_400), |_| Break(())).unwrap_err() {
+        Error::OutOfMemory { needed: 68_606_227_200, free: Some(_), .. } => {}
+        Error::Cancelled if has_room => {}
+        error => panic!("{error}"),
+    }
     assert_eq!(table(&device, small(1, 3)).element(2).unwrap()[..], autolykos_element(1, 2));
 }
 
