@@ -5,7 +5,8 @@
 //! and last `registry`, which lists the hashes and ties them to the kernels.
 //!
 //! The GPU build inlines every call and unrolls every loop of known length, so that arrays stay in
-//! registers. A loop that should remain a loop says so with [`word::rolled`].
+//! registers. A loop that should remain a loop says so with [`word::rolled`]. Device code loops
+//! over ranges: an array iterated by value stays in local memory.
 
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_intrinsics, stdarch_nvptx))]

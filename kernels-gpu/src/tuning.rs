@@ -7,6 +7,8 @@ pub struct Tuning {
     pub threads: u32,
     /// How many levels a launch fuses while they are wide enough to fill the card.
     pub fused_levels: u32,
+    /// How many it fuses after that, where a launch costs more than idle threads do.
+    pub narrow_levels: u32,
     /// The widest level that the single-block tip takes. At least [`crate::launch::LEVEL_ALIGNMENT`].
     pub tip_width: u64,
     /// Nanoseconds for one merge on one CPU thread.
@@ -18,11 +20,11 @@ pub struct Tuning {
 impl Tuning {
     /// For a hash so cheap that memory traffic and launches matter.
     pub const fn light(cpu_ns: f64, gpu_thread_ns: f64) -> Self {
-        Self { threads: 128, fused_levels: 3, tip_width: 512, cpu_ns, gpu_thread_ns }
+        Self { threads: 128, fused_levels: 3, narrow_levels: 8, tip_width: 512, cpu_ns, gpu_thread_ns }
     }
 
     /// For a hash whose arithmetic outweighs everything else.
     pub const fn heavy(cpu_ns: f64, gpu_thread_ns: f64) -> Self {
-        Self { threads: 128, fused_levels: 1, tip_width: 256, cpu_ns, gpu_thread_ns }
+        Self { threads: 128, fused_levels: 1, narrow_levels: 1, tip_width: 256, cpu_ns, gpu_thread_ns }
     }
 }

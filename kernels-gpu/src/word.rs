@@ -61,24 +61,13 @@ pub const fn split(x: u64) -> (u32, u32) {
 /// `count`, as the bound of a loop that must not be unrolled on the GPU.
 #[inline(always)]
 pub fn rolled(count: usize) -> usize {
-    (count as u32).wrapping_mul(pipe::power_of_two(0)).min(count as u32) as usize
+    (count as u32).wrapping_mul(pipe::one()).min(count as u32) as usize
 }
 
 /// `a + b`, on the multiply pipe.
 #[inline(always)]
 pub fn add32(a: u32, b: u32) -> u32 {
-    if pipe::folds(a, b) { a.wrapping_add(b) } else { pipe::multiply_add(b, pipe::power_of_two(0), a) }
-}
-
-/// `a + b`, on the multiply pipe, where it takes three slots.
-#[inline(always)]
-pub fn add64(a: u64, b: u64) -> u64 {
-    let (b_low, b_high) = split(b);
-    if pipe::folds(split(a).1, b_high) {
-        return a.wrapping_add(b);
-    }
-    let (low, high) = split(pipe::multiply_add_wide(b_low, pipe::power_of_two(0), a));
-    join(low, add32(high, b_high))
+    if pipe::folds(a, b) { a.wrapping_add(b) } else { pipe::multiply_add(b, pipe::one(), a) }
 }
 
 /// `x` rotated left by `bits`, as two funnel shifts.
@@ -90,19 +79,6 @@ pub fn rotate64(x: u64, bits: u32) -> u64 {
     let (low, high) = split(x);
     let (low, high) = if bits >= 32 { (high, low) } else { (low, high) };
     join(pipe::funnel_left(high, low, bits % 32), pipe::funnel_left(low, high, bits % 32))
-}
-
-/// `x` rotated left by `bits`, on the multiply pipe.
-#[inline(always)]
-pub fn rotate64_by_multiplying(x: u64, bits: u32) -> u64 {
-    if !pipe::ON_GPU || bits.is_multiple_of(32) {
-        return rotate64(x, bits);
-    }
-    let (low, high) = split(rotate64(x, bits / 32 * 32));
-    let scale = pipe::power_of_two(bits % 32);
-    let (shifted, spill) = split(pipe::multiply_add_wide(low, scale, 0));
-    let (top, wrapped) = split(pipe::multiply_add_wide(high, scale, 0));
-    join(add32(shifted, wrapped), add32(top, spill))
 }
 
 /// `a ^ b ^ c`, as one instruction a half. Left alone, the compiler shares `a ^ b` and needs more.
@@ -119,3 +95,5 @@ pub fn xor3(a: u64, b: u64, c: u64) -> u64 {
 #[cfg_attr(target_arch = "nvptx64", path = "word/ptx.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "word/portable.rs")]
 mod pipe;
+
+pub use pipe::{add_signed_product, signed_product};

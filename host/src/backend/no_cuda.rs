@@ -31,6 +31,14 @@ impl Gpu {
         match *self {}
     }
 
+    pub fn plan_boundaries(&self, _: &crate::Hash) -> Vec<usize> {
+        match *self {}
+    }
+
+    pub fn probe(&self, _: crate::Field, _: &[[u64; 2]]) -> Result<Vec<u64>> {
+        match *self {}
+    }
+
     pub fn run<T>(&self, _: &mut Stats, _: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
         match *self {}
     }

@@ -36,8 +36,10 @@ macro_rules! each_vector {
 
 #[inline(always)]
 fn put<const N: usize>(words: &mut impl Words, first: usize, vector: [u32; N]) {
-    for (word, value) in words.as_mut().iter_mut().skip(first).zip(vector) {
-        *word = value;
+    for i in 0..N {
+        if let Some(word) = words.as_mut().get_mut(first + i) {
+            *word = vector[i];
+        }
     }
 }
 

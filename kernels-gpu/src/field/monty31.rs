@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Dyadic, Field, FieldId};
 use crate::message::Encoding;
+use crate::word::{add_signed_product, signed_product};
 
 /// The field of `2^31 - 2^27 + 1`.
 pub type BabyBear = Monty31<0x7800_0001>;
@@ -53,9 +54,8 @@ impl<const P: u32> Monty31<P> {
     /// `a b / 2^32`, in `-p..p` if `|a b| <= 2^31 p`. So products chain with no correction between.
     #[inline(always)]
     fn product(a: i32, b: i32) -> i32 {
-        let wide = i64::from(a) * i64::from(b);
-        let quotient = (wide as u32).wrapping_mul(Self::INVERSE) as i32;
-        ((wide + i64::from(quotient) * -i64::from(P)) >> 32) as i32
+        let wide = signed_product(a, b);
+        add_signed_product((wide as u32).wrapping_mul(Self::INVERSE) as i32, -(P as i32), wide)
     }
 }
 

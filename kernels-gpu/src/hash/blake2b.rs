@@ -6,7 +6,7 @@ use super::ByteHash;
 use super::blocks::{BlockHash, Midstate, Position};
 use super::sha2::IV_512 as IV;
 use crate::tuning::Tuning;
-use crate::word::{Words, add64, rotate64};
+use crate::word::{Words, rotate64};
 
 /// The message schedule (section 2.7).
 const SIGMA: [[usize; 16]; 10] = [
@@ -34,11 +34,12 @@ pub const QUARTERS: [[usize; 4]; 8] = [
     [3, 4, 9, 14],
 ];
 
-/// The mixing function G. Four of its six additions go to the multiply pipe, which evens the load.
+/// The mixing function G.
 #[inline(always)]
 fn mix(v: &mut [u64; 16], [a, b, c, d]: [usize; 4], x: u64, y: u64) {
-    for (word, first, second) in [(x, 32, 24), (y, 16, 63)] {
-        v[a] = add64(add64(v[a], word), v[b]);
+    for half in 0..2 {
+        let (word, first, second) = if half == 0 { (x, 32, 24) } else { (y, 16, 63) };
+        v[a] = v[a].wrapping_add(word).wrapping_add(v[b]);
         v[d] = rotate64(v[d] ^ v[a], 64 - first);
         v[c] = v[c].wrapping_add(v[d]);
         v[b] = rotate64(v[b] ^ v[c], 64 - second);
@@ -54,8 +55,8 @@ pub fn compress(h: &mut [u64; 8], m: &[u64; 16], len_bytes: u64, is_last: bool) 
     // Spelled out, because a CPU build leaves a loop this long rolled and looks the schedule up.
     macro_rules! rounds {
         ($($round:literal)*) => {$(
-            for (i, quarter) in QUARTERS.into_iter().enumerate() {
-                mix(&mut v, quarter, m[SIGMA[$round][2 * i]], m[SIGMA[$round][2 * i + 1]]);
+            for i in 0..8 {
+                mix(&mut v, QUARTERS[i], m[SIGMA[$round][2 * i]], m[SIGMA[$round][2 * i + 1]]);
             }
         )*};
     }

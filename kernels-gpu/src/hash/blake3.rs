@@ -54,8 +54,10 @@ impl Node {
         let mut v: [u32; 16] = Pair(self.cv, rest).read(0);
         let mut m = self.block;
         for _ in 0..7 {
-            for (i, [a, b, c, d]) in QUARTERS.into_iter().enumerate() {
-                for (word, first, second) in [(m[2 * i], 16, 12), (m[2 * i + 1], 8, 7)] {
+            for i in 0..8 {
+                let [a, b, c, d] = QUARTERS[i];
+                for half in 0..2 {
+                    let (word, first, second) = if half == 0 { (m[2 * i], 16, 12) } else { (m[2 * i + 1], 8, 7) };
                     v[a] = add32(add32(v[a], word), v[b]);
                     v[d] = (v[d] ^ v[a]).rotate_right(first);
                     v[c] = add32(v[c], v[d]);

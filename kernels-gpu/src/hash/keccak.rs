@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use super::blocks::{BlockHash, Position, set_byte};
 use crate::tuning::Tuning;
-use crate::word::{Words, rolled, rotate64, rotate64_by_multiplying, xor3};
+use crate::word::{Words, rolled, rotate64, xor3};
 
 /// The rotation of lane `x + 5y`.
 const RHO: [u32; 25] = [0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14];
@@ -20,9 +20,6 @@ const IOTA: [u64; 24] = {
     constants
 };
 
-/// How many lanes rotate on the multiply pipe.
-const MULTIPLIED_LANES: usize = 12;
-
 const TUNING: Tuning = Tuning { fused_levels: 2, ..Tuning::light(350.0, 4_500.0) };
 
 #[inline(always)]
@@ -32,16 +29,12 @@ fn round(a: &mut [u64; 25], iota: u64) {
     for x in 0..5 {
         let (left, right) = (c[(x + 4) % 5], rotate64(c[(x + 1) % 5], 1));
         for y in 0..5 {
-            let (lane, bits) = (xor3(a[x + 5 * y], left, right), RHO[x + 5 * y]);
-            b[y + 5 * ((2 * x + 3 * y) % 5)] = match x + 5 * y <= MULTIPLIED_LANES {
-                true => rotate64_by_multiplying(lane, bits),
-                false => rotate64(lane, bits),
-            };
+            b[y + 5 * ((2 * x + 3 * y) % 5)] = rotate64(xor3(a[x + 5 * y], left, right), RHO[x + 5 * y]);
         }
     }
-    for y in [0, 5, 10, 15, 20] {
+    for y in 0..5 {
         for x in 0..5 {
-            a[y + x] = b[y + x] ^ (!b[y + (x + 1) % 5] & b[y + (x + 2) % 5]);
+            a[x + 5 * y] = b[x + 5 * y] ^ (!b[(x + 1) % 5 + 5 * y] & b[(x + 2) % 5 + 5 * y]);
         }
     }
     a[0] ^= iota;

@@ -57,7 +57,9 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
                     state[0] = F::sbox::<DEGREE>(state[0].widen(), self.partial[round]);
                     // The first lane comes last, so that the others need not wait for its S-box.
                     let sum = (2..WIDTH).fold(state[1].widen(), |sum, i| sum + state[i].widen()) + state[0].widen();
-                    *state = from_fn(|i| state[i].scale_onto(diagonal[i], sum));
+                    for i in 0..WIDTH {
+                        state[i] = state[i].scale_onto(diagonal[i], sum);
+                    }
                 }
                 sums = state.map(F::widen);
             }

@@ -1,6 +1,6 @@
 //! SHA-2, from FIPS 180-4: SHA-224, SHA-256, SHA-384, SHA-512, SHA-512/224 and SHA-512/256.
 //!
-//! Additions run on the multiply pipe, which leaves the ALU pipe to the rotations and the logic.
+//! 32-bit additions run on the multiply pipe, which leaves the ALU pipe to the rotations and the logic.
 
 use core::array::from_fn;
 use core::ops::{BitAnd, BitXor, Not};
@@ -8,7 +8,7 @@ use core::ops::{BitAnd, BitXor, Not};
 use super::blocks::{BlockHash, Position, set_byte};
 use super::sha2_constants::{CUBE_ROOTS, SQUARE_ROOTS, TRUNCATED};
 use crate::tuning::Tuning;
-use crate::word::{Words, add32, add64, join, rolled, rotate64, split};
+use crate::word::{Words, add32, join, rolled, rotate64, split};
 
 /// What differs between the 32-bit and the 64-bit algorithm.
 trait Word: Copy + BitAnd<Output = Self> + BitXor<Output = Self> + Not<Output = Self> + 'static {
@@ -64,7 +64,7 @@ impl Word for u64 {
 
     #[inline(always)]
     fn plus(self, other: u64) -> u64 {
-        add64(self, other)
+        self.wrapping_add(other)
     }
 
     #[inline(always)]

@@ -44,8 +44,8 @@ pub fn probe(block: &Block, job: Probe) {
     let Some(id) = launch::field(job.field) else { return };
     block.for_each(job.pairs.len_bytes / 16, |i| {
         let results = field::probe(id, block.load_long(job.pairs, 2 * i), block.load_long(job.pairs, 2 * i + 1));
-        for (k, result) in results.into_iter().enumerate() {
-            block.store_long(job.out, i * PROBE_RESULTS as u64 + k as u64, result);
+        for k in 0..PROBE_RESULTS {
+            block.store_long(job.out, i * PROBE_RESULTS as u64 + k as u64, results[k]);
         }
     });
 }

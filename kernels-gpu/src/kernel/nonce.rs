@@ -87,7 +87,8 @@ pub fn search<H: ByteHash>(block: &Block, Search { job, len_bytes }: Search) {
         let mut index = first;
         for _ in 0..rolled(NONCES_PER_THREAD as usize) {
             let spread = u128::from(job.nonces.first + index) << (8 * (job.offset % 4));
-            for (i, (at, word)) in touched.into_iter().enumerate() {
+            for i in 0..3 {
+                let (at, word) = touched[i];
                 block.store_shared(at, [word | (spread >> (32 * i)) as u32]);
             }
             if job.admits(hash.finish(block.load_slot(slots, thread), len_bytes).word(0)) {

@@ -8,18 +8,13 @@ pub fn folds(_: u32, _: u32) -> bool {
 }
 
 #[inline(always)]
-pub fn power_of_two(exponent: u32) -> u32 {
-    1 << exponent
+pub fn one() -> u32 {
+    1
 }
 
 #[inline(always)]
 pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
     a.wrapping_mul(b).wrapping_add(c)
-}
-
-#[inline(always)]
-pub fn multiply_add_wide(a: u32, b: u32, c: u64) -> u64 {
-    (u64::from(a) * u64::from(b)).wrapping_add(c)
 }
 
 #[inline(always)]
@@ -30,4 +25,16 @@ pub fn funnel_left(low: u32, high: u32, bits: u32) -> u32 {
 #[inline(always)]
 pub fn xor3(a: u32, b: u32, c: u32) -> u32 {
     a ^ b ^ c
+}
+
+/// `a * b`, in full.
+#[inline(always)]
+pub fn signed_product(a: i32, b: i32) -> i64 {
+    i64::from(a) * i64::from(b)
+}
+
+/// The high half of `a * b + c`.
+#[inline(always)]
+pub fn add_signed_product(a: i32, b: i32, c: i64) -> i32 {
+    ((signed_product(a, b) + c) >> 32) as i32
 }

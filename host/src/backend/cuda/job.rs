@@ -1,0 +1,196 @@
+//! One operation on the GPU: its queue, the memory that the queue may still touch, and its clock.
+
+use std::time::{Duration, Instant};
+
+use cust::event::{Event, EventFlags};
+use hashgrove_kernels::launch::{Arguments, Span};
+use hashgrove_kernels::registry::Module;
+
+use super::driver::{During, call};
+use super::queue::{Queue, Shape};
+use super::{Allocation, Gpu};
+use crate::backend::{View, wrong_device};
+use crate::device::lock;
+use crate::hash::Instance;
+use crate::{Error, Field, Result, Stats};
+
+/// What a job needs of the driver. A job that ends well passes it on to the next.
+pub struct Lane {
+    queue: Queue,
+    /// Recorded before the first kernel of a run and after the last.
+    events: [Event; 2],
+    /// The lowest number of an item with an element out of range. All ones between jobs.
+    fault: Allocation,
+}
+
+impl Lane {
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let event = || Event::new(EventFlags::DEFAULT).during("cuEventCreate");
+        let lane = Self { queue: Queue::new()?, events: [event()?, event()?], fault: gpu.heap.allocate(8)? };
+        // SAFETY: the lane owns the word, and the copy is waited for.
+        unsafe { lane.queue.upload(&[0xff; 8], whole(&lane.fault)) }?;
+        lane.queue.wait()?;
+        Ok(lane)
+    }
+}
+
+fn whole(allocation: &Allocation) -> Span {
+    Span { address: allocation.address(), len_bytes: allocation.len() as u64 }
+}
+
+/// An operation under way. The context is current on its thread.
+pub struct Job<'a> {
+    pub(super) gpu: &'a Gpu,
+    pub(super) stats: &'a mut Stats,
+    /// Empty only once the job has finished.
+    lane: Option<Lane>,
+    /// All memory whose address has been handed out.
+    held: Vec<Allocation>,
+    /// Whether the first event has been recorded and the second not.
+    is_timing: bool,
+    /// The field of the kernels that may have written a fault since it was last read.
+    unchecked: Option<Field>,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn start(gpu: &'a Gpu, stats: &'a mut Stats) -> Result<Self> {
+        stats.gpu_jobs += 1;
+        let lane = { lock(&gpu.lanes).pop() }.map_or_else(|| Lane::new(gpu), Ok)?;
+        Ok(Self { gpu, stats, lane: Some(lane), held: Vec::new(), is_timing: false, unchecked: None })
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.wait()?;
+        lock(&self.gpu.lanes).extend(self.lane.take());
+        Ok(())
+    }
+
+    fn lane(&self) -> &Lane {
+        self.lane.as_ref().expect("a job has its lane until it is consumed")
+    }
+
+    pub(super) fn queue(&self) -> &Queue {
+        &self.lane().queue
+    }
+
+    /// Where `view` is. The memory stays allocated until the job ends, and its owner's work comes first.
+    pub(super) fn span(&mut self, view: View) -> Result<Span> {
+        let View::Gpu { allocation, start, len } = view else { return Err(wrong_device()) };
+        if !allocation.is_in(&self.gpu.context) {
+            return Err(wrong_device());
+        }
+        if !self.held.iter().rev().any(|held| held.is(allocation)) {
+            self.held.push(allocation.clone());
+            if let Some(event) = allocation.ready() {
+                // SAFETY: the allocation keeps its event alive.
+                unsafe { call!(cuStreamWaitEvent(self.queue().handle(), event, 0)) }?;
+            }
+        }
+        Ok(Span { address: allocation.address() + start as u64, len_bytes: len as u64 })
+    }
+
+    /// Memory that lasts as long as the job.
+    pub(super) fn scratch(&mut self, len: usize) -> Result<Span> {
+        let allocation = self.gpu.heap.allocate(len)?;
+        let span = whole(&allocation);
+        self.held.push(allocation);
+        Ok(span)
+    }
+
+    /// Runs `work`, waits for it, and lets go of the memory that it took from [`Self::scratch`].
+    pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let held = self.held.len();
+        let result = work(self)?;
+        self.wait()?;
+        self.held.truncate(held);
+        Ok(result)
+    }
+
+    /// Queues a copy of a few bytes to memory that lasts as long as the job.
+    pub(super) fn upload_small(&mut self, bytes: &[u8]) -> Result<Span> {
+        let span = self.scratch(bytes.len())?;
+        // SAFETY: the job holds the memory, and `bytes` is not pinned.
+        unsafe { self.queue().upload(bytes, span) }?;
+        Ok(span)
+    }
+
+    /// The value of a hash, on the device.
+    pub(super) fn value(&mut self, Instance { hash, value, .. }: Instance) -> Result<Span> {
+        let bytes = bytemuck::cast_slice(value);
+        if value != hash.standard_value() {
+            return self.upload_small(bytes);
+        }
+        if let Some(known) = lock(&self.gpu.values).get(hash.name()) {
+            return Ok(whole(known));
+        }
+        let span = self.upload_small(bytes)?;
+        self.queue().wait()?;
+        lock(&self.gpu.values).entry(hash.name()).or_insert_with(|| self.held[self.held.len() - 1].clone());
+        Ok(span)
+    }
+
+    /// The word in which kernels over `field` report an element out of range.
+    pub(super) fn fault(&mut self, field: Option<Field>) -> Span {
+        self.unchecked = self.unchecked.or(field);
+        whole(&self.lane().fault)
+    }
+
+    /// Queues a kernel.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`]. Spans that came from this job stay allocated.
+    pub(super) unsafe fn launch<A: Arguments>(&mut self, module: &Module, arguments: &A, shape: Shape) -> Result<()> {
+        let module = self.gpu.module(module)?;
+        let kernel = module.kernel(A::KERNEL)?;
+        if !std::mem::replace(&mut self.is_timing, true) {
+            self.lane().events[0].record(&self.queue().0).during("cuEventRecord")?;
+        }
+        // SAFETY: the caller's promise is the one that this asks for.
+        unsafe { self.queue().launch(kernel, arguments, shape) }
+    }
+
+    /// Waits for all that is queued, and reports an element that a kernel found out of range.
+    pub(super) fn wait(&mut self) -> Result<()> {
+        let was_timing = std::mem::take(&mut self.is_timing);
+        let Lane { queue, events: [start, stop], .. } = self.lane();
+        if was_timing {
+            stop.record(&queue.0).during("cuEventRecord")?;
+        }
+        queue.wait()?;
+        if was_timing {
+            let milliseconds = stop.elapsed_time_f32(start).during("cuEventElapsedTime")?;
+            self.stats.kernels += Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default();
+        }
+        let Some(field) = self.unchecked.take() else { return Ok(()) };
+        let mut word = [0; 8];
+        // SAFETY: the lane owns the word.
+        unsafe { self.queue().download(whole(&self.lane().fault), &mut word) }?;
+        match u64::from_le_bytes(word) {
+            u64::MAX => Ok(()),
+            index => Err(Error::NotCanonical { index, field }),
+        }
+    }
+
+    /// Waits for the queue, runs `transfer`, and adds its time to the statistic that `which` picks.
+    pub(super) fn timed(
+        &mut self,
+        which: fn(&mut Stats) -> &mut Duration,
+        transfer: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.wait()?;
+        let start = Instant::now();
+        let result = transfer(self);
+        *which(self.stats) += start.elapsed();
+        result
+    }
+}
+
+/// A job that failed still waits, so that no kernel outlives its memory. Its lane is not used again.
+impl Drop for Job<'_> {
+    fn drop(&mut self) {
+        if let Some(lane) = &self.lane {
+            let _ = lane.queue.wait();
+        }
+    }
+}
