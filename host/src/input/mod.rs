@@ -1,1 +1,46 @@
-//! The command's input formats.
+//! Files as people have them, read as batches of messages or leaves in bounded memory.
+//!
+//! ```
+//! use hashgrove::input::{Batch, Kind, Reader, Source};
+//! use hashgrove::{Device, Hash};
+//!
+//! let source = Source::from_reader(&b"a;b\r\n1;2\r\n3;0x4\r\n"[..]);
+//! let mut reader = Reader::new(source, Kind::Csv, Hash::RP64_256)?;
+//! while let Some(Batch::Messages(rows)) = reader.next_batch()? {
+//!     assert_eq!(Device::auto().hash_batch(&Hash::RP64_256, rows)?.count(), 2);
+//! }
+//! assert_eq!(reader.skipped_lines(), [1]);
+//! # Ok::<(), hashgrove::Error>(())
+//! ```
+//!
+//! A line has at most 64 MiB, a block at most 1 GiB, and a row at most 2^20 elements.
+
+mod binary;
+mod checksum;
+mod csv;
+mod hex;
+mod kind;
+mod number;
+mod reader;
+mod source;
+mod text;
+mod whole;
+
+pub use checksum::{Checksum, Checksums};
+pub use kind::Kind;
+pub use number::parse_number;
+pub use reader::{Batch, Reader};
+pub use source::Source;
+
+/// The most messages or leaves in a batch.
+const MAX_BATCH_COUNT: usize = 1 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
+const MAX_BLOCK_BYTES: usize = 1 << 30;
+const MAX_ROW_ELEMENTS: usize = 1 << 20;
+
+/// The start of some text from a file, in quotes and safe to print.
+fn excerpt(text: &[u8]) -> String {
+    const SHOWN: usize = 40;
+    let more = if text.len() > SHOWN { "..." } else { "" };
+    format!("{:?}{more}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
+}

@@ -1,0 +1,100 @@
+//! The lines of `hex` and `hex-lines`.
+
+use super::text::{Reason, trim};
+use super::{Checksum, excerpt};
+use crate::{Hash, Scheme};
+
+/// Each digit's value. Anything else has its high bits set.
+pub const DIGITS: [u8; 256] = {
+    let (mut table, mut value) = ([0xff; 256], 0);
+    while value < 16 {
+        table[b"0123456789abcdef"[value] as usize] = value as u8;
+        table[b"0123456789ABCDEF"[value] as usize] = value as u8;
+        value += 1;
+    }
+    table
+};
+
+pub fn strip_0x(text: &[u8]) -> Option<&[u8]> {
+    text.strip_prefix(b"0x").or(text.strip_prefix(b"0X"))
+}
+
+/// Appends the bytes that `digits` spell. If they spell none, appends nothing and gives `false`.
+pub fn decode(digits: &[u8], bytes: &mut Vec<u8>) -> bool {
+    let ((pairs, odd), start, mut seen) = (digits.as_chunks(), bytes.len(), 0);
+    bytes.extend(pairs.iter().map(|&[high, low]| {
+        let (high, low) = (DIGITS[usize::from(high)], DIGITS[usize::from(low)]);
+        seen |= high | low;
+        high << 4 | low
+    }));
+    let is_hex = seen < 16 && odd.is_empty();
+    if !is_hex {
+        bytes.truncate(start);
+    }
+    is_hex
+}
+
+/// Says why `digits` spell no bytes.
+fn why_not_hex(digits: &[u8]) -> Reason {
+    match digits.iter().position(|digit| !digit.is_ascii_hexdigit()) {
+        Some(at) => format!("{} is not hex; a line holds only the digits 0-9 and a-f", excerpt(&digits[at..])),
+        None => format!("{} has an odd number of hex digits, {}; a byte takes two", excerpt(digits), digits.len()),
+    }
+}
+
+/// A line of `hex-lines`. Spaces may stand between whole bytes.
+pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<bool, Reason> {
+    let line = trim(line);
+    let digits = strip_0x(line).unwrap_or(line);
+    if !decode(digits, bytes)
+        && let Some(group) = digits.split(u8::is_ascii_whitespace).find(|group| !decode(group, bytes))
+    {
+        return Err(why_not_hex(group));
+    }
+    Ok(!line.is_empty())
+}
+
+/// How the lines of `hex` are read.
+pub struct Leaves {
+    hash: Hash,
+    digest_len: usize,
+    is_reversed: bool,
+}
+
+impl Leaves {
+    pub fn new(scheme: &Scheme) -> Self {
+        let hash = scheme.hash().clone();
+        Self { digest_len: hash.digest_len(), hash, is_reversed: *scheme == Scheme::BITCOIN }
+    }
+
+    pub fn parse(&self, line: &[u8], bytes: &mut Vec<u8>) -> Result<bool, Reason> {
+        let (Self { hash, digest_len, .. }, line, start) = (self, trim(line), bytes.len());
+        if line.is_empty() {
+            return Ok(false);
+        }
+        let digits = strip_0x(line).unwrap_or(line);
+        if !decode(digits, bytes) {
+            bytes.extend(digest_beside_name(line).ok_or_else(|| why_not_hex(digits))?);
+        }
+        let leaf = &mut bytes[start..];
+        if leaf.len() != *digest_len {
+            let (expected, found) = (2 * digest_len, 2 * leaf.len());
+            return Err(format!(
+                "a {hash} digest has {expected} hex digits, not {found}; check the hash, or for messages use hex-lines"
+            ));
+        }
+        if let Some(field) = hash.field().filter(|field| field.first_out_of_range(leaf).is_some()) {
+            let modulus = field.modulus();
+            return Err(format!("the digest holds a value of {modulus} or more, which is no {field} element"));
+        }
+        if self.is_reversed {
+            leaf.reverse();
+        }
+        Ok(true)
+    }
+}
+
+/// The digest on a line of `sha256sum`. Two digests side by side are not that, and would lose one.
+fn digest_beside_name(line: &[u8]) -> Option<Vec<u8>> {
+    Checksum::parse(line).ok().filter(|checksum| !checksum.is_loose).map(|checksum| checksum.digest)
+}

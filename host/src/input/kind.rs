@@ -1,0 +1,116 @@
+//! What a file holds.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS, parse_number};
+use crate::error::require;
+use crate::hash::same_name;
+use crate::{Error, Hash, Result, Scheme};
+
+/// What a file holds. It parses from and prints as the names of the command's `--input`.
+///
+/// ```
+/// use hashgrove::input::Kind;
+///
+/// assert_eq!("blocks:2^10".parse::<Kind>()?, Kind::default_for(hashgrove::Hash::BLAKE3));
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Any bytes. Each so many are a message, and the last may be short.
+    Blocks(usize),
+    /// Text. Each line is a message, without its LF or CRLF.
+    Lines,
+    /// A message a line, in hex.
+    HexLines,
+    /// Canonical little-endian field elements. Each so many are a message.
+    Rows(usize),
+    /// A message a line: field elements in decimal or `0x` hex, as spreadsheets save them.
+    Csv,
+    /// Ready leaves, raw and back to back.
+    Digests,
+    /// Ready leaves, one a line in hex. The output of `sha256sum` and its kin is accepted too.
+    Hex,
+}
+
+impl Kind {
+    /// What a file for this scheme, or hash, usually holds.
+    pub fn default_for(scheme: impl Into<Scheme>) -> Self {
+        let scheme = scheme.into();
+        match scheme.name() {
+            "rfc6962" => Self::Lines,
+            "bitcoin" => Self::Hex,
+            "ssz" => Self::Digests,
+            "bittorrent-v2" => Self::Blocks(16 << 10),
+            _ if scheme.hash().field().is_some() => Self::Csv,
+            _ => Self::Blocks(1 << 10),
+        }
+    }
+
+    /// Whether the file holds ready leaves, which are not hashed again.
+    pub fn holds_leaves(self) -> bool {
+        matches!(self, Self::Digests | Self::Hex)
+    }
+
+    /// Refuses a size out of range, and a kind that `hash` cannot take.
+    pub(super) fn check(self, hash: &Hash) -> Result<()> {
+        match self {
+            Self::Blocks(len) => {
+                require!((1..=MAX_BLOCK_BYTES).contains(&len), "a block has 1 to {MAX_BLOCK_BYTES} bytes, not {len}")
+            }
+            Self::Rows(width) => require!(
+                (1..=MAX_ROW_ELEMENTS).contains(&width),
+                "a row has 1 to {MAX_ROW_ELEMENTS} elements, not {width}"
+            ),
+            _ => {}
+        }
+        match self {
+            Self::Digests | Self::Hex => {}
+            Self::Blocks(_) | Self::Lines | Self::HexLines => require!(
+                hash.field().is_none(),
+                "the input {self} holds bytes, but {hash} hashes field elements; use csv or rows:N, or a byte hash"
+            ),
+            Self::Rows(_) | Self::Csv => require!(
+                hash.field().is_some(),
+                "the input {self} holds field elements, but {hash} hashes bytes; use blocks:N, lines or hex-lines, \
+                 or a field hash"
+            ),
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let kind = match text.split_once(':') {
+            Some((name, len)) if same_name(name, "blocks") => Some(Self::Blocks(parse_number(len)?)),
+            Some((name, width)) if same_name(name, "rows") => Some(Self::Rows(parse_number(width)?)),
+            _ => [Self::Lines, Self::HexLines, Self::Csv, Self::Digests, Self::Hex]
+                .into_iter()
+                .find(|kind| same_name(&kind.to_string(), text)),
+        };
+        kind.ok_or_else(|| {
+            Error::Invalid(format!(
+                "there is no input called {text:?}; choose from blocks:N, lines, hex-lines, rows:N, csv, digests, hex"
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Blocks(len) => write!(f, "blocks:{len}"),
+            Self::Lines => f.write_str("lines"),
+            Self::HexLines => f.write_str("hex-lines"),
+            Self::Rows(width) => write!(f, "rows:{width}"),
+            Self::Csv => f.write_str("csv"),
+            Self::Digests => f.write_str("digests"),
+            Self::Hex => f.write_str("hex"),
+        }
+    }
+}

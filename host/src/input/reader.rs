@@ -1,0 +1,140 @@
+//! Any kind of input, as batches.
+
+use std::fmt;
+
+use super::binary::Records;
+use super::csv::Table;
+use super::text::{Form, Parsed, Text};
+use super::{Kind, MAX_BATCH_COUNT, Source, hex};
+use crate::error::require;
+use crate::{Field, Messages, Result, Scheme};
+
+/// Some of an input: at least one message or leaf, and at most 2^20.
+#[derive(Debug)]
+pub enum Batch<'a> {
+    /// Messages to be hashed. Blocks of a large file are read only when that is done.
+    Messages(Messages<'a>),
+    /// Ready leaves, back to back.
+    Leaves(&'a [u8]),
+}
+
+/// Reads a [`Source`] in batches. See the [module](super) for an example.
+///
+/// The batches stand for the whole input only once [`Self::next_batch`] has given `None`: until then
+/// a later line may be refused, or the file may turn out to have changed.
+pub struct Reader<'a> {
+    kind: Kind,
+    inner: Inner<'a>,
+}
+
+enum Inner<'a> {
+    Binary(Records<'a>),
+    Text(Lines<'a>),
+}
+
+struct Lines<'a> {
+    text: Text<'a>,
+    syntax: Syntax,
+    skipped: Vec<u64>,
+    parsed: Parsed,
+    /// The records of `parsed` that have been handed out.
+    taken: usize,
+}
+
+enum Syntax {
+    Verbatim,
+    HexMessages,
+    HexLeaves(hex::Leaves),
+    /// A table whose first row is still to be found.
+    Headers(Field),
+    Table(Table),
+}
+
+impl<'a> Reader<'a> {
+    /// Reads `source` as `kind`, for a tree of this scheme or for this hash.
+    pub fn new(source: Source<'a>, kind: Kind, scheme: impl Into<Scheme>) -> Result<Self> {
+        let scheme = scheme.into();
+        let (hash, field) = (scheme.hash(), scheme.hash().field());
+        kind.check(hash)?;
+        require!(
+            kind.holds_leaves() || scheme.takes_messages(),
+            "the {scheme} scheme takes ready chunks only, not the messages of {kind}; use digests or hex"
+        );
+        let binary = |source, len| Inner::Binary(Records::new(source, kind, len, field));
+        let text = |source, form, syntax| {
+            let text = Text::new(source, form);
+            Inner::Text(Lines { text, syntax, skipped: Vec::new(), parsed: Parsed::default(), taken: 0 })
+        };
+        let inner = match (kind, field) {
+            (Kind::Blocks(len), _) => binary(source, len),
+            (Kind::Rows(width), _) => binary(source, width * field.map_or(1, Field::element_len)),
+            (Kind::Digests, _) => binary(source, hash.digest_len()),
+            (Kind::Hex, _) => text(source, Form::Decoded, Syntax::HexLeaves(hex::Leaves::new(&scheme))),
+            (Kind::HexLines, _) => text(source, Form::Decoded, Syntax::HexMessages),
+            (Kind::Csv, Some(field)) => text(source, Form::Decoded, Syntax::Headers(field)),
+            (Kind::Lines | Kind::Csv, _) => text(source, Form::Verbatim, Syntax::Verbatim),
+        };
+        Ok(Self { kind, inner })
+    }
+
+    /// The next batch, or `None` at the end.
+    pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
+        match &mut self.inner {
+            Inner::Binary(records) => records.next_batch(),
+            Inner::Text(lines) => lines.next_batch(),
+        }
+    }
+
+    /// The numbers, from 1, of the lines of a [`Kind::Csv`] that were skipped as titles or headers.
+    pub fn skipped_lines(&self) -> &[u64] {
+        match &self.inner {
+            Inner::Binary(_) => &[],
+            Inner::Text(lines) => &lines.skipped,
+        }
+    }
+}
+
+impl Lines<'_> {
+    fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
+        while self.taken + 1 >= self.parsed.offsets.len() {
+            if !self.parse_chunk()? {
+                return Ok(None);
+            }
+            self.taken = 0;
+        }
+        let Parsed { bytes, offsets } = &self.parsed;
+        let count = (offsets.len() - 1 - self.taken).min(MAX_BATCH_COUNT);
+        let offsets = &offsets[self.taken..=self.taken + count];
+        let records = &bytes[offsets[0] as usize..offsets[count] as usize];
+        self.taken += count;
+        Ok(Some(match &self.syntax {
+            Syntax::HexLeaves(_) => Batch::Leaves(records),
+            Syntax::Table(table) => Batch::Messages(Messages::fixed(records, table.row_len())),
+            _ => Batch::Messages(Messages::ragged(bytes, offsets)),
+        }))
+    }
+
+    fn parse_chunk(&mut self) -> Result<bool> {
+        let Self { text, parsed, .. } = self;
+        match &self.syntax {
+            Syntax::Verbatim => text.parse_chunk(parsed, |line, bytes| {
+                bytes.extend_from_slice(line);
+                Ok(true)
+            }),
+            Syntax::HexMessages => text.parse_chunk(parsed, hex::parse_message),
+            Syntax::HexLeaves(leaves) => text.parse_chunk(parsed, |line, bytes| leaves.parse(line, bytes)),
+            Syntax::Table(table) => text.parse_chunk(parsed, |line, bytes| table.parse(line, bytes)),
+            Syntax::Headers(field) => {
+                let Some(table) = Table::find(text, *field, &mut self.skipped)? else { return Ok(false) };
+                self.syntax = Syntax::Table(table);
+                self.parse_chunk()
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Reader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("kind", &self.kind).finish_non_exhaustive()
+    }
+}

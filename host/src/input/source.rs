@@ -1,0 +1,188 @@
+//! Where the bytes come from: a file that every core reads at once, or any reader.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+
+/// A smaller file is read in order. That covers `/proc` and `/sys`, whose sizes mean nothing.
+const LARGE_FILE_BYTES: u64 = 1 << 20;
+/// What one thread reads at a time.
+const PIECE_BYTES: usize = 256 << 10;
+
+/// The bytes of a file or a stream.
+///
+/// A large regular file is read by all of rayon's threads. If a regular file's size or modification
+/// time is not the same at its end as when it was opened, reading fails.
+///
+/// ```
+/// use hashgrove::input::Source;
+///
+/// let source = Source::open("Cargo.toml")?.on_progress(|bytes| eprintln!("read {bytes} more"));
+/// assert_eq!(source.remaining(), Some(std::fs::metadata("Cargo.toml")?.len()));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub struct Source<'a> {
+    origin: Origin<'a>,
+    progress: Box<dyn Fn(u64) + Send + Sync + 'a>,
+}
+
+enum Origin<'a> {
+    Regular(Regular),
+    Stream(Box<dyn Read + Send + 'a>),
+}
+
+struct Regular {
+    file: File,
+    position: u64,
+    len: u64,
+    modified: Option<SystemTime>,
+}
+
+/// A stretch of a large file, to be read in any order and from any thread.
+pub(super) struct Region<'a> {
+    file: &'a File,
+    start: u64,
+    progress: &'a (dyn Fn(u64) + Send + Sync),
+}
+
+impl<'a> Source<'a> {
+    /// The file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::from_file(File::open(path)?)
+    }
+
+    /// An open file, pipe or device, from its current position on.
+    pub fn from_file(mut file: File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a directory; name a file"));
+        }
+        Ok(match file.stream_position().ok().filter(|_| metadata.is_file()) {
+            Some(position) => {
+                let (len, modified) = (metadata.len(), metadata.modified().ok());
+                Self::new(Origin::Regular(Regular { file, position, len, modified }))
+            }
+            None => Self::from_reader(file),
+        })
+    }
+
+    /// Whatever `reader` yields.
+    pub fn from_reader(reader: impl Read + Send + 'a) -> Self {
+        Self::new(Origin::Stream(Box::new(reader)))
+    }
+
+    fn new(origin: Origin<'a>) -> Self {
+        Self { origin, progress: Box::new(|_| ()) }
+    }
+
+    /// Calls `progress`, from any thread, with the number of bytes in each read.
+    #[must_use]
+    pub fn on_progress(self, progress: impl Fn(u64) + Send + Sync + 'a) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// The bytes that are left, if this is a regular file.
+    pub fn remaining(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::Regular(regular) => Some(regular.len.saturating_sub(regular.position)),
+            Origin::Stream(_) => None,
+        }
+    }
+
+    /// The bytes that [`Self::take_region`] can still hand out.
+    pub(super) fn remaining_in_regions(&self) -> u64 {
+        match &self.origin {
+            Origin::Regular(regular) if cfg!(unix) && regular.len >= LARGE_FILE_BYTES => self.remaining().unwrap_or(0),
+            _ => 0,
+        }
+    }
+
+    /// Steps over `len` bytes, which the caller reads through the region.
+    pub(super) fn take_region(&mut self, len: u64) -> io::Result<Region<'_>> {
+        let Origin::Regular(Regular { file, position, .. }) = &mut self.origin else {
+            return Err(io::ErrorKind::NotSeekable.into());
+        };
+        let start = *position;
+        *position = file.seek(SeekFrom::Start(start + len))?;
+        Ok(Region { file, start, progress: &*self.progress })
+    }
+}
+
+impl Region<'_> {
+    pub fn read_at(&self, offset: usize, bytes: &mut [u8]) -> io::Result<()> {
+        read_exact_at(self.file, bytes, self.start + offset as u64)
+            .map_err(|error| if error.kind() == io::ErrorKind::UnexpectedEof { changed() } else { error })?;
+        (self.progress)(bytes.len() as u64);
+        Ok(())
+    }
+}
+
+impl Read for Source<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let len = self.remaining_in_regions().min(bytes.len() as u64) as usize;
+        if len > PIECE_BYTES {
+            let region = self.take_region(len as u64)?;
+            let pieces = bytes[..len].par_chunks_mut(PIECE_BYTES).enumerate();
+            pieces.try_for_each(|(i, piece)| region.read_at(i * PIECE_BYTES, piece))?;
+            return Ok(len);
+        }
+        let len = match &mut self.origin {
+            Origin::Regular(regular) => regular.read(bytes)?,
+            Origin::Stream(reader) => reader.read(bytes)?,
+        };
+        (self.progress)(len as u64);
+        Ok(len)
+    }
+}
+
+impl Read for Regular {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let len = self.file.read(bytes)?;
+        self.position += len as u64;
+        if len == 0 || self.position > self.len {
+            let now = self.file.metadata()?;
+            if (now.len(), now.modified().ok()) != (self.len, self.modified) {
+                return Err(changed());
+            }
+        }
+        Ok(len)
+    }
+}
+
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("remaining", &self.remaining()).finish_non_exhaustive()
+    }
+}
+
+fn changed() -> io::Error {
+    io::Error::other("the file changed while it was read; try again when nothing is writing to it")
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+fn read_exact_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Reads until `bytes` is full or the input ends, and gives the length.
+pub(super) fn fill(reader: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
+    let mut len = 0;
+    while len < bytes.len() {
+        match reader.read(&mut bytes[len..]) {
+            Ok(0) => break,
+            Ok(more) => len += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(len)
+}

@@ -1,0 +1,221 @@
+//! Text in chunks of whole lines, which every core parses at once.
+
+use std::io::Read;
+use std::ops::Range;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
+
+use super::source::fill;
+use super::{MAX_LINE_BYTES, Source};
+use crate::{Error, Result};
+
+/// How much is read at a time, and how much of that one thread parses.
+const CHUNK_BYTES: usize = 8 << 20;
+const PIECE_BYTES: usize = 128 << 10;
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// What is wrong with a line, and the remedy.
+pub type Reason = String;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// The bytes are the data. A line ends at LF or CRLF, and only a UTF-8 BOM is dropped.
+    Verbatim,
+    /// The text stands for the data. It may be UTF-16, and a lone CR ends a line too.
+    Decoded,
+}
+
+pub struct Text<'a> {
+    reader: Box<dyn Read + Send + 'a>,
+    form: Form,
+    buffer: Vec<u8>,
+    /// The whole lines in the buffer that have not been parsed.
+    unparsed: Range<usize>,
+    /// The end of what has been read into the buffer.
+    filled: usize,
+    is_at_end: bool,
+    /// The lines that have been parsed.
+    line_count: u64,
+}
+
+/// Records back to back: record `i` lies between offsets `i` and `i + 1`.
+#[derive(Default)]
+pub struct Parsed {
+    pub bytes: Vec<u8>,
+    pub offsets: Vec<u64>,
+}
+
+/// What one thread made of some lines, up to the first that it refused.
+#[derive(Default)]
+struct Piece {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+    line_count: u64,
+    fault: Option<Reason>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(source: Source<'a>, form: Form) -> Self {
+        let reader: Box<dyn Read + Send> = match form {
+            Form::Verbatim => Box::new(source),
+            Form::Decoded => {
+                Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+            }
+        };
+        // Pages that a small file does not reach are never touched.
+        let buffer = vec![0; MAX_LINE_BYTES + 2 * CHUNK_BYTES];
+        Self { reader, form, buffer, unparsed: 0..0, filled: 0, is_at_end: false, line_count: 0 }
+    }
+
+    /// The number of the next line, from 1.
+    pub fn line_number(&self) -> u64 {
+        self.line_count + 1
+    }
+
+    /// The next line, which stays the next until [`Self::skip_line`].
+    pub fn peek_line(&mut self) -> Result<Option<&[u8]>> {
+        Ok(self.refill()?.then(|| self.form.split_line(&self.buffer[self.unparsed.clone()]).0))
+    }
+
+    pub fn skip_line(&mut self) {
+        self.unparsed.start = self.unparsed.end - self.form.split_line(&self.buffer[self.unparsed.clone()]).1.len();
+        self.line_count += 1;
+    }
+
+    /// Replaces `parsed` with the records of the next chunk, or gives `false` at the end.
+    ///
+    /// `parse` appends the record that a line holds, or gives `false` for a line that holds none.
+    pub fn parse_chunk(
+        &mut self,
+        parsed: &mut Parsed,
+        parse: impl Fn(&[u8], &mut Vec<u8>) -> Result<bool, Reason> + Sync,
+    ) -> Result<bool> {
+        if !self.refill()? {
+            return Ok(false);
+        }
+        let (form, mut rest, mut texts) = (self.form, &self.buffer[self.unparsed.clone()], Vec::new());
+        while !rest.is_empty() {
+            let after = form.split_line(&rest[PIECE_BYTES.min(rest.len())..]).1;
+            texts.push(&rest[..rest.len() - after.len()]);
+            rest = after;
+        }
+        let mut pieces: Vec<_> = texts.into_par_iter().map(|text| Piece::parse(text, form, &parse)).collect();
+        for piece in &mut pieces {
+            self.line_count += piece.line_count;
+            if let Some(reason) = piece.fault.take() {
+                return Err(Error::Input { line: self.line_number(), reason });
+            }
+        }
+        self.unparsed.start = self.unparsed.end;
+        parsed.gather(&pieces);
+        Ok(true)
+    }
+
+    /// Sees to it that some whole lines are unparsed, or gives `false` at the end.
+    fn refill(&mut self) -> Result<bool> {
+        if !self.unparsed.is_empty() {
+            return Ok(true);
+        }
+        self.buffer.copy_within(self.unparsed.end..self.filled, 0);
+        (self.filled, self.unparsed) = (self.filled - self.unparsed.end, 0..0);
+        while self.unparsed.is_empty() && !self.is_at_end {
+            let len = fill(&mut self.reader, &mut self.buffer[self.filled..][..CHUNK_BYTES])?;
+            (self.filled, self.is_at_end) = (self.filled + len, len < CHUNK_BYTES);
+            let text = &self.buffer[..self.filled];
+            // Every later line lies within what was just read.
+            if self.form.split_line(text).0.len() > MAX_LINE_BYTES + usize::from(text.ends_with(b"\r")) {
+                let reason = format!("the line is longer than {MAX_LINE_BYTES} bytes; for binary data use blocks:N");
+                return Err(Error::Input { line: self.line_number(), reason });
+            }
+            self.unparsed.end = if self.is_at_end { self.filled } else { self.form.whole_lines(text) };
+        }
+        if self.line_count == 0 && self.form == Form::Verbatim {
+            match &self.buffer[self.unparsed.clone()] {
+                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                    let reason = "the file is UTF-16, and lines are hashed as their bytes; save it as UTF-8".into();
+                    return Err(Error::Input { line: 1, reason });
+                }
+                text if text.starts_with(BOM) => self.unparsed.start = BOM.len(),
+                _ => {}
+            }
+        }
+        Ok(!self.unparsed.is_empty())
+    }
+}
+
+impl Form {
+    /// The first line without its ending, and what follows that.
+    fn split_line(self, text: &[u8]) -> (&[u8], &[u8]) {
+        let end = match self {
+            Self::Verbatim => memchr::memchr(b'\n', text).map(|at| at - usize::from(text[..at].ends_with(b"\r"))),
+            Self::Decoded => memchr::memchr2(b'\n', b'\r', text),
+        };
+        match text.split_at(end.unwrap_or(text.len())) {
+            (line, [b'\r', b'\n', rest @ ..] | [_, rest @ ..] | rest) => (line, rest),
+        }
+    }
+
+    /// The length of the lines that are whole, whatever follows `text`.
+    fn whole_lines(self, text: &[u8]) -> usize {
+        let last = match self {
+            Self::Verbatim => memchr::memrchr(b'\n', text),
+            Self::Decoded => memchr::memrchr2(b'\n', b'\r', text.strip_suffix(b"\r").unwrap_or(text)),
+        };
+        last.map_or(0, |at| at + 1)
+    }
+}
+
+impl Piece {
+    fn parse(mut text: &[u8], form: Form, parse: &impl Fn(&[u8], &mut Vec<u8>) -> Result<bool, Reason>) -> Self {
+        let mut piece = Self { bytes: Vec::with_capacity(text.len() / 2), ..Self::default() };
+        while !text.is_empty() {
+            let (line, rest) = form.split_line(text);
+            match parse(line, &mut piece.bytes) {
+                Ok(true) => piece.ends.push(piece.bytes.len() as u32),
+                Ok(false) => {}
+                Err(reason) => return Self { fault: Some(with_likely_cause(reason, line)), ..piece },
+            }
+            (text, piece.line_count) = (rest, piece.line_count + 1);
+        }
+        piece
+    }
+}
+
+impl Parsed {
+    fn gather(&mut self, pieces: &[Piece]) {
+        self.bytes.resize(pieces.iter().map(|piece| piece.bytes.len()).sum(), 0);
+        self.offsets.resize(1 + pieces.iter().map(|piece| piece.ends.len()).sum::<usize>(), 0);
+        let (mut bytes, mut ends, mut start) = (&mut self.bytes[..], &mut self.offsets[1..], 0);
+        let mut places = Vec::with_capacity(pieces.len());
+        for piece in pieces {
+            let bytes = bytes.split_off_mut(..piece.bytes.len()).unwrap_or_default();
+            places.push((start, bytes, ends.split_off_mut(..piece.ends.len()).unwrap_or_default()));
+            start += piece.bytes.len() as u64;
+        }
+        places.into_par_iter().zip(pieces).for_each(|((start, bytes, ends), piece)| {
+            bytes.copy_from_slice(&piece.bytes);
+            ends.iter_mut().zip(&piece.ends).for_each(|(end, &within)| *end = start + u64::from(within));
+        });
+    }
+}
+
+/// Puts the likelier cause in place of `reason`, if the line is not text at all.
+pub fn with_likely_cause(reason: Reason, line: &[u8]) -> Reason {
+    match line.contains(&0) {
+        true => "the line holds a NUL byte, so the file is binary, or UTF-16 without a BOM; save it as UTF-8, or \
+                 choose another kind of input"
+            .into(),
+        false => reason,
+    }
+}
+
+/// Drops the spaces round `text`, with the no-break spaces and stray BOMs that pasting and joining files leave.
+pub fn trim(text: &[u8]) -> &[u8] {
+    let text = text.trim_ascii();
+    if text.first().is_none_or(u8::is_ascii) && text.last().is_none_or(u8::is_ascii) {
+        return text;
+    }
+    let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
+    str::from_utf8(text).map_or(text, |text| text.trim_matches(is_space).as_bytes())
+}
