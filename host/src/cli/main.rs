@@ -1,24 +1,40 @@
 //! The `hashgrove` command.
 
+mod autolykos;
+mod batch;
 mod bench;
+mod check;
+mod demo;
 #[cfg(feature = "cuda")]
 mod driver;
+mod files;
 mod global;
+mod hash;
 mod info;
+mod keying;
+mod listing;
+mod nonce;
 mod number;
 mod output;
+mod prove;
 mod root;
+mod search;
 mod signals;
+mod tree;
+mod verdict;
+mod verify;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 
 use crate::global::{Global, complain};
 
 /// Hashing and Merkle trees on NVIDIA GPUs, and the same results from the CPU.
 #[derive(Parser)]
-#[command(name = "hashgrove", version)]
+#[command(name = "hashgrove", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -26,25 +42,43 @@ struct Cli {
     global: Global,
 }
 
+const AFTER_HELP: &str = "Numbers may be written 1048576, 0x100000 or 2^20.
+Exit codes: 0 done; 1 a check failed, or a search found nothing; 2 bad usage, bad input or a device error.";
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Show the devices, the driver and the hashes, or why no GPU is in use
     Info,
+    /// Build a few trees over a built-in sample, and print their roots and times
+    Demo,
+    /// Print or check the digests of whole files, as sha256sum, b2sum and b3sum do
+    Hash(hash::Args),
+    /// Print a digest for each message of a file
+    Batch(batch::Args),
     /// Print the root of a file's Merkle tree
     Root(root::Args),
+    /// Print a proof of some leaves, from a file or a saved tree
+    Prove(prove::Args),
+    /// Check a proof against a root
+    Verify(verify::Args),
+    /// Hash a template under a range of nonces, or search them
+    Nonce(nonce::Args),
+    /// Compute, search or check Autolykos v2, Ergo's proof of work
+    #[command(subcommand)]
+    Autolykos(autolykos::Command),
     /// Measure this machine
     Bench(bench::Args),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 fn main() -> ExitCode {
     signals::install();
     let Cli { command, global } = Cli::parse();
-    let result = match &command {
-        Command::Info => info::run(&global),
-        Command::Root(args) => root::run(args, &global),
-        Command::Bench(args) => bench::run(args, &global),
-    };
-    match result {
+    match run(&command, &global) {
         Ok(code) => {
             global.explain_fallback();
             code
@@ -52,7 +86,27 @@ fn main() -> ExitCode {
         Err(error) if error.is::<output::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             complain(format_args!("{error:#}"));
-            ExitCode::from(2)
+            output::ERROR.into()
+        }
+    }
+}
+
+fn run(command: &Command, global: &Global) -> Result<ExitCode> {
+    match command {
+        Command::Info => info::run(global),
+        Command::Demo => demo::run(global),
+        Command::Hash(args) => hash::run(args, global),
+        Command::Batch(args) => batch::run(args, global),
+        Command::Root(args) => root::run(args, global),
+        Command::Prove(args) => prove::run(args, global),
+        Command::Verify(args) => verify::run(args, global),
+        Command::Nonce(args) => nonce::run(args, global),
+        Command::Autolykos(command) => autolykos::run(command, global),
+        Command::Bench(args) => bench::run(args, global),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "hashgrove", &mut script);
+            output::print_line(script).map(|()| ExitCode::SUCCESS)
         }
     }
 }

@@ -1,25 +1,37 @@
 //! Numbers and bytes as flags spell them.
 
+use std::str::FromStr;
+
+use hashgrove::Target;
+
 /// Reads `1048576`, `0x100000` or `2^20`.
 pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
-    let too_large = || format!("{text} is too large for this flag");
-    let value = match text.split_once('^') {
-        None => literal(text)?,
-        Some((base, exponent)) => {
-            let (base, exponent) = (literal(base)?, literal(exponent)?);
-            u32::try_from(exponent).ok().and_then(|exponent| base.checked_pow(exponent)).ok_or_else(too_large)?
-        }
-    };
-    T::try_from(value).map_err(|_| too_large())
+    hashgrove::input::parse_number(text).map_err(|error| error.to_string())
 }
 
-fn literal(text: &str) -> Result<u128, String> {
-    let (digits, radix) = text.strip_prefix("0x").or(text.strip_prefix("0X")).map_or((text, 10), |hex| (hex, 16));
-    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
-        return Err(format!("{text:?} is not a whole number; write it as 1048576, 0x100000 or 2^20"));
+/// Bytes written in hex, in either case, with or without `0x`.
+#[derive(Clone, Debug)]
+pub struct Hex(pub Vec<u8>);
+
+impl FromStr for Hex {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        hex::decode(hex_digits(text)).map(Self).map_err(|error| format!("{error}; write two hex digits for each byte"))
     }
-    if radix == 10 && digits.len() > 1 && digits.starts_with('0') {
-        return Err(format!("{text} has a leading zero; drop it for decimal, or write 0x{text} for hex"));
+}
+
+/// Reads a bound on digests: a number of any size in hex, or a power of two.
+pub fn parse_bound(text: &str) -> Result<Target, String> {
+    if let Some(exponent) = text.strip_prefix("2^") {
+        let exponent = usize::from(parse_number::<u16>(exponent)?);
+        return Ok(Target::below(&[vec![1 << (exponent % 8)], vec![0; exponent / 8]].concat()));
     }
-    u128::from_str_radix(digits, radix).map_err(|_| format!("{text} is too large for this flag"))
+    let digits = hex_digits(text);
+    let number = hex::decode("0".repeat(digits.len() % 2) + digits).ok().filter(|number| !number.is_empty());
+    number.map(|number| Target::below(&number)).ok_or_else(|| "write the number in hex, or as 2^K".into())
+}
+
+fn hex_digits(text: &str) -> &str {
+    text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text)
 }

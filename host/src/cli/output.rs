@@ -8,7 +8,12 @@ use std::os::fd::AsFd;
 use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 
-use crate::signals::Deferred;
+use crate::signals::{self, Deferred};
+
+/// The exit code when a check failed, or a search found nothing.
+pub const FAILED: u8 = 1;
+/// The exit code for bad usage, bad input or a device error.
+pub const ERROR: u8 = 2;
 
 /// Whoever was reading standard output has all that they want.
 #[derive(Debug, thiserror::Error)]
@@ -31,8 +36,8 @@ impl Output {
     }
 
     pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
+        ensure!(!signals::is_waiting(), "interrupted");
         while !bytes.is_empty() {
-            ensure!(!self.undo.as_ref().is_some_and(|(_, signals)| signals.is_interrupted()), "interrupted");
             let len = self.file.write(bytes).map_err(explain)?;
             ensure!(len > 0, explain(io::ErrorKind::WriteZero.into()));
             (bytes, self.written) = (&bytes[len..], self.written + len as u64);
@@ -63,19 +68,25 @@ fn explain(error: io::Error) -> anyhow::Error {
     }
 }
 
-/// Writes a whole result.
-pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+/// Writes a whole result, and a newline.
+pub fn print_line(mut line: Vec<u8>) -> Result<()> {
+    line.push(b'\n');
     let mut output = Output::new()?;
-    output.write(bytes)?;
+    output.write(&line)?;
     output.finish();
     Ok(())
 }
 
-/// Writes a whole result, and a newline.
+/// The same, for text.
 pub fn print(result: impl Display) -> Result<()> {
-    print_bytes(format!("{result}\n").as_bytes())
+    print_line(result.to_string().into())
 }
 
 pub fn print_json(result: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(result)?)
+}
+
+/// For output that goes with a verdict: the exit code must tell it, whether anyone reads or not.
+pub fn even_if_unread(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if error.is::<ClosedPipe>() { Ok(()) } else { Err(error) })
 }

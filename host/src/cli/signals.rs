@@ -35,6 +35,11 @@ fn exit(signal: c_int) -> ! {
     unsafe { libc::_exit(128 + signal) }
 }
 
+/// Whether a signal is waiting, so that the work should be undone.
+pub fn is_waiting() -> bool {
+    PENDING.load(SeqCst) != 0
+}
+
 /// While this lives, a signal waits. It ends the process when the last of these is dropped.
 pub struct Deferred(());
 
@@ -43,16 +48,11 @@ impl Deferred {
         DEFERRALS.fetch_add(1, SeqCst);
         Self(())
     }
-
-    /// Whether a signal is waiting, so that the work should be undone.
-    pub fn is_interrupted(&self) -> bool {
-        PENDING.load(SeqCst) != 0
-    }
 }
 
 impl Drop for Deferred {
     fn drop(&mut self) {
-        if DEFERRALS.fetch_sub(1, SeqCst) == 1 && self.is_interrupted() {
+        if DEFERRALS.fetch_sub(1, SeqCst) == 1 && is_waiting() {
             exit(PENDING.load(SeqCst));
         }
     }

@@ -1,0 +1,73 @@
+//! `hashgrove batch`: a digest for each message of a file.
+
+use std::io::{Read, Seek, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use hashgrove::Hash;
+use hashgrove::input::{Batch, Kind};
+use serde_json::json;
+
+use crate::files::for_each_batch;
+use crate::global::Global;
+use crate::keying::Keying;
+use crate::listing::Listing;
+
+/// Digests wait in memory up to this size, and then in a temporary file.
+const SPOOL_BYTES: usize = 128 << 20;
+/// The digests that are printed at a time.
+const PRINTED_AT_ONCE: usize = 1 << 18;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The input; `-` is standard input
+    file: PathBuf,
+    /// The hash; `hashgrove info` lists them
+    #[arg(long, default_value = "blake3")]
+    hash: Hash,
+    /// What the file holds: blocks:N, lines, hex-lines, rows:N or csv [default: blocks:1024, or csv for a field hash]
+    #[arg(long, value_name = "KIND")]
+    input: Option<Kind>,
+    #[command(flatten)]
+    keying: Keying,
+}
+
+pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
+    let Args { file, hash, keying, .. } = args;
+    let (kind, len) = (args.input.unwrap_or_else(|| Kind::default_for(hash)), keying.output_len(hash));
+    let no_messages =
+        format!("the input {kind} holds ready leaves, which are not hashed again; use root, or hex-lines");
+    ensure!(!kind.holds_leaves(), "{no_messages}");
+    let hasher = (!keying.is_plain()).then(|| keying.hasher(hash, len)).transpose()?;
+    ensure!(
+        hasher.as_ref().is_none_or(|hasher| hasher.digest_len() == len),
+        "a batch of {hash} has no --length; for extended output use `hashgrove hash`"
+    );
+    let device = global.device()?;
+
+    // Nothing is printed until the whole input is known to be good.
+    let (mut spool, mut count) = (tempfile::spooled_tempfile(SPOOL_BYTES), 0);
+    let no_room =
+        |error| anyhow!("cannot keep the digests in a temporary file: {error}; set TMPDIR to a folder with room");
+    for_each_batch(file, kind, &hash.into(), global, |batch| {
+        let Batch::Messages(messages) = batch else { bail!("{no_messages}") };
+        let digests = match &hasher {
+            Some(hasher) => device.finish_batch(hasher, messages)?,
+            None => device.hash_batch(hash, messages)?,
+        };
+        count += digests.count();
+        spool.write_all(&digests.to_bytes()?).map_err(no_room)
+    })?;
+
+    spool.rewind().map_err(no_room)?;
+    let details = global.json.then(|| json!({"hash": hash.name(), "input": kind.to_string(), "count": count}));
+    let (mut listing, mut digests) = (Listing::new(details, "digests")?, Vec::new());
+    for first in (0..count).step_by(PRINTED_AT_ONCE) {
+        digests.resize((count - first).min(PRINTED_AT_ONCE) * len, 0);
+        spool.read_exact(&mut digests).map_err(no_room)?;
+        listing.extend(&digests, len, None)?;
+    }
+    listing.finish()?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,92 @@
+//! Opening what the command line names.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use hashgrove::input::{Batch, Kind, Reader, Source};
+use hashgrove::{Error, Hasher, Scheme};
+
+use crate::global::{Global, Unit};
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// How messages name a file: on one line, with nothing that a terminal would act on.
+pub fn label(path: &Path) -> String {
+    match path.to_str() {
+        Some("-") => "standard input".into(),
+        Some(name) if !name.is_empty() && !name.contains(char::is_control) => name.into(),
+        _ => format!("{path:?}"),
+    }
+}
+
+/// The file at `path`, or for `-` standard input.
+pub fn open(path: &Path) -> Result<Source<'static>> {
+    let source = match is_stdin(path) {
+        true => io::stdin().as_fd().try_clone_to_owned().map(File::from).and_then(Source::from_file),
+        false => Source::open(path),
+    };
+    source.map_err(|error| {
+        let remedy = match error.kind() {
+            io::ErrorKind::NotFound => "; check the name",
+            io::ErrorKind::PermissionDenied => "; check its permissions",
+            _ => "",
+        };
+        anyhow!("cannot open {}: {error}{remedy}", label(path))
+    })
+}
+
+/// The same, with a progress bar for as long as it lives.
+fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
+    let source = open(path)?;
+    let bar = global.progress(source.remaining(), Unit::Bytes).with_message(label(path));
+    Ok(source.on_progress(move |bytes| bar.inc(bytes)))
+}
+
+/// All of a file that has no business being longer than `limit`.
+pub fn read_whole(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).with_context(|| label(path))?;
+    ensure!(
+        bytes.len() <= limit,
+        "{}: {what} has at most {limit} bytes; check that this is the right file",
+        label(path)
+    );
+    Ok(bytes)
+}
+
+/// Hands each batch of a file to `take`, and notes what was skipped.
+pub fn for_each_batch(
+    path: &Path,
+    kind: Kind,
+    scheme: &Scheme,
+    global: &Global,
+    mut take: impl FnMut(Batch) -> Result<()>,
+) -> Result<()> {
+    let mut reader = Reader::new(open_with_bar(path, global)?, kind, scheme)?;
+    while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
+        take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
+    }
+    let skipped: Vec<_> = reader.skipped_lines().iter().map(u64::to_string).collect();
+    drop(reader);
+    if !skipped.is_empty() {
+        let lines = if skipped.len() == 1 { "line" } else { "lines" };
+        global.note(format_args!("{}: skipped {lines} {} as a title or header", label(path), skipped.join(", ")));
+    }
+    Ok(())
+}
+
+/// The first `len` bytes of a file's output, and the file's size.
+pub fn digest_file(path: &Path, mut hasher: Hasher, len: usize, global: &Global) -> Result<(Vec<u8>, u64)> {
+    let size = open_with_bar(path, global)?.absorb_into(&global.device()?, &mut hasher).with_context(|| label(path))?;
+    if len == hasher.digest_len() {
+        return Ok((hasher.finalize().as_bytes().to_vec(), size));
+    }
+    let mut output = vec![0; len];
+    hasher.finalize_extended(0, &mut output)?;
+    Ok((output, size))
+}

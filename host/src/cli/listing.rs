@@ -1,0 +1,95 @@
+//! A result of any number of digests, as lines or as a JSON array, formatted by every core.
+
+use std::io::Write;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::output::Output;
+
+/// The entries that one thread formats at a time.
+const PIECE: usize = 1 << 12;
+/// Single entries are written once they fill this much, if no flush comes first.
+const WAITING_BYTES: usize = 1 << 20;
+
+pub struct Listing {
+    output: Output,
+    is_json: bool,
+    count: u64,
+    /// Single entries that wait to be written together.
+    waiting: Vec<u8>,
+}
+
+impl Listing {
+    /// With `details`, the result is that JSON object with the entries under `key`.
+    pub fn new(details: Option<Value>, key: &str) -> Result<Self> {
+        let mut output = Output::new()?;
+        if let Some(details) = &details {
+            let object = format!("{details:#}");
+            output.write(format!("{},\n  \"{key}\": [", object.strip_suffix("\n}").unwrap_or(&object)).as_bytes())?;
+        }
+        Ok(Self { output, is_json: details.is_some(), count: 0, waiting: Vec::new() })
+    }
+
+    /// Adds digests of `len` bytes that lie back to back. With `first_nonce`, each follows its nonce.
+    pub fn extend(&mut self, digests: &[u8], len: usize, first_nonce: Option<u64>) -> Result<()> {
+        self.flush()?;
+        let format = |(piece, digests): (usize, &[u8])| {
+            let mut text = Vec::with_capacity(3 * digests.len());
+            for (index, digest) in (piece as u64 * PIECE as u64..).zip(digests.chunks(len)) {
+                format_entry(
+                    self.is_json,
+                    self.count + index,
+                    first_nonce.map(|first| first + index),
+                    digest,
+                    &mut text,
+                );
+            }
+            text
+        };
+        let texts: Vec<_> = digests.par_chunks(PIECE * len).enumerate().map(format).collect();
+        self.count += (digests.len() / len) as u64;
+        texts.iter().try_for_each(|text| self.output.write(text))
+    }
+
+    pub fn push(&mut self, nonce: u64, digest: &[u8]) -> Result<()> {
+        format_entry(self.is_json, self.count, Some(nonce), digest, &mut self.waiting);
+        self.count += 1;
+        if self.waiting.len() > WAITING_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    pub fn is_behind(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    /// Writes what is waiting. It fails if a signal is.
+    pub fn flush(&mut self) -> Result<()> {
+        self.output.write(&std::mem::take(&mut self.waiting))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        if self.is_json {
+            self.output.write(b"\n  ]\n}\n")?;
+        }
+        self.output.finish();
+        Ok(())
+    }
+}
+
+fn format_entry(is_json: bool, index: u64, nonce: Option<u64>, digest: &[u8], text: &mut Vec<u8>) {
+    if is_json {
+        text.extend_from_slice(if index == 0 { b"\n    " } else { b",\n    " });
+    }
+    // Writing to a `Vec` cannot fail.
+    let (_, end): (_, &[u8]) = match (is_json, nonce) {
+        (false, None) => (Ok(()), b"\n"),
+        (false, Some(nonce)) => (write!(text, "{nonce} "), b"\n"),
+        (true, None) => (write!(text, "\""), b"\""),
+        (true, Some(nonce)) => (write!(text, "{{\"nonce\": {nonce}, \"digest\": \""), b"\"}"),
+    };
+    let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
+    text.extend(digest.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+    text.extend_from_slice(end);
+}

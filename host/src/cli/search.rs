@@ -1,0 +1,77 @@
+//! What `nonce` and `autolykos search` share: the range of nonces, and printing the hits.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use hashgrove::{Error, Hit, Nonces, Search, SearchProgress};
+use serde_json::Value;
+
+use crate::global::{Global, Unit};
+use crate::listing::Listing;
+use crate::number::parse_number;
+use crate::output::{FAILED, even_if_unread};
+
+#[derive(clap::Args)]
+pub struct Range {
+    /// The first nonce
+    #[arg(long, value_name = "N", default_value = "0", value_parser = parse_number::<u64>)]
+    pub start: u64,
+    /// How many nonces to try
+    #[arg(long, value_name = "N", value_parser = parse_number::<u128>)]
+    pub count: u128,
+    /// Print every hit, ascending, and not only the lowest
+    #[arg(long)]
+    pub all: bool,
+}
+
+impl Range {
+    /// The nonces, if none is past `last`.
+    pub fn up_to(&self, last: u64) -> Result<Nonces> {
+        let Self { start, count, .. } = *self;
+        ensure!(
+            start <= last && count <= u128::from(last - start) + 1,
+            "{count} nonces from {start} run past the last nonce, {last}; lower --start or --count"
+        );
+        Ok(count.checked_sub(1).map_or(Nonces::counted(start, 0), |more| (start..=start + more as u64).into()))
+    }
+}
+
+/// Runs `search` over `nonces`, and prints its lowest hit or all of them. `details` are for `--json`.
+pub fn run(search: Search, nonces: Nonces, all: bool, details: Value, global: &Global) -> Result<ExitCode> {
+    let (device, bar) = (global.device()?, global.progress(Some(1), Unit::Items));
+    let listing = RefCell::new(Listing::new(global.json.then_some(details), "results")?);
+    // The library hears only that the search is cancelled. This is why.
+    let fault = RefCell::new(None);
+    let write = |step: &dyn Fn(&mut Listing) -> Result<()>| {
+        step(&mut listing.borrow_mut()).map_err(|error| {
+            fault.replace(Some(error));
+            Error::Cancelled
+        })
+    };
+    let search = search.nonces(nonces).on_progress(|progress: SearchProgress| {
+        bar.set_message(if progress.is_building_table { "table" } else { "nonces" });
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+        let flushed =
+            write(&|listing| if listing.is_behind() { bar.suspend(|| listing.flush()) } else { listing.flush() });
+        if flushed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    let mut is_found = false;
+    let found = |hit: Hit| {
+        is_found = true;
+        write(&|listing| listing.push(hit.nonce, hit.digest.as_bytes()))
+    };
+    let outcome = match all {
+        true => device.find_each(search, found),
+        false => device.find_lowest(search).and_then(|hit| hit.map_or(Ok(()), found)),
+    };
+    drop(bar);
+    outcome.map_err(|error| fault.take().unwrap_or_else(|| error.into()))?;
+    even_if_unread(listing.into_inner().finish())?;
+    if !is_found {
+        global.note("no nonce in the range meets the target");
+    }
+    Ok(if is_found { ExitCode::SUCCESS } else { FAILED.into() })
+}
