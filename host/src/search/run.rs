@@ -8,7 +8,7 @@ use super::problem::{Autolykos, Limits, Problem};
 use super::slices::Slices;
 use super::target::Rule;
 use super::{Hit, Observer, Search, SearchProgress};
-use crate::backend::search::{Keep, MAX_CANDIDATES, Scanner};
+use crate::backend::search::{Candidates, Keep, MAX_CANDIDATES, Scanner};
 use crate::cost::Cost;
 use crate::{Device, Error, Result};
 
@@ -76,29 +76,31 @@ impl Judge<'_> {
                 return Ok(());
             }
             let (first, count) = (next as u64, slices.start(all.end - next));
-            let candidates = scanner.scan(first, count)?;
-            let hits = self.check(first, count, &candidates.indices)?;
-            match (self.keep, candidates.indices.as_slice()) {
-                (Keep::Lowest, _) if !hits.is_empty() => return found(hits[0]),
-                // The scanner may have stopped at this false candidate.
-                (Keep::Lowest, [index, ..]) => next += u128::from(*index) + 1,
-                // The report overflowed, so the same nonces are tried again in smaller slices.
-                (Keep::All, indices) if candidates.count > indices.len() as u64 => {}
-                _ => {
-                    hits.into_iter().try_for_each(&mut *found)?;
-                    next += u128::from(count);
+            // The next slice is to fill half a report at most.
+            let room = |candidates: u64| (count * (MAX_CANDIDATES / 2)).checked_div(candidates).unwrap_or(u64::MAX);
+            let (indices, tried, most) = match scanner.scan(first, count)? {
+                Candidates::Lowest(index) => (vec![index], u128::from(index) + 1, count),
+                Candidates::All(indices) => {
+                    let most = room(indices.len() as u64);
+                    (indices, count.into(), most)
+                }
+                Candidates::TooMany(total) if total <= count => (Vec::new(), 0, room(total)),
+                Candidates::TooMany(total) => return Err(Error::Mismatch(format!("{total} hits in {count} nonces"))),
+            };
+            for hit in self.check(first, count, indices)? {
+                found(hit)?;
+                if self.keep == Keep::Lowest {
+                    return Ok(());
                 }
             }
-            if candidates.count > count {
-                return Err(Error::Mismatch(format!("it reported {} of {count} nonces", candidates.count)));
-            }
-            // The next slice is to fill half a report at most.
-            slices.finish((count * (MAX_CANDIDATES / 2)).checked_div(candidates.count).unwrap_or(u64::MAX));
+            next += tried;
+            slices.finish(most);
         }
     }
 
     /// The true hits among the candidates of a slice. One that fails even the filter is a fault.
-    fn check(&self, first: u64, count: u64, indices: &[u64]) -> Result<Vec<Hit>> {
+    fn check(&self, first: u64, count: u64, mut indices: Vec<u64>) -> Result<Vec<Hit>> {
+        indices.sort_unstable();
         if !indices.is_sorted_by(|a, b| a < b) || indices.last().is_some_and(|&last| last >= count) {
             return Err(Error::Mismatch(format!("it reported a nonce twice, or one outside the {count} from {first}")));
         }
@@ -118,15 +120,16 @@ mod tests {
     use std::ops::ControlFlow;
 
     use super::*;
-    use crate::backend::search::Candidates;
     use crate::{Hash, Target, Template};
+
+    const NONCES: u64 = MAX_CANDIDATES + 1;
 
     /// A scanner that reports what it is told to.
     struct Scripted<F>(F);
 
     impl<F: FnMut(u64, u64) -> Candidates> Scanner for Scripted<F> {
         fn smallest_slice(&self) -> u64 {
-            100
+            NONCES
         }
 
         fn scan(&mut self, first: u64, count: u64) -> Result<Candidates> {
@@ -141,7 +144,7 @@ mod tests {
     fn run(target: Target, keep: Keep, report: impl FnMut(u64, u64) -> Candidates) -> Result<Vec<u64>> {
         let (template, mut nonces) = (template(), Vec::new());
         let judge = Judge { problem: &Problem::Template(&template), rule: target.rule(32)?, keep };
-        judge.scan(&mut Scripted(report), 0..100, &mut |_| ControlFlow::Continue(()), &mut |hit| {
+        judge.scan(&mut Scripted(report), 0..NONCES.into(), &mut |_| ControlFlow::Continue(()), &mut |hit| {
             nonces.push(hit.nonce);
             Ok(())
         })?;
@@ -153,7 +156,7 @@ mod tests {
         let mut firsts = Vec::new();
         let nonces = run(Target::below(template().digest(7).unwrap().as_bytes()), Keep::Lowest, |first, _| {
             firsts.push(first);
-            Candidates::listing(if first == 0 { vec![7] } else { Vec::new() })
+            if first == 0 { Candidates::Lowest(7) } else { Candidates::All(Vec::new()) }
         });
         assert_eq!((nonces.unwrap(), firsts), (vec![], vec![0, 8]));
     }
@@ -161,17 +164,35 @@ mod tests {
     #[test]
     fn a_candidate_that_fails_the_filter_is_a_fault() {
         for keep in [Keep::Lowest, Keep::All] {
-            let nonces = run(Target::leading_zeros(32), keep, |_, _| Candidates::listing(vec![7]));
+            let nonces = run(Target::leading_zeros(32), keep, |_, _| Candidates::All(vec![7]));
             assert!(matches!(nonces, Err(Error::Mismatch(_))));
         }
     }
 
     #[test]
     fn an_impossible_report_is_a_fault() {
-        for (count, indices) in [(1, vec![100]), (2, vec![3, 3]), (u64::MAX, vec![])] {
-            let nonces =
-                run(Target::leading_zeros(0), Keep::All, |_, _| Candidates { count, indices: indices.clone() });
-            assert!(matches!(nonces, Err(Error::Mismatch(_))));
+        let reports: [fn(u64, u64) -> Candidates; 4] = [
+            |_, count| Candidates::Lowest(count),
+            |_, count| Candidates::All(vec![count]),
+            |_, _| Candidates::All(vec![3, 3]),
+            |_, _| Candidates::TooMany(u64::MAX),
+        ];
+        for report in reports {
+            assert!(matches!(run(Target::leading_zeros(0), Keep::All, report), Err(Error::Mismatch(_))));
         }
+    }
+
+    #[test]
+    fn a_slice_that_overflows_is_tried_again_in_smaller_ones() {
+        let mut overflows = 0;
+        let nonces = run(Target::leading_zeros(0), Keep::All, |_, count| {
+            overflows += u32::from(count > MAX_CANDIDATES);
+            if count > MAX_CANDIDATES {
+                Candidates::TooMany(count)
+            } else {
+                Candidates::All((0..count).rev().collect())
+            }
+        });
+        assert_eq!((nonces.unwrap(), overflows), ((0..NONCES).collect(), 1));
     }
 }

@@ -134,6 +134,12 @@ impl Filter {
     pub fn admits(&self, digest: &[u8]) -> bool {
         big_endian(&digest[self.start..][..self.len]) & self.mask <= self.bound
     }
+
+    /// How many random digests it takes on average to pass.
+    #[cfg(feature = "cuda")]
+    pub fn expected_tries(&self) -> f64 {
+        f64::from(self.mask.count_ones()).exp2() / (self.bound as f64 + 1.0)
+    }
 }
 
 fn big_endian(bytes: &[u8]) -> u64 {

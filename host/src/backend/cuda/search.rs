@@ -101,6 +101,8 @@ impl Searches for Job<'_> {
             Problem::Permutation(permutation) => (of_hash, self.grind_kernel(permutation)?),
             Problem::Autolykos(search) => (&modules::AUTOLYKOS, self.hits_kernel(*search, filter)?),
         };
+        // Where most candidates are false, stopping at each would cost a launch.
+        let keep = if rule.expected_tries() > 2.0 * filter.expected_tries() { Keep::All } else { keep };
         // A report with no room for a list tells the kernel that only the lowest is wanted.
         let list_len = if keep == Keep::All { MAX_CANDIDATES as usize } else { 0 };
         let report = self.scratch(size_of_val(&EMPTY_REPORT) + 8 * list_len)?;
@@ -174,13 +176,13 @@ impl Scanner for Launches<'_, '_> {
         self.launch(launch::Candidates { first, count, report: self.report })?;
         self.read_report(0, &mut head)?;
         Ok(match (self.keep, head) {
-            (_, [_, 0]) => Candidates::listing(Vec::new()),
-            (Keep::Lowest, [lowest, _]) => Candidates::listing(vec![lowest]),
-            (Keep::All, [_, count]) if count > MAX_CANDIDATES => Candidates { count, indices: Vec::new() },
+            (_, [_, 0]) => Candidates::All(Vec::new()),
+            (Keep::Lowest, [lowest, _]) => Candidates::Lowest(lowest),
+            (Keep::All, [_, count]) if count > MAX_CANDIDATES => Candidates::TooMany(count),
             (Keep::All, [_, count]) => {
                 let mut indices = vec![0; count as usize];
                 self.read_report(head.len(), &mut indices)?;
-                Candidates::listing(indices)
+                Candidates::All(indices)
             }
         })
     }

@@ -92,6 +92,9 @@ impl Scanner for Tasks<'_> {
         };
         let workers = self.threads.min(count.div_ceil(self.size));
         let hits: Vec<u64> = (0..workers).into_par_iter().flat_map_iter(work).collect();
-        Ok(Candidates::listing(if self.keep == Keep::All { hits } else { Vec::from_iter(hits.into_iter().min()) }))
+        Ok(match (self.keep, hits.iter().min()) {
+            (Keep::Lowest, Some(&lowest)) => Candidates::Lowest(lowest),
+            _ => Candidates::All(hits),
+        })
     }
 }

@@ -54,17 +54,11 @@ pub trait Scanner {
 }
 
 /// The nonces of a slice that may be hits: every hit, and none that fails the problem's filter.
-pub struct Candidates {
-    /// How many there are. Under [`Keep::Lowest`] only the lowest counts.
-    pub count: u64,
-    /// Each, counted from the start of the slice and ascending. Over [`MAX_CANDIDATES`] it may be empty.
-    pub indices: Vec<u64>,
-}
-
-impl Candidates {
-    /// These candidates, in any order.
-    pub fn listing(mut indices: Vec<u64>) -> Self {
-        indices.sort_unstable();
-        Self { count: indices.len() as u64, indices }
-    }
+pub enum Candidates {
+    /// The lowest, counted from the start of the slice. The nonces after it may not have been tried.
+    Lowest(u64),
+    /// All of them, counted likewise and in any order.
+    All(Vec<u64>),
+    /// How many there are, which is over [`MAX_CANDIDATES`].
+    TooMany(u64),
 }
