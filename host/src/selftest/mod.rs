@@ -1,1 +1,127 @@
-//! Every kernel against the CPU.
+//! Every kernel against the CPU, on the GPU at hand.
+//!
+//! The emulator runs the kernels' Rust. Only this runs their PTX, as the driver and the card take it.
+
+mod checker;
+mod field;
+mod long;
+mod rows;
+mod searches;
+mod trees;
+
+use hashgrove_kernels::registry::{Module, modules};
+
+use self::checker::Checker;
+use crate::{Device, GpuInfo, Hash, Result};
+
+/// How far [`Device::selftest`] goes. Either way every kernel runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SelftestScope {
+    /// Both sides of every boundary, up to sizes that fill the card.
+    #[default]
+    Full,
+    /// Few and small jobs, for running under `compute-sanitizer`.
+    Quick,
+}
+
+/// What a [`Device::selftest`] that passed has covered.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SelftestReport {
+    /// The number of results from the GPU that were compared.
+    pub checks: u64,
+    /// The number of kernels.
+    pub kernels: usize,
+    /// The card, its driver and the fingerprint of the PTX.
+    pub gpu: GpuInfo,
+}
+
+/// The checks of some kernels. Those of a hash are given that hash.
+#[derive(Clone, Copy)]
+enum Suite {
+    OfHash(fn(&mut Checker, &Hash) -> Result<()>),
+    Alone(fn(&mut Checker) -> Result<()>),
+}
+
+/// A suite runs once for each module that has any of its kernels.
+const SUITES: &[(&[&str], Suite)] = &[
+    (&["probe"], Suite::Alone(field::check)),
+    (&["rows"], Suite::OfHash(rows::check)),
+    (&["reduce", "spread"], Suite::OfHash(trees::check)),
+    (&["absorb"], Suite::OfHash(long::check_serial)),
+    (&["chunks"], Suite::Alone(long::check_blake3)),
+    (&["gather"], Suite::Alone(trees::check_gather)),
+    (&["pack"], Suite::Alone(rows::check_pack)),
+    (&["nonce", "search"], Suite::OfHash(searches::check_templates)),
+    (&["grind"], Suite::OfHash(searches::check_grinding)),
+    (&["table", "hits"], Suite::Alone(searches::check_autolykos)),
+];
+
+impl Device {
+    /// Runs every kernel on this device's GPU, at the sizes where faults hide, and compares with the CPU.
+    ///
+    /// The first difference ends it with an [`Error::Mismatch`](crate::Error::Mismatch) that names
+    /// the job. Having no GPU is an error too. Before each module of kernels, `progress` is given
+    /// the number of modules that are done, the number in all, and the module's name.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Error, SelftestScope};
+    ///
+    /// match Device::auto().selftest(SelftestScope::Quick, |_, _, module| println!("{module}")) {
+    ///     Ok(report) => println!("{} checks passed with PTX {}", report.checks, report.gpu.ptx_fingerprint),
+    ///     Err(Error::NoGpu(reason)) => println!("{reason}"),
+    ///     Err(error) => return Err(error),
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn selftest(
+        &self,
+        scope: SelftestScope,
+        mut progress: impl FnMut(usize, usize, &str),
+    ) -> Result<SelftestReport> {
+        let _span = tracing::info_span!("selftest", ?scope).entered();
+        let gpu = self.gpu_info()?;
+        // A device of its own, since an automatic one would give the small jobs to the CPU.
+        let mut checker = Checker::new(Self::cuda(gpu.ordinal)?, scope);
+        // The field arithmetic comes first: a fault there explains one in the hashes.
+        let mut all: Vec<_> = modules::all().collect();
+        all.sort_by_key(|module| !module.kernels.contains(&"probe"));
+        for (done, module) in all.iter().enumerate() {
+            progress(done, all.len(), module.name);
+            check_module(&mut checker, module)?;
+        }
+        Ok(SelftestReport {
+            checks: checker.count(),
+            kernels: all.iter().map(|module| module.kernels.len()).sum(),
+            gpu,
+        })
+    }
+}
+
+fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
+    checker.enter(module.name);
+    let mut suites = SUITES.iter().filter(|(kernels, _)| kernels.iter().any(|kernel| module.kernels.contains(kernel)));
+    suites.try_for_each(|(_, suite)| match suite {
+        Suite::OfHash(check) => check(checker, &Hash::named(module.name).expect("a hash's module has its name")),
+        Suite::Alone(check) => check(checker),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+
+    #[test]
+    fn every_kernel_has_a_suite() {
+        for kernel in modules::all().flat_map(|module| module.kernels) {
+            assert!(SUITES.iter().any(|(kernels, _)| kernels.contains(kernel)), "nothing checks `{kernel}`");
+        }
+    }
+
+    #[test]
+    fn the_cpu_alone_is_no_pass() {
+        assert!(matches!(Device::cpu().selftest(SelftestScope::Quick, |_, _, _| ()), Err(Error::NoGpu(_))));
+    }
+}

@@ -1,0 +1,74 @@
+//! Setting times side by side: this run's and an earlier one's, the GPU's and the CPU's.
+
+use super::results::{Change, Results, Row};
+
+/// Runs of one process agree more closely than two processes do.
+const LEAST_NOISE: f64 = 0.03;
+
+/// The cases that both runs have.
+pub fn changes(old: &Results, new: &Results) -> Vec<Change> {
+    let change = |row: &Row| {
+        let is_same = |old: &&Row| (old.op, &old.hash, old.log_size) == (row.op, &row.hash, row.log_size);
+        let old = old.results.iter().find(is_same).filter(|old| old.ms > 0.0)?;
+        let noise = LEAST_NOISE.max(old.spread + row.spread);
+        Some(Change {
+            op: row.op,
+            hash: row.hash.clone(),
+            log_size: row.log_size,
+            old_ms: old.ms,
+            ms: row.ms,
+            noise,
+            beyond_noise: (row.ms / old.ms).max(old.ms / row.ms) - 1.0 > noise,
+        })
+    };
+    new.results.iter().filter_map(change).collect()
+}
+
+/// Where in a series, by ascending size, the time that `gpu_ms` picks falls below the CPU's for good.
+pub fn crossover(series: &[&Row], gpu_ms: impl Fn(&Row) -> Option<f64>) -> Option<String> {
+    let races: Vec<_> = series.iter().filter_map(|row| Some((row.log_size, gpu_ms(row)? < row.cpu_ms?))).collect();
+    let (largest, _) = races.last()?;
+    Some(match races.iter().rposition(|&(_, gpu_wins)| !gpu_wins) {
+        None => format!("2^{} or less", races[0].0),
+        Some(last_loss) => {
+            races.get(last_loss + 1).map_or(format!("not by 2^{largest}"), |(size, _)| format!("2^{size}"))
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Results with these times, at ascending sizes from 2^1, where the CPU takes 10 ms.
+    fn results(times: &[f64], spread: f64) -> Results {
+        let row = |(ms, log_size)| {
+            let row = json!({"op": "tree", "hash": "blake3", "log_size": log_size, "ms": ms, "verified": true,
+                "min_ms": ms, "max_ms": ms, "spread": spread, "runs": 3, "cpu_ms": 10});
+            serde_json::from_value(row).unwrap()
+        };
+        let mut results = Results::new(None);
+        results.results.extend(times.iter().zip(1..).map(row));
+        results
+    }
+
+    #[test]
+    fn only_a_change_beyond_both_spreads_counts() {
+        let beyond = |spread| {
+            let changes = changes(&results(&[100.0; 3], spread), &results(&[102.0, 110.0, 50.0, 1.0], spread));
+            changes.iter().map(|change| change.beyond_noise).collect::<Vec<_>>()
+        };
+        assert_eq!(beyond(0.0), [false, true, true]);
+        assert_eq!(beyond(0.06), [false, false, true]);
+    }
+
+    #[test]
+    fn the_crossover_follows_the_last_loss() {
+        let crossover = |times| crossover(&results(times, 0.0).series()[0], |row| Some(row.ms)).unwrap();
+        assert_eq!(crossover(&[20.0, 9.0, 11.0, 5.0]), "2^4");
+        assert_eq!(crossover(&[9.0, 5.0]), "2^1 or less");
+        assert_eq!(crossover(&[9.0, 20.0]), "not by 2^2");
+    }
+}

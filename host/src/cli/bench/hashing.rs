@@ -1,0 +1,128 @@
+//! The operations that hash a buffer, and checking what they gave.
+
+use anyhow::Result;
+use hashgrove::{Data, Device, Digest, Digests, Hash, Hasher, Messages, Tree};
+
+use super::case::{Case, Op};
+use super::input::sample;
+
+const ROW_LEN: usize = 256;
+
+pub enum Output {
+    Tree(Tree),
+    Digests(Digests),
+    Digest(Digest),
+}
+
+/// The bytes of input for each of the n.
+pub fn item_len(Case { op, hash, .. }: &Case) -> usize {
+    match op {
+        Op::Tree => hash.digest_len(),
+        Op::Merge => 2 * hash.digest_len(),
+        Op::Batch => hash.field().map_or(64, |field| 8 * field.element_len()),
+        Op::Commit | Op::CommitHost => ROW_LEN,
+        _ => 1,
+    }
+}
+
+pub fn run(device: &Device, case: &Case, input: Data) -> Result<Output> {
+    let (hash, messages) = (&case.hash, || Messages::fixed(input, item_len(case)));
+    Ok(match case.op {
+        Op::Tree => Output::Tree(device.tree(hash, input)?),
+        Op::Merge => Output::Digests(device.merge_batch(hash, input)?),
+        Op::Batch => Output::Digests(device.hash_batch(hash, messages())?),
+        Op::Commit | Op::CommitHost => Output::Tree(device.commit(hash, messages())?),
+        _ => {
+            let mut hasher = Hasher::new(hash)?;
+            device.absorb(&mut hasher, input)?;
+            Output::Digest(hasher.finalize())
+        }
+    })
+}
+
+impl Output {
+    /// Copies the result to the host: of a tree, the root.
+    pub fn fetch(&self) -> Result<Vec<u8>> {
+        Ok(match self {
+            Self::Tree(tree) => tree.root().as_bytes().into(),
+            Self::Digests(digests) => digests.to_bytes()?,
+            Self::Digest(digest) => digest.as_bytes().into(),
+        })
+    }
+
+    /// Whether every byte equals the other's.
+    pub fn equals(&self, other: &Self) -> Result<bool> {
+        if let (Self::Tree(ours), Self::Tree(theirs)) = (self, other) {
+            for level in 0..=ours.depth() {
+                if ours.level(level)? != theirs.level(level)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(self.fetch()? == other.fetch()?)
+    }
+
+    /// Whether samples of every level are what the CPU makes of the level below.
+    pub fn holds(&self, case: &Case, input: &[u8]) -> Result<bool> {
+        let (hash, len, indices) = (&case.hash, item_len(case), sample(case.count()));
+        let (tree, first_level) = match self {
+            Self::Digest(digest) => {
+                return Ok(digest.as_bytes() == blake3::Hasher::new().update_rayon(input).finalize().as_bytes());
+            }
+            Self::Digests(digests) => (None, indices.iter().map(|&i| digests.get(i)).collect::<Result<_, _>>()?),
+            Self::Tree(tree) => (Some(tree), nodes(tree, 0, indices.iter().copied())?),
+        };
+        for (&i, got) in indices.iter().zip(first_level) {
+            let item = &input[i * len..][..len];
+            let expected = match case.op {
+                Op::Tree => Digest::from_bytes(item)?,
+                Op::Merge => {
+                    hash.merge(&Digest::from_bytes(&item[..len / 2])?, &Digest::from_bytes(&item[len / 2..])?)?
+                }
+                _ => hash.hash(item)?,
+            };
+            if got != expected {
+                return Ok(false);
+            }
+        }
+        tree.map_or(Ok(true), |tree| parents_hold(tree, hash, case.log_size))
+    }
+}
+
+fn nodes(tree: &Tree, level: u32, indices: impl Iterator<Item = usize>) -> Result<Vec<Digest>> {
+    Ok(tree.nodes(&indices.map(|index| (level, index as u64)).collect::<Vec<_>>())?)
+}
+
+fn parents_hold(tree: &Tree, hash: &Hash, depth: u32) -> Result<bool> {
+    for level in 1..=depth {
+        let indices = sample(1 << (depth - level));
+        let parents = nodes(tree, level, indices.iter().copied())?;
+        let children = nodes(tree, level - 1, indices.iter().flat_map(|i| [2 * i, 2 * i + 1]))?;
+        // A child that is no digest of this hash is a wrong result like any other.
+        if children.chunks(2).zip(parents).any(|(pair, parent)| hash.merge(&pair[0], &pair[1]).ok() != Some(parent)) {
+            return Ok(false);
+        }
+    }
+    Ok(tree.nodes(&[(depth, 0)])? == [tree.root()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::input::Pool;
+    use super::*;
+
+    #[test]
+    fn the_result_of_other_input_or_another_hash_is_not_verified() -> Result<()> {
+        for op in [Op::Tree, Op::Merge, Op::Batch, Op::Commit, Op::Whole] {
+            let case = Case { op, hash: Hash::BLAKE3, log_size: 11 };
+            let mut input = Pool::default().random(None, item_len(&case) * case.count())?.to_vec();
+            let output = run(&Device::cpu(), &case, (&input).into())?;
+            assert!(output.holds(&case, &input)? && output.equals(&output)?, "{case}");
+            let of_sha256 = run(&Device::cpu(), &Case { hash: Hash::SHA256, ..case }, (&input).into())?;
+            assert!(!of_sha256.holds(&case, &input)? && !of_sha256.equals(&output)?, "{case}");
+            input[0] ^= 1;
+            assert!(!output.holds(&case, &input)?, "{case}");
+        }
+        Ok(())
+    }
+}

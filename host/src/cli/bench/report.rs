@@ -1,0 +1,69 @@
+//! The folder that `--report` writes.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::results::Results;
+use super::{plot, table};
+use crate::signals::Deferred;
+
+const METHOD: &str = "\
+`ms` is the median of up to 101 warm runs over random input, and `spread` their interquartile range. \
+On a GPU it is the time between CUDA events round the kernels, with the input on the device. For `commit-host`, \
+`root-file` and `root-hex`, and on the CPU, it is the wall clock. `ms with copies` is the wall clock from input in \
+ordinary host memory until the root, or every digest, is there too. `of ceiling` is the time that the card's busier \
+integer pipe needs for the merges, at the peak clock, as a share of `ms`. The CPU uses all its threads, and where its \
+first run takes over 0.3 s that is the only one. A verified result was checked on the CPU: whole where the CPU was \
+timed, otherwise by samples of every level, and for a search by finding a known hit.";
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the report to {}; name a folder that you can write to", path.display())
+}
+
+/// Fails now, not after the measuring, if nothing can be written to `folder`.
+pub fn prepare(folder: &Path) -> Result<()> {
+    let probe = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    probe.map(drop).with_context(|| cannot_write(folder))
+}
+
+pub fn write(folder: &Path, results: &Results) -> Result<()> {
+    let mut files = plot::all(results)?;
+    files.push(("report.md".into(), markdown(results, files.iter().map(|(name, _)| name))));
+    files.push(("results.json".into(), serde_json::to_string_pretty(results)? + "\n"));
+    // All are written before any takes its name, so a full disk leaves an earlier report as it was.
+    let _guard = Deferred::new();
+    let write_all = || {
+        let staging = tempfile::tempdir_in(folder)?;
+        for (name, text) in &files {
+            let mut file = fs::File::create(staging.path().join(name))?;
+            file.write_all(text.as_bytes()).and_then(|()| file.sync_all())?;
+        }
+        files.iter().try_for_each(|(name, _)| fs::rename(staging.path().join(name), folder.join(name)))
+    };
+    write_all().with_context(|| cannot_write(folder))
+}
+
+fn markdown<'a>(results: &Results, plots: impl Iterator<Item = &'a String>) -> String {
+    let ptx = results.gpu.as_ref().map(|card| format!(", PTX `{}`", card.ptx_fingerprint)).unwrap_or_default();
+    let machine = format!("{}. hashgrove {}{ptx}.", escape(&results.machine()), results.version);
+    let mut parts = vec!["# hashgrove benchmark".into(), machine, "## Times".into(), table::times(results)];
+    if let Some(crossovers) = table::crossovers(results) {
+        parts.extend(["## The size from which the GPU wins".into(), crossovers]);
+    }
+    if let Some(changes) = &results.changes {
+        parts.extend(["## Changes".into(), table::changes(changes)]);
+    }
+    parts.extend(["## Method".into(), METHOD.into()]);
+    parts.extend(table::cpu_codes(results));
+    parts.push("## Plots".into());
+    parts.extend(plots.map(|name| format!("![{name}]({name})")));
+    parts.join("\n\n") + "\n"
+}
+
+/// Keeps a name that a driver or a CPU gave from being read as markup.
+fn escape(text: &str) -> String {
+    text.chars().flat_map(|c| "\\`*_[]<>&#|".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

@@ -1,0 +1,182 @@
+//! The results of a run, as `--json` prints them and `--compare` reads them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use hashgrove::GpuInfo;
+use serde::{Deserialize, Serialize};
+
+use super::case::{Case, Op};
+use super::ceiling;
+use super::input::proc_entry;
+use super::timing::Timing;
+
+const FORMAT: u32 = 1;
+/// Some thousand times the results of every hash at every size.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Results {
+    format: u32,
+    /// The name of what was timed: the card, or without one the CPU.
+    pub device: String,
+    pub version: String,
+    pub gpu: Option<Card>,
+    pub cpu: Processor,
+    pub results: Vec<Row>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Change>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Card {
+    pub compute_capability: (u32, u32),
+    pub multiprocessors: u32,
+    pub clock_khz: u32,
+    pub driver_version: (u32, u32),
+    pub ptx_fingerprint: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Processor {
+    pub name: String,
+    pub threads: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub op: Op,
+    pub hash: String,
+    pub log_size: u32,
+    pub ms: f64,
+    pub verified: bool,
+    pub min_ms: f64,
+    pub max_ms: f64,
+    /// The interquartile range, as a share of `ms`.
+    pub spread: f64,
+    pub runs: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_copies_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling_share: Option<f64>,
+}
+
+/// A case of this run beside the same case of an earlier one.
+#[derive(Serialize)]
+pub struct Change {
+    pub op: Op,
+    pub hash: String,
+    pub log_size: u32,
+    pub old_ms: f64,
+    pub ms: f64,
+    /// The ratio of the times, less 1, that chance may account for.
+    pub noise: f64,
+    pub beyond_noise: bool,
+}
+
+impl Results {
+    pub fn new(gpu: Option<GpuInfo>) -> Self {
+        let name = proc_entry("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.into());
+        Self {
+            format: FORMAT,
+            device: gpu.as_ref().map_or(&name, |gpu| &gpu.name).clone(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            gpu: gpu.map(|gpu| Card {
+                compute_capability: gpu.compute_capability,
+                multiprocessors: gpu.multiprocessors,
+                clock_khz: gpu.clock_khz,
+                driver_version: gpu.driver_version,
+                ptx_fingerprint: gpu.ptx_fingerprint.into(),
+            }),
+            cpu: Processor { name, threads: rayon::current_num_threads() },
+            results: Vec::new(),
+            changes: None,
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display();
+        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+        let not_results = || format!("{name} holds no results; make some with `hashgrove bench --json`");
+        let json: serde_json::Value =
+            serde_json::from_reader(BufReader::new(file.take(MAX_FILE_BYTES))).with_context(not_results)?;
+        let format = json["format"].as_u64().with_context(not_results)?;
+        ensure!(
+            format == u64::from(FORMAT),
+            "{name} is in format {format}, not {FORMAT}; use the release that wrote it"
+        );
+        serde_json::from_value::<Self>(json).with_context(not_results)
+    }
+
+    pub fn push(&mut self, case: &Case, row: Row) {
+        let floor_ms = self.gpu.as_ref().and_then(|card| ceiling::floor_ms(card, case));
+        self.results.push(Row { ceiling_share: floor_ms.map(|floor_ms| floor_ms / row.ms), ..row });
+    }
+
+    /// The cases that were run, bar those of hashes that this release lacks.
+    pub fn cases(&self) -> Vec<Case> {
+        let case = |row: &Row| Some(Case { op: row.op, hash: row.hash.parse().ok()?, log_size: row.log_size });
+        self.results.iter().filter_map(case).collect()
+    }
+
+    /// The rows of each operation and hash, by ascending size.
+    pub fn series(&self) -> Vec<Vec<&Row>> {
+        let mut series: Vec<Vec<&Row>> = Vec::new();
+        for row in &self.results {
+            match series.iter_mut().find(|rows| (rows[0].op, &rows[0].hash) == (row.op, &row.hash)) {
+                Some(rows) => rows.insert(rows.partition_point(|other| other.log_size < row.log_size), row),
+                None => series.push(vec![row]),
+            }
+        }
+        series
+    }
+
+    /// The card, its driver and the CPU, in a line.
+    pub fn machine(&self) -> String {
+        let cpu = format!("{}, {} threads", self.cpu.name, self.cpu.threads);
+        match &self.gpu {
+            Some(Card { multiprocessors, driver_version: (major, minor), .. }) => {
+                format!("{} ({multiprocessors} SMs, driver for CUDA {major}.{minor}); CPU: {cpu}", self.device)
+            }
+            None => format!("No GPU; CPU: {cpu}"),
+        }
+    }
+}
+
+impl Row {
+    pub fn new(case: &Case, timing: &Timing, verified: bool) -> Self {
+        Self {
+            op: case.op,
+            hash: case.hash.name().into(),
+            log_size: case.log_size,
+            ms: timing.median(),
+            verified,
+            min_ms: timing.quantile(0.0),
+            max_ms: timing.quantile(1.0),
+            spread: timing.spread(),
+            runs: timing.runs(),
+            with_copies_ms: None,
+            cpu_ms: None,
+            cpu_code: None,
+            ceiling_share: None,
+        }
+    }
+
+    /// How many of the operation's units are done in a second, if the job takes `ms`.
+    pub fn rate(&self, ms: f64) -> f64 {
+        f64::from(self.log_size).exp2() / ms * 1e3
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} 2^{}", self.op, self.hash, self.log_size)
+    }
+}

@@ -1,0 +1,104 @@
+//! The results as tables, which read the same in a terminal and in Markdown.
+
+use comfy_table::{CellAlignment, presets};
+
+use super::compare::crossover;
+use super::results::{Change, Results, Row};
+
+/// A heading, and the cell of an item. A column with no cells is left out.
+type Column<T> = (&'static str, fn(&T) -> Option<String>);
+
+/// The first two columns are names, and the rest figures.
+fn table<T>(items: &[T], columns: &[Column<T>]) -> String {
+    let columns: Vec<_> = columns.iter().filter(|(_, cell)| items.iter().any(|item| cell(item).is_some())).collect();
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::ASCII_MARKDOWN).set_header(columns.iter().map(|(heading, _)| heading));
+    table.add_rows(items.iter().map(|item| columns.iter().map(|(_, cell)| cell(item).unwrap_or_default())));
+    table.column_iter_mut().skip(2).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.to_string()
+}
+
+/// Three significant digits, or all before the point.
+fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize)
+}
+
+/// A value in thousands, millions or more, and the prefix that says which.
+pub fn scaled(value: f64) -> (f64, &'static str) {
+    let steps = (value.log10() / 3.0).clamp(0.0, 4.0) as usize;
+    (value / 1e3f64.powi(steps as i32), ["", "k", "M", "G", "T"][steps])
+}
+
+pub fn times(results: &Results) -> String {
+    table::<Row>(
+        &results.results,
+        &[
+            ("op", |row| Some(row.op.to_string())),
+            ("hash", |row| Some(row.hash.clone())),
+            ("size", |row| Some(format!("2^{}", row.log_size))),
+            ("ms", |row| Some(figure(row.ms))),
+            ("spread", |row| (row.runs > 1).then(|| format!("{:.1}%", 100.0 * row.spread))),
+            ("rate", |row| {
+                let (rate, prefix) = scaled(row.rate(row.ms));
+                Some(format!("{} {prefix:1} {}/s", figure(rate), row.op.unit()))
+            }),
+            ("of ceiling", |row| row.ceiling_share.map(|share| format!("{:.0}%", 100.0 * share))),
+            ("ms with copies", |row| row.with_copies_ms.map(figure)),
+            ("CPU ms", |row| row.cpu_ms.map(figure)),
+            ("speed-up", |row| row.cpu_ms.map(|cpu_ms| format!("{}x", figure(cpu_ms / row.ms)))),
+            ("verified", |row| Some(if row.verified { "yes" } else { "NO" }.into())),
+        ],
+    )
+}
+
+/// The sizes from which the GPU wins, if the CPU was timed beside it.
+pub fn crossovers(results: &Results) -> Option<String> {
+    let mut series = results.series();
+    series.retain(|rows| rows.iter().any(|row| row.cpu_ms.is_some()));
+    let columns: [Column<Vec<&Row>>; 4] = [
+        ("op", |rows| Some(rows[0].op.to_string())),
+        ("hash", |rows| Some(rows[0].hash.clone())),
+        ("by `ms`", |rows| crossover(rows, |row| Some(row.ms))),
+        ("with copies", |rows| crossover(rows, |row| row.with_copies_ms)),
+    ];
+    (!series.is_empty()).then(|| table(&series, &columns))
+}
+
+/// What changed beyond the noise.
+pub fn changes(changes: &[Change]) -> String {
+    let real: Vec<_> = changes.iter().filter(|change| change.beyond_noise).collect();
+    let summary = format!("{} of the {} cases in both runs changed beyond the noise.", real.len(), changes.len());
+    let columns: [Column<&Change>; 7] = [
+        ("op", |change| Some(change.op.to_string())),
+        ("hash", |change| Some(change.hash.clone())),
+        ("size", |change| Some(format!("2^{}", change.log_size))),
+        ("old ms", |change| Some(figure(change.old_ms))),
+        ("ms", |change| Some(figure(change.ms))),
+        ("time", |change| Some(format!("{:+.1}%", 100.0 * (change.ms / change.old_ms - 1.0)))),
+        ("noise", |change| Some(format!("{:.1}%", 100.0 * change.noise))),
+    ];
+    if real.is_empty() { summary } else { format!("{summary}\n\n{}", table(&real, &columns)) }
+}
+
+/// Whose code each CPU time is of, a sentence for each.
+pub fn cpu_codes(results: &Results) -> Vec<String> {
+    let mut pairs: Vec<_> =
+        results.results.iter().filter_map(|row| Some((row.cpu_code.as_deref()?, &*row.hash))).collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    let sentence = |pairs: &[(&str, &str)]| {
+        let hashes: Vec<_> = pairs.iter().map(|&(_, hash)| hash).collect();
+        format!("The CPU runs {}, for {}.", pairs[0].0, hashes.join(", "))
+    };
+    pairs.chunk_by(|a, b| a.0 == b.0).map(sentence).collect()
+}
+
+/// All that the command prints.
+pub fn text(results: &Results, old: Option<&Results>) -> String {
+    let mut parts = vec![results.machine(), times(results), cpu_codes(results).join("\n")];
+    let elsewhere = old.filter(|old| old.device != results.device);
+    parts.extend(elsewhere.map(|old| format!("The earlier run was on {:?}.", old.device)));
+    parts.extend(results.changes.as_deref().map(changes));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}

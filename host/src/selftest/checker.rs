@@ -1,0 +1,143 @@
+//! Running one job on both sides, and naming the difference.
+
+use std::fmt::Display;
+
+use rayon::prelude::*;
+
+use super::SelftestScope;
+use crate::{Data, Device, Error, Field, Result};
+
+/// Offsets from an aligned address that break each width of load, taken in turn.
+const MISALIGNMENTS: [usize; 5] = [1, 4, 8, 2, 7];
+
+/// The two devices, and the tally.
+pub struct Checker {
+    pub gpu: Device,
+    pub cpu: Device,
+    scope: SelftestScope,
+    module: &'static str,
+    count: u64,
+    turn: usize,
+}
+
+impl Checker {
+    pub fn new(gpu: Device, scope: SelftestScope) -> Self {
+        Self { gpu, cpu: Device::cpu(), scope, module: "", count: 0, turn: 0 }
+    }
+
+    /// Names the module that the following checks are about.
+    pub fn enter(&mut self, module: &'static str) {
+        self.module = module;
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Chooses by the scope.
+    pub fn quick_or_full<T>(&self, quick: T, full: T) -> T {
+        if self.scope == SelftestScope::Quick { quick } else { full }
+    }
+
+    /// Counts a check that the GPU's bytes are the expected ones.
+    pub fn same(&mut self, what: impl Display, got: &[u8], expected: &[u8]) -> Result<()> {
+        self.count += 1;
+        if got == expected {
+            return Ok(());
+        }
+        let at = got.iter().zip(expected).take_while(|(a, b)| a == b).count();
+        let from_there = |bytes: &[u8]| match &bytes[at..bytes.len().min(at + 8)] {
+            [] => "nothing".into(),
+            bytes => hex::encode(bytes),
+        };
+        let (module, len, got, expected) = (self.module, expected.len(), from_there(got), from_there(expected));
+        Err(Error::Mismatch(format!("{module}, {what}: at byte {at} of {len} is {got} in place of {expected}")))
+    }
+
+    /// Runs `job` on both devices.
+    pub fn compare(&mut self, what: impl Display, job: impl Fn(&Device) -> Result<Vec<u8>>) -> Result<()> {
+        let expected = job(&self.cpu)?;
+        let got = self.on_gpu(&what, job)?;
+        self.same(what, &got, &expected)
+    }
+
+    /// Runs `job` on both devices, and on the GPU with `input` in each place: on the host, on the
+    /// device, and there at an odd address.
+    pub fn compare_placed(
+        &mut self,
+        what: impl Display,
+        input: &[u8],
+        job: impl Fn(&Device, Data) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let expected = job(&self.cpu, input.into())?;
+        self.turn += 1;
+        for offset in [None, Some(0), Some(MISALIGNMENTS[self.turn % MISALIGNMENTS.len()])] {
+            let what = match offset {
+                None => format!("{what}, from the host"),
+                Some(offset) => format!("{what}, on the device at offset {offset}"),
+            };
+            let got = self.on_gpu(&what, |gpu| {
+                let Some(offset) = offset else { return job(gpu, input.into()) };
+                let buffer = gpu.upload(&[&vec![0xff; offset], input].concat())?;
+                job(gpu, buffer.slice(offset..buffer.len())?)
+            })?;
+            self.same(what, &got, &expected)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a job that the CPU has done, so that refusing its input is a wrong result.
+    fn on_gpu(&self, what: impl Display, job: impl FnOnce(&Device) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        job(&self.gpu).map_err(|error| match error {
+            Error::NotCanonical { .. } | Error::Invalid(_) | Error::Mismatch(_) => {
+                Error::Mismatch(format!("{}, {what}: {error}", self.module))
+            }
+            Error::Driver { call, code, log } if log.is_empty() => {
+                Error::Driver { call, code, log: format!("in the check of {}, {what}", self.module) }
+            }
+            error => error,
+        })
+    }
+}
+
+/// `len` bytes that are the same on every run: canonical elements of `field`, or any bytes.
+pub fn noise(field: Option<Field>, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    bytes.par_chunks_mut(1 << 16).enumerate().for_each(|(i, piece)| {
+        blake3::Hasher::new().update(bytemuck::bytes_of(&[len, i])).finalize_xof().fill(piece);
+        if let Some(field) = field {
+            field.make_canonical(piece, crate::Encoding::Unreduced);
+        }
+    });
+    bytes
+}
+
+/// Makes the element at byte `at` the least word that is no element.
+pub fn spoil(field: Field, bytes: &mut [u8], at: usize) {
+    let size = field.element_len();
+    bytes[at..at + size].copy_from_slice(&field.modulus().to_le_bytes()[..size]);
+}
+
+/// The index that a job refused as out of range, or nothing if it refused none.
+pub fn refused_index<T>(result: Result<T>) -> Result<Vec<u8>> {
+    match result {
+        Err(Error::NotCanonical { index, .. }) => Ok(index.to_le_bytes().into()),
+        other => other.map(|_| Vec::new()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_is_caught_and_named() {
+        let mut checker = Checker::new(Device::cpu(), SelftestScope::Quick);
+        checker.enter("sha1");
+        checker.same("equal", &[1, 2], &[1, 2]).unwrap();
+        let mut message = |got| checker.same("a job", got, &[1, 2, 3]).unwrap_err().to_string();
+        assert!(message(&[1, 9, 3]).contains("sha1, a job: at byte 1 of 3 is 0903 in place of 0203"));
+        assert!(message(&[1, 2]).contains("at byte 2 of 3 is nothing in place of 03"));
+        assert!(message(&[1, 2, 3, 4]).contains("is 04 in place of nothing"));
+    }
+}

@@ -1,0 +1,73 @@
+//! The field arithmetic on its rare carries, against `u128`.
+
+use hashgrove_kernels::field::{Dyadic, PROBE_FACTORS, PROBE_RESULTS};
+
+use super::checker::{Checker, noise};
+use crate::{Field, Result};
+
+pub const FIELDS: [Field; 3] = [Field::Goldilocks, Field::BabyBear, Field::KoalaBear];
+
+pub fn check(checker: &mut Checker) -> Result<()> {
+    for field in FIELDS {
+        let edges = edge_words(field);
+        let mut pairs: Vec<[u64; 2]> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| [a, b])).collect();
+        let random: Vec<[u64; 2]> =
+            bytemuck::pod_collect_to_vec(&noise(None, 16 * checker.quick_or_full(256, 1 << 16)));
+        pairs.extend(random.iter().map(|pair| pair.map(|word| word & word_mask(field))));
+
+        let got = checker.gpu.require_gpu()?.probe(field, &pairs)?;
+        let reference = Reference::new(field);
+        let expected: Vec<u64> = pairs.iter().flat_map(|&pair| reference.probe(pair)).collect();
+        let agreeing = got.iter().zip(&expected).take_while(|(a, b)| a == b).count();
+        let [a, b] = pairs.get(agreeing / PROBE_RESULTS).copied().unwrap_or_default();
+        let what = format!("{field} operation {} on the words {a:#x} and {b:#x}", agreeing % PROBE_RESULTS);
+        checker.same(what, bytemuck::cast_slice(&got), bytemuck::cast_slice(&expected))?;
+    }
+    Ok(())
+}
+
+fn word_mask(field: Field) -> u64 {
+    u64::MAX >> (64 - 8 * field.element_len())
+}
+
+/// Words next to those at which a sum or a product carries, or a reduction borrows.
+pub fn edge_words(field: Field) -> Vec<u64> {
+    let p = field.modulus();
+    let centres =
+        [0, 1 << 16, 1 << 24, 1 << 31, 1 << 32, 1 << 33, 1 << 48, 1 << 63, p / 2, p, p.wrapping_mul(2), p << 31];
+    let near = |centre: u64| (-2..=2).map(move |step| centre.wrapping_add_signed(step) & word_mask(field));
+    let mut words: Vec<_> = centres.into_iter().chain([0xffff_fffe << 32]).flat_map(near).collect();
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
+/// Arithmetic modulo `p` in the plainest way.
+struct Reference {
+    p: u128,
+    /// The inverse of the Montgomery radix.
+    unscale: u128,
+    factors: [u128; PROBE_FACTORS.len()],
+}
+
+impl Reference {
+    fn new(field: Field) -> Self {
+        let p = u128::from(field.modulus());
+        let over = |k: u32| (0..k).fold(1, |x, _| x * p.div_ceil(2) % p);
+        let factors = PROBE_FACTORS.map(|factor| match factor {
+            Dyadic::Times(k) => p.wrapping_add_signed(k.into()) % p,
+            Dyadic::Over(k) => over(k),
+            Dyadic::MinusOver(k) => p - over(k),
+        });
+        Self { p, unscale: over(8 * field.element_len() as u32), factors }
+    }
+
+    /// What [`hashgrove_kernels::field::probe`] should give.
+    fn probe(&self, pair: [u64; 2]) -> impl Iterator<Item = u64> {
+        let p = self.p;
+        let [x, y] = pair.map(|word| u128::from(word) * self.unscale % p);
+        let (sum, product) = ((x + y) % p, x * y % p);
+        let first = [x, sum, product, (0..7).fold(1, |power, _| power * sum % p), 12 * product % p];
+        first.into_iter().chain(self.factors.map(|k| (y + x * k) % p)).map(|value| value as u64)
+    }
+}
