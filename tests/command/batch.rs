@@ -1,0 +1,58 @@
+//! `batch`, against the hashes' own crates.
+
+use sha2::{Digest, Sha256};
+use winter_crypto::hashers::Rp64_256;
+use winter_crypto::{Digest as _, ElementHasher};
+use winter_math::fields::f64::BaseElement;
+
+use crate::common::random_bytes;
+use crate::process::{BACKENDS, Folder};
+
+fn sha256_lines<'a>(messages: impl IntoIterator<Item = &'a [u8]>) -> String {
+    messages.into_iter().map(|message| hex::encode(Sha256::digest(message))).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn blocks_from_small_files_large_files_and_pipes() {
+    let (folder, data) = (Folder::new(), random_bytes(2, (2 << 20) + 3));
+    for (len, block) in [(0, 64), (1, 64), (640, 64), (1 << 20, 4096), (data.len(), 1000), (data.len(), (1 << 20) + 1)]
+    {
+        let (expected, flags) =
+            (sha256_lines(data[..len].chunks(block)), format!("--hash sha256 --input blocks:{block}"));
+        folder.write("a", &data[..len]);
+        for backend in BACKENDS {
+            assert_eq!(folder.run(&format!("batch a {flags} --backend {backend}")).ok(), expected);
+        }
+        assert_eq!(folder.pipe(&format!("batch - {flags}"), &data[..len]).ok(), expected);
+    }
+}
+
+#[test]
+fn lines_and_hex_lines() {
+    let (folder, expected) = (Folder::new(), sha256_lines([&b"ab"[..], b"", b"c"]));
+    for backend in BACKENDS {
+        let run = |kind, text| folder.pipe(&format!("batch - --hash sha256 --input {kind} --backend {backend}"), text);
+        assert_eq!(run("lines", "ab\n\nc\n").ok(), expected);
+        assert_eq!(run("hex-lines", "6162\n0x\n\n0x63").ok(), expected);
+    }
+    let json = folder.pipe("batch - --hash sha256 --input lines --json", "ab\n\nc").json();
+    assert_eq!((&json["count"], &json["digests"]), (&3.into(), &expected.lines().collect()));
+    assert_eq!(folder.run("batch - --json").json()["digests"], serde_json::json!([]));
+}
+
+#[test]
+fn csv_and_rows_of_field_elements() {
+    let digest = |row: [u64; 3]| hex::encode(Rp64_256::hash_elements(&row.map(BaseElement::new)).as_bytes());
+    let (folder, expected) = (Folder::new(), [digest([1, 2, 3]), digest([4, 5, 6])].join("\n"));
+    let csv = folder.pipe("batch - --hash rp64-256", "Trace\na,b,c\n1,2,3\n4,5,6\n");
+    assert_eq!(csv.ok(), expected);
+    assert!(csv.stderr.contains("skipped lines 1, 2"), "{csv:?}");
+    let rows: Vec<u8> = (1..=6u64).flat_map(u64::to_le_bytes).collect();
+    assert_eq!(folder.pipe("batch - --hash rp64-256 --input rows:3", rows).ok(), expected);
+}
+
+#[test]
+fn a_keyed_batch() {
+    let expected = blake2b_simd::Params::new().hash_length(20).key(b"k").hash(b"abc").to_hex();
+    assert_eq!(Folder::new().pipe("batch - --hash blake2b-512 --length 20 --key 6b", "abc").ok(), expected.as_str());
+}

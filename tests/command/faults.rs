@@ -1,0 +1,120 @@
+//! A closed pipe, a full disk, Ctrl-C and a file that changes lose nothing and leave nothing half written.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::process::Child;
+use std::time::{Duration, SystemTime};
+
+use hashgrove::input::{Batch, Kind, Reader, Source};
+use hashgrove::{Device, Hash, Hasher, Result};
+
+use crate::common::pat;
+use crate::process::{Folder, Outcome};
+
+const ENDLESS_NONCES: &str = "nonce --backend cpu --template 00000000 --offset 0 --count 2^32";
+
+fn interrupt(child: Child) -> Outcome {
+    Folder::new().shell(&format!("kill -INT {}", child.id())).ok();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn a_closed_pipe_ends_a_listing_quietly() {
+    let folder = Folder::new().with("a", pat(100_000));
+    for arguments in ["batch a --input blocks:1", ENDLESS_NONCES, &format!("{ENDLESS_NONCES} --zero-bits 1 --all")] {
+        let mut child = folder.command(arguments).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        assert_eq!((outcome.code, &outcome.stderr[..]), (0, ""));
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_turn_a_failed_check_into_a_pass() {
+    let folder = Folder::new().with("a", "a").with("list", format!("{0}  a\n{0}  list\n", blake3::hash(b"a")));
+    let closed = || std::io::pipe().unwrap().1;
+    let status = folder.command("hash --check list").stdout(closed()).stderr(closed()).status().unwrap();
+    assert_eq!(status.code(), Some(1));
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_takes_the_output_back() {
+    let folder = Folder::new().with("a", pat(100_000)).with("log", "before\n");
+    for command in ["root a", "hash a", "batch a", "prove a --index 0", "info", "completions bash"] {
+        folder.shell(&format!("$0 {command} >/dev/full")).fails(2, "cannot write to standard output");
+    }
+    folder.shell("ulimit -f 8; $0 batch a --input blocks:10 >>log").fails(2, "cannot write to standard output");
+    assert_eq!(folder.read("log"), b"before\n");
+}
+
+#[test]
+fn late_bad_input_prints_nothing() {
+    let text = format!("{}\n", "ab".repeat(4096)).repeat(1100) + "zz\n";
+    Folder::new().pipe("batch - --input hex-lines --backend cpu", text).fails(2, "standard input: line 1101");
+}
+
+#[test]
+fn a_failed_save_leaves_the_old_file() {
+    let folder = Folder::new().with("a", pat(100_000)).with("tree", "old");
+    folder.shell("ulimit -f 8; $0 root a --input blocks:10 --save tree").fails(2, "tree");
+    folder.run("root a --input hex --save tree").fails(2, "line 1");
+    folder.run("root a --save nowhere/tree").fails(2, "nowhere/tree");
+    folder.run("root a --save ./a").fails(2, "the input");
+    assert_eq!((folder.names(), folder.read("tree")), (vec!["a".into(), "tree".into()], b"old".into()));
+    assert_eq!(folder.read("a"), pat(100_000));
+}
+
+#[test]
+fn ctrl_c_during_a_save_leaves_the_old_file() {
+    let folder = Folder::new().with("tree", "old");
+    let mut child = folder.command("root - --save tree --backend cpu").spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    // This returns only once the command has hashed a batch and is reading the next.
+    stdin.write_all(&vec![1; 33 << 20]).unwrap();
+    interrupt(child).fails(130, "");
+    assert_eq!((folder.names(), folder.read("tree")), (vec!["tree".into()], b"old".into()));
+}
+
+#[test]
+fn ctrl_c_takes_the_output_back() {
+    for flags in ["", "--zero-bits 200 --all --json"] {
+        let folder = Folder::new();
+        let out = File::create(folder.path("out")).unwrap();
+        let child = folder.command(&format!("{ENDLESS_NONCES} {flags}")).stdout(out).spawn().unwrap();
+        while fs::metadata(folder.path("out")).unwrap().len() == 0 {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        interrupt(child).fails(130, "");
+        assert_eq!(folder.read("out"), b"");
+    }
+}
+
+#[test]
+fn a_file_that_changes_is_an_error() {
+    let changes: [fn(&mut File); 3] = [
+        |file| file.set_len(10).unwrap(),
+        |file| file.set_len(3 << 20).unwrap(),
+        |file| file.write_all(b"same size").unwrap(),
+    ];
+    let batches = |source: Source, kind| -> Result<()> {
+        let mut reader = Reader::new(source, kind, Hash::BLAKE3)?;
+        while let Some(Batch::Messages(messages)) = reader.next_batch()? {
+            Device::cpu().hash_batch(&Hash::BLAKE3, messages)?;
+        }
+        Ok(())
+    };
+    let readers: [&dyn Fn(Source) -> Result<()>; 3] =
+        [&|source| batches(source, Kind::Blocks(1024)), &|source| batches(source, Kind::Lines), &|source| {
+            source.absorb_into(&Device::cpu(), &mut Hasher::new(&Hash::BLAKE3)?).map(drop)
+        }];
+    for (len, change) in [1000, 2 << 20].into_iter().flat_map(|len| changes.map(|change| (len, change))) {
+        for read in readers {
+            let folder = Folder::new().with("a", pat(len));
+            let mut file = File::options().write(true).open(folder.path("a")).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            let source = Source::open(folder.path("a")).unwrap();
+            change(&mut file);
+            assert!(read(source).unwrap_err().to_string().contains("changed while it was read"));
+        }
+    }
+}
