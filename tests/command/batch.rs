@@ -46,7 +46,7 @@ fn csv_and_rows_of_field_elements() {
     let (folder, expected) = (Folder::new(), [digest([1, 2, 3]), digest([4, 5, 6])].join("\n"));
     let csv = folder.pipe("batch - --hash rp64-256", "Trace\na,b,c\n1,2,3\n4,5,6\n");
     assert_eq!(csv.ok(), expected);
-    assert!(csv.stderr.contains("skipped lines 1, 2"), "{csv:?}");
+    assert!(csv.stderr.contains("skipped line 2 as a title or header: \"a,b,c\""), "{csv:?}");
     let rows: Vec<u8> = (1..=6u64).flat_map(u64::to_le_bytes).collect();
     assert_eq!(folder.pipe("batch - --hash rp64-256 --input rows:3", rows).ok(), expected);
 }

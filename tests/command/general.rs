@@ -27,6 +27,15 @@ fn cuda_never_falls_back_and_selftest_needs_a_gpu() {
 }
 
 #[test]
+#[cfg(feature = "cuda")]
+fn auto_says_why_it_went_without_the_gpu() {
+    let folder = Folder::new();
+    let outcome = folder.run("demo --device 999");
+    assert!(outcome.ok().contains("Back end: cpu") && outcome.stderr.contains("used the CPU: "), "{outcome:?}");
+    assert_eq!(folder.run("batch -").stderr, "");
+}
+
+#[test]
 fn the_demo_prints_the_roots_of_its_sample() {
     let demo = Folder::new().run("demo --backend cpu --json").json();
     let tree = &demo["trees"][0];

@@ -160,9 +160,20 @@ fn csv_that_is_ambiguous_is_refused() {
 
 #[test]
 fn a_mistyped_first_row_is_no_header() {
-    for text in
-        ["1,2x,3\n4,5,6", "x,2,3\n4,5,6", "x,2\n4,5", "1,two\n3,4", "12x\n5", "1O0\n5", "l23\n5", "0xfg\n5", "#N/A\n5"]
-    {
+    for text in [
+        "1,2x,3\n4,5,6",
+        "x,2,3\n4,5,6",
+        "x,2\n4,5",
+        "1,two\n3,4",
+        "12x\n5",
+        "1O0\n5",
+        "l23\n5",
+        "0xfg\n5",
+        "#N/A\n5",
+        "inf\n5",
+        "#DIV/0!\n5",
+        "１２\n5",
+    ] {
         assert_refused(text.as_bytes(), Kind::Csv, &Hash::RP64_256, &["line 1", "not a number"]);
     }
 }

@@ -19,7 +19,7 @@ pub fn is_stdin(path: &Path) -> bool {
 pub fn label(path: &Path) -> String {
     match path.to_str() {
         Some("-") => "standard input".into(),
-        Some(name) if !name.is_empty() && !name.contains(char::is_control) => name.into(),
+        Some(name) if !name.is_empty() && name.trim() == name && !name.contains(char::is_control) => name.into(),
         _ => format!("{path:?}"),
     }
 }
@@ -71,11 +71,10 @@ pub fn for_each_batch(
     while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
         take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
     }
-    let skipped: Vec<_> = reader.skipped_lines().iter().map(u64::to_string).collect();
+    let skipped = reader.skipped_lines().to_vec();
     drop(reader);
-    if !skipped.is_empty() {
-        let lines = if skipped.len() == 1 { "line" } else { "lines" };
-        global.note(format_args!("{}: skipped {lines} {} as a title or header", label(path), skipped.join(", ")));
+    for (line, text) in skipped {
+        global.note(format_args!("{}: skipped line {line} as a title or header: {text}", label(path)));
     }
     Ok(())
 }

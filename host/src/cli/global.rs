@@ -10,6 +10,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::number::parse_number;
 
+/// Signs of an NVIDIA driver: on a host, in a container, and under WSL.
+const DRIVER_FILES: [&str; 3] = ["/proc/driver/nvidia/version", "/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
@@ -67,10 +70,15 @@ impl Global {
         }
     }
 
-    /// Says why `auto` wanted a GPU and went without, unless the machine has none and the build expects none.
+    /// Says why `auto` could use no GPU, unless the machine has none and the build expects none.
     pub fn explain_fallback(&self) {
-        let expects_gpu = cfg!(feature = "cuda") || Path::new("/proc/driver/nvidia/version").exists();
-        if let Some(reason) = self.opened.get().and_then(Device::fallback_reason).filter(|_| expects_gpu) {
+        let Some(device) = self.opened.get().filter(|_| self.backend == Backend::Auto && !self.quiet) else { return };
+        let (has_cuda, has_driver) = (cfg!(feature = "cuda"), DRIVER_FILES.iter().any(|file| Path::new(file).exists()));
+        // A small job never asks for the GPU. Where one half is missing, the answer costs no time.
+        if has_cuda != has_driver {
+            let _ = device.gpu_info();
+        }
+        if let Some(reason) = device.fallback_reason().filter(|_| has_cuda || has_driver) {
             self.note(format_args!("used the CPU: {reason}"));
         }
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use hashgrove::{Hash, Nonces, Target, Template};
 use serde_json::json;
 
-use crate::global::Global;
+use crate::global::{Global, Unit};
 use crate::listing::Listing;
 use crate::number::{Hex, parse_bound, parse_number};
 use crate::search;
@@ -45,13 +45,15 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     if let Some(target) = args.below.clone().or(args.zero_bits.map(Target::leading_zeros)) {
         return search::run(template.search(&target), nonces, range.all, details, global);
     }
-    let device = global.device()?;
+    let (device, bar) = (global.device()?, global.progress(range.count.try_into().ok(), Unit::Items));
     let mut listing = Listing::new(global.json.then_some(details), "results")?;
     for done in (0..range.count).step_by(PIECE as usize) {
         let first = range.start + done as u64;
         let digests = device.hash_nonces(&template, Nonces::counted(first, PIECE.min(range.count - done) as u64))?;
-        listing.extend(&digests.to_bytes()?, digests.digest_len(), Some(first))?;
+        bar.suspend(|| listing.extend(&digests.to_bytes()?, digests.digest_len(), Some(first)))?;
+        bar.inc(digests.count() as u64);
     }
+    drop(bar);
     listing.finish()?;
     Ok(ExitCode::SUCCESS)
 }

@@ -9,6 +9,8 @@ use super::{MAX_ROW_ELEMENTS, excerpt};
 use crate::{Error, Field, Result};
 
 const SEPARATORS: [u8; 3] = *b"\t;,";
+/// What spreadsheets and data frames write in place of a number, beside errors such as `#DIV/0!`.
+const PLACEHOLDERS: [&str; 7] = ["nan", "inf", "infinity", "na", "n/a", "null", "none"];
 /// The most lines of titles and headers.
 const MAX_SKIPPED_LINES: usize = 1000;
 
@@ -31,12 +33,12 @@ enum Look {
 
 impl Table {
     /// Skips to the first row of numbers, if there is any text, and notes the titles and headers above it.
-    pub fn find(text: &mut Text, field: Field, skipped: &mut Vec<u64>) -> Result<Option<Self>> {
+    pub fn find(text: &mut Text, field: Field, skipped: &mut Vec<(u64, String)>) -> Result<Option<Self>> {
         let mut doubts: Vec<(usize, Error)> = Vec::new();
         loop {
             let number = text.line_number();
             let Some(line) = text.peek_line()? else {
-                return skipped.first().map_or(Ok(None), |&line| Err(no_numbers(line)));
+                return skipped.first().map_or(Ok(None), |&(line, _)| Err(no_numbers(line)));
             };
             let table = Self::of_line(line, field);
             let fault = |reason| Error::Input { line: number, reason: with_likely_cause(reason, line) };
@@ -49,11 +51,11 @@ impl Table {
                     let doubt = doubts.into_iter().find(|(width, _)| *width == table.width);
                     return doubt.map_or(Ok(Some(table)), |(_, error)| Err(error));
                 }
-                _ if skipped.len() == MAX_SKIPPED_LINES => return Err(no_numbers(skipped[0])),
-                Look::Text => skipped.push(number),
+                _ if skipped.len() == MAX_SKIPPED_LINES => return Err(no_numbers(skipped[0].0)),
+                Look::Text => skipped.push((number, excerpt(line))),
                 Look::Mixed => {
                     doubts.extend(table.parse(line, &mut Vec::new()).err().map(|reason| (table.width, fault(reason))));
-                    skipped.push(number);
+                    skipped.push((number, excerpt(line)));
                 }
             }
             text.skip_line();
@@ -124,7 +126,7 @@ impl Table {
             _ if integer(cell).is_some() => format!("is {modulus} or more, which is no {field} element; reduce it"),
             [b'-', digits @ ..] if integer(digits).is_some() => format!("is negative; add {modulus} to it"),
             [b'0'..=b'9', ..] if holds_only(b".,+-eE") && !holds_only(b".,+-") => {
-                "was rounded by a spreadsheet; format the column as text, and enter the numbers again".into()
+                "has an exponent, as if rounded by a spreadsheet; format the column as text, and enter it again".into()
             }
             _ if holds_only(b".,;\t '_") => format!(
                 "is not a whole number; write plain digits, with no decimals or grouping, and {:?} between numbers",
@@ -149,11 +151,11 @@ fn integer(cell: &[u8]) -> Option<u64> {
 /// Whether a cell is a number, or more likely a mistyped one than a name such as `x12` or `2024 trace`.
 fn is_meant_as_number(cell: &[u8]) -> bool {
     let text = String::from_utf8_lossy(cell);
-    let digits = text.chars().filter(char::is_ascii_digit).count();
+    let digits = text.chars().filter(|c| c.is_numeric()).count();
     let letters = text.chars().filter(|c| c.is_alphabetic()).count();
     match cell {
-        // What spreadsheets and data frames write in place of a number.
-        b"NaN" | b"nan" | b"NA" | b"#N/A" | [b'#', b'A'..=b'Z', .., b'!' | b'?'] => true,
+        [b'#', b'A'..=b'Z', .., b'!' | b'?'] => true,
+        _ if PLACEHOLDERS.iter().any(|word| text.trim_start_matches(['#', '-']).eq_ignore_ascii_case(word)) => true,
         _ if digits == 0 => false,
         [b'0'..=b'9', ..] => letters <= 1 || !cell.contains(&b' '),
         [b'O' | b'o' | b'l' | b'I', ..] if letters == 1 => digits > 1,

@@ -9,7 +9,7 @@
 //! while let Some(Batch::Messages(rows)) = reader.next_batch()? {
 //!     assert_eq!(Device::auto().hash_batch(&Hash::RP64_256, rows)?.count(), 2);
 //! }
-//! assert_eq!(reader.skipped_lines(), [1]);
+//! assert_eq!(reader.skipped_lines(), [(1, r#""a;b""#.into())]);
 //! # Ok::<(), hashgrove::Error>(())
 //! ```
 //!

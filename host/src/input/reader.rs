@@ -35,7 +35,7 @@ enum Inner<'a> {
 struct Lines<'a> {
     text: Text<'a>,
     syntax: Syntax,
-    skipped: Vec<u64>,
+    skipped: Vec<(u64, String)>,
     parsed: Parsed,
     /// The records of `parsed` that have been handed out.
     taken: usize,
@@ -85,8 +85,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The numbers, from 1, of the lines of a [`Kind::Csv`] that were skipped as titles or headers.
-    pub fn skipped_lines(&self) -> &[u64] {
+    /// The lines of a [`Kind::Csv`] that were skipped as titles or headers: each one's number, from 1,
+    /// and its start, in quotes and safe to print.
+    pub fn skipped_lines(&self) -> &[(u64, String)] {
         match &self.inner {
             Inner::Binary(_) => &[],
             Inner::Text(lines) => &lines.skipped,
