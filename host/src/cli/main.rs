@@ -19,6 +19,7 @@ mod output;
 mod prove;
 mod root;
 mod search;
+mod selftest;
 mod signals;
 mod tree;
 mod verdict;
@@ -51,6 +52,8 @@ enum Command {
     Info,
     /// Build a few trees over a built-in sample, and print their roots and times
     Demo,
+    /// Compare every kernel with the CPU, on this machine's GPU
+    Selftest(selftest::Args),
     /// Print or check the digests of whole files, as sha256sum, b2sum and b3sum do
     Hash(hash::Args),
     /// Print a digest for each message of a file
@@ -95,6 +98,7 @@ fn run(command: &Command, global: &Global) -> Result<ExitCode> {
     match command {
         Command::Info => info::run(global),
         Command::Demo => demo::run(global),
+        Command::Selftest(args) => selftest::run(args, global),
         Command::Hash(args) => hash::run(args, global),
         Command::Batch(args) => batch::run(args, global),
         Command::Root(args) => root::run(args, global),

@@ -1,0 +1,56 @@
+//! `hashgrove selftest`: every kernel against the CPU.
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use hashgrove::{Error, SelftestScope};
+use serde_json::json;
+
+use crate::global::{Global, Unit, complain};
+use crate::output::{FAILED, print, print_json};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only a few small jobs for each kernel, as for compute-sanitizer
+    #[arg(long)]
+    quick: bool,
+}
+
+pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
+    let (device, start) = (global.device()?, Instant::now());
+    device.gpu_info().context("selftest needs a GPU")?;
+    let bar = global.progress(Some(1), Unit::Items);
+    let scope = if args.quick { SelftestScope::Quick } else { SelftestScope::Full };
+    let outcome = device.selftest(scope, |done: usize, total: usize, module: &str| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        bar.set_message(module.to_owned());
+    });
+    drop(bar);
+    let report = match outcome {
+        Err(error @ Error::Mismatch(_)) => {
+            complain(error);
+            return Ok(FAILED.into());
+        }
+        outcome => outcome?,
+    };
+    let (checks, kernels, name, fingerprint) =
+        (report.checks, report.kernels, report.gpu.name, report.gpu.ptx_fingerprint);
+    let seconds = start.elapsed().as_secs_f64();
+    match global.json {
+        true => print_json(&json!({
+            "ok": true,
+            "device": name,
+            "kernels": kernels,
+            "checks": checks,
+            "seconds": seconds,
+            "ptx_fingerprint": fingerprint,
+        })),
+        false => print(format_args!(
+            "passed: {kernels} kernels equal the CPU in {checks} checks on {name} ({seconds:.1} s)\n\
+             PTX fingerprint: {fingerprint}"
+        )),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
