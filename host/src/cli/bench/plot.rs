@@ -82,7 +82,8 @@ fn draw(results: &Results, op: Op, title: &str, lines: Vec<Line>) -> Result<Stri
         .build_cartesian_2d(first.min(last) - 1..last + 1, decades.log_scale())?;
     (chart.configure_mesh())
         .label_style((FONT, 16))
-        .max_light_lines(0)
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(BLACK.mix(0.12))
         .x_desc(op.unit())
         .y_desc(format!("{} a second", op.unit()))

@@ -1,0 +1,94 @@
+//! `hashgrove bench` as a process: what it prints and writes. Its times are not judged.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const BACKEND: &str = if cfg!(feature = "cuda") { "cuda" } else { "cpu" };
+
+fn bench(folder: &Path, arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hashgrove"));
+    command.current_dir(folder).args(["bench", "--backend", BACKEND]).args(arguments.split(' ')).output().unwrap()
+}
+
+fn json(folder: &Path, arguments: &str) -> Value {
+    let output = bench(folder, &format!("--json {arguments}"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The cases of a run, each of which must be verified and have a time.
+fn cases(results: &Value) -> Vec<String> {
+    assert!(results["device"].is_string());
+    let case = |row: &Value| {
+        assert!(row["verified"] == true && row["ms"].as_f64().unwrap() > 0.0, "{row}");
+        format!("{} {} {}", row["op"].as_str().unwrap(), row["hash"].as_str().unwrap(), row["log_size"])
+    };
+    results["results"].as_array().unwrap().iter().map(case).collect()
+}
+
+#[test]
+fn each_case_that_makes_sense_has_one_verified_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| cases(&json(folder.path(), arguments));
+    for op in ["tree", "merge", "batch", "commit", "commit-host"] {
+        let expected = [format!("{op} sha1 4"), format!("{op} poseidon2-koalabear-16 4")];
+        assert_eq!(run(&format!("--op {op} --hash SHA-1,poseidon2-koalabear-16,sha1 --log-size 4,0x4")), expected);
+    }
+    assert_eq!(run("--op whole,nonce --hash blake3,rpo256 --log-size 12"), ["whole blake3 12", "nonce blake3 12"]);
+    assert_eq!(run("--op autolykos-table --log-size 3"), ["autolykos-table blake2b-256 3"]);
+    assert_eq!(run("--op root-file,root-hex --log-size 11"), ["root-file blake3 11", "root-hex blake3 11"]);
+    // On a GPU this builds a table of 2 GiB, which the mock driver would take hours over.
+    if BACKEND == "cpu" {
+        assert_eq!(run("--op autolykos-search --log-size 3"), ["autolykos-search blake2b-256 3"]);
+    }
+}
+
+#[test]
+fn a_report_is_written_and_can_be_compared_with() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut old = json(folder.path(), "--op tree --hash blake3,sha256 --log-size 4,6 --report out");
+    let read = |name: &str| fs::read_to_string(folder.path().join("out").join(name)).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&read("results.json")).unwrap(), old);
+    for plot in ["tree.svg", "tree-blake3.svg", "tree-sha256.svg"] {
+        assert!(read(plot).contains("<polyline") && read("report.md").contains(&format!("({plot})")), "{plot}");
+    }
+    assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 5);
+
+    old["results"][1]["ms"] = 1e12.into();
+    fs::write(folder.path().join("old.json"), old.to_string()).unwrap();
+    let new = json(folder.path(), "--compare old.json");
+    assert_eq!(cases(&new), cases(&old));
+    assert!(new["changes"][1]["old_ms"] == 1e12 && new["changes"][1]["beyond_noise"] == true, "{new}");
+}
+
+#[test]
+fn results_of_the_first_format_can_be_compared_with() {
+    let new = json(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gpu"), "--compare results-1.json");
+    assert_eq!(cases(&new), ["tree blake3 4"]);
+    assert_eq!(new["changes"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn bad_requests_are_refused_with_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("other.json"), "[1]").unwrap();
+    fs::write(folder.path().join("newer.json"), r#"{"format": 2}"#).unwrap();
+    for (arguments, cause) in [
+        ("--op nonce --hash rpo256", "nonce is for byte hashes"),
+        ("--log-size 64", "a --log-size of 1 to 40"),
+        ("--op commit --hash blake3 --log-size 40", "lower --log-size"),
+        ("--hash md5", "no hash called"),
+        ("--suite full --op root-hex", "no case of the list"),
+        ("--compare missing.json", "cannot read missing.json"),
+        ("--compare other.json", "holds no results"),
+        ("--compare newer.json", "format 2"),
+        ("--report other.json/out", "cannot write the report"),
+    ] {
+        let output = bench(folder.path(), arguments);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && output.stdout.is_empty() && message.contains(cause), "{message}");
+    }
+}

@@ -1,0 +1,48 @@
+//! The checks of a card. `scripts/gpu-check` runs those that need a real one; the quick self-test
+//! and the benchmark also run on the mock driver.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+#[cfg(feature = "cli")]
+mod bench;
+#[cfg(feature = "cuda")]
+mod foreign;
+mod large;
+mod memory;
+mod threads;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hashgrove::{Device, Result, SelftestScope, Tree};
+
+const MIB: usize = 1 << 20;
+
+/// GPU 0, and the right to be the only test on it.
+fn gpu() -> (Device, MutexGuard<'static, ()>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    (Device::cuda(0).expect("this test needs a GPU, and the `cuda` feature"), turn)
+}
+
+fn free_memory(gpu: &Device) -> usize {
+    gpu.gpu_info().unwrap().free_memory as usize
+}
+
+/// Names the first level that differs, where `assert_eq!` would print it all.
+fn assert_same_tree(got: &Tree, expected: &Tree) -> Result<()> {
+    for level in 0..=expected.depth() {
+        assert!(got.level(level)? == expected.level(level)?, "level {level} of {:?} differs", got.scheme());
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature")]
+fn the_quick_selftest_passes() -> Result<()> {
+    let ((_gpu, _turn), mut steps) = (gpu(), Vec::new());
+    let report = Device::auto().selftest(SelftestScope::Quick, |done, total, _| steps.push((done, total)))?;
+    assert!(steps.iter().enumerate().all(|(i, &step)| step == (i, steps.len())));
+    assert!(report.checks > report.kernels as u64 && report.kernels > steps.len(), "{report:?}");
+    Ok(())
+}

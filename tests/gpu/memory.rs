@@ -1,0 +1,71 @@
+//! How much of the card's memory a job takes, and what happens when there is too little.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use hashgrove::{Buffer, Device, Error, Hash, Messages, Result};
+
+use crate::common::random_bytes;
+use crate::{MIB, free_memory, gpu};
+
+/// The most that `job` holds at once, as far as polling sees, and what it gave.
+fn peak_use<T: Send>(gpu: &Device, job: impl FnOnce() -> T + Send) -> (usize, T) {
+    let (before, is_done) = (free_memory(gpu), AtomicBool::new(false));
+    thread::scope(|scope| {
+        let watcher = scope.spawn(|| {
+            let polls = std::iter::from_fn(|| (!is_done.load(Ordering::Relaxed)).then(|| free_memory(gpu)));
+            polls.min().unwrap_or(before)
+        });
+        let output = scope.spawn(job).join();
+        is_done.store(true, Ordering::Relaxed);
+        (before.saturating_sub(watcher.join().unwrap().min(free_memory(gpu))), output.unwrap())
+    })
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn real_gpu_holds_the_nodes_and_at_most_64_mib_more() -> Result<()> {
+    // Small words are elements of every field.
+    let input = vec![1u8; 512 * MIB];
+    for (hash, row_len) in [(Hash::BLAKE3, None), (Hash::RP64_256, None), (Hash::SHA256, Some(256))] {
+        let (gpu, _turn) = gpu();
+        let (peak, tree) = peak_use(&gpu, || match row_len {
+            Some(len) => gpu.commit(&hash, Messages::fixed(&input, len)),
+            None => gpu.tree(&hash, &input),
+        });
+        let nodes = 2 * tree?.leaf_count() as usize * hash.digest_len();
+        assert!((nodes - 8 * MIB..=nodes + 64 * MIB).contains(&peak), "{hash}: {peak} bytes for {nodes} of nodes");
+    }
+    Ok(())
+}
+
+/// Takes all but about `left` bytes, in ordinary allocations: the digests of empty messages.
+fn fill_card(gpu: &Device, left: usize) -> Result<Vec<Buffer>> {
+    let (mut ballast, nothing) = (Vec::new(), gpu.upload(&[0u8])?);
+    while let spare @ 0x100_0000.. = free_memory(gpu).saturating_sub(left) {
+        let messages = Messages::strided(&nothing, spare.min(1024 * MIB) / 64, 0, 0);
+        ballast.push(gpu.hash_batch(&Hash::BLAKE2B_512, messages)?.buffer().clone());
+    }
+    Ok(ballast)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn real_gpu_streams_or_refuses_when_nearly_full() -> Result<()> {
+    let ((gpu, _turn), cpu) = (gpu(), Device::cpu());
+    let input = random_bytes(2, 1024 * MIB);
+    let commit = |device: &Device| Ok::<_, Error>(device.commit(Hash::BLAKE3, Messages::fixed(&input, 4096))?.root());
+    let ballast = fill_card(&gpu, 256 * MIB)?;
+
+    assert_eq!(commit(&gpu)?, commit(&cpu)?, "rows larger than the free memory are streamed");
+    let error = gpu.tree(Hash::BLAKE3, &input).expect_err("2 GiB of nodes cannot fit");
+    let Error::OutOfMemory { needed, free: Some(free), .. } = error else { panic!("{error}") };
+    assert!(needed >= input.len() as u64 && free < 300 * MIB as u64, "{error}");
+    assert!(error.to_string().contains(&format!("{needed} bytes are needed and {free} are free")), "{error}");
+    let small = &input[..MIB];
+    assert_eq!(gpu.tree(Hash::SHA256, small)?.root(), cpu.tree(Hash::SHA256, small)?.root());
+
+    drop(ballast);
+    assert_eq!(gpu.tree(Hash::BLAKE3, &input)?.root(), cpu.tree(Hash::BLAKE3, &input)?.root());
+    Ok(())
+}
