@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -20,9 +20,9 @@ impl Draft {
         let target = match fs::metadata(path) {
             // A link stays, and the file that it points to is replaced.
             Ok(old) if old.is_file() => fs::canonicalize(path)?,
-            Ok(_) => return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file; name one")),
-            Err(error) if error.kind() == ErrorKind::NotFound => std::path::absolute(path)?,
-            Err(error) => return Err(error),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            Err(_) if !path.to_string_lossy().ends_with(path::is_separator) => path::absolute(path)?,
+            _ => return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file; name one")),
         };
         let folder = target.parent().unwrap_or(&target).to_owned();
         Ok(Self { file: tempfile::tempfile_in(&folder)?, target, folder })
@@ -32,7 +32,8 @@ impl Draft {
     pub fn publish(self) -> io::Result<()> {
         // Syncing first keeps short the time in which the draft has a name of its own.
         self.file.sync_all()?;
-        let name = self.name_with(|name| self.copy_to(name))?;
+        let name =
+            self.name_with(|name| link(&self.file, name)).or_else(|_| self.name_with(|name| self.copy_to(name)))?;
         if let Ok(old) = fs::metadata(&self.target) {
             fs::set_permissions(&name, old.permissions())?;
         }
@@ -47,9 +48,47 @@ impl Draft {
         Ok(tempfile::Builder::new().prefix(".hashgrove-").make_in(&self.folder, create)?.into_temp_path())
     }
 
+    /// For systems that cannot [`link`].
     fn copy_to(&self, name: &Path) -> io::Result<()> {
         let (mut from, mut to) = (&self.file, File::create_new(name)?);
         let copied = from.rewind().and_then(|()| io::copy(&mut from, &mut to)).and_then(|_| to.sync_all());
         copied.or_else(|error| fs::remove_file(name).and(Err(error)))
+    }
+}
+
+/// Gives a name to a file that was opened with `O_TMPFILE`.
+#[cfg(target_os = "linux")]
+fn link(file: &File, name: &Path) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, linkat};
+
+    Ok(linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link(_: &File, _: &Path) -> io::Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_draft_that_cannot_be_linked_is_copied() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("file");
+        // A file whose name was removed is what a system without `O_TMPFILE` gives.
+        let file = tempfile::NamedTempFile::new_in(&folder)?.into_file();
+        let mut draft = Draft { file, ..Draft::create(&path)? };
+        assert!(link(&draft.file, &path).is_err());
+        draft.file.write_all(b"new")?;
+        draft.publish()?;
+        assert_eq!(fs::read(&path)?, b"new");
+        assert_eq!(fs::read_dir(&folder)?.count(), 1);
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Tree;
-use super::shape::{Position, complete_width, siblings};
+use super::shape::{Position, complete_width, paths};
 use crate::backend::Odd;
 use crate::{Digest, Result};
 
@@ -40,7 +40,9 @@ impl Kept {
         let chosen: Vec<_> = self.chosen_among(first, count).iter().map(|index| index - first).collect();
         let mut wanted: Vec<_> = chosen.iter().map(|&index| (0, index)).collect();
         // Every sibling is kept, even one that other chosen leaves yield, so that each can be opened alone.
-        wanted.extend(chosen.iter().flat_map(|&index| siblings(&[index], tree.depth())));
+        for (level, path_nodes) in (0..tree.depth()).zip(paths(chosen)) {
+            wanted.extend(path_nodes.iter().map(|index| (level, index ^ 1)));
+        }
         if matches!(tree.scheme().odd(0), Odd::Duplicate) {
             let last_two = |level| (width(level).saturating_sub(2)..width(level)).map(move |index| (level, index));
             wanted.extend((0..=tree.depth()).flat_map(last_two));

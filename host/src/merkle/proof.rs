@@ -53,25 +53,40 @@ impl Proof {
         fetch: impl FnOnce(&[Position]) -> Result<Vec<Digest>>,
     ) -> Result<Self> {
         let indices = checked_indices(indices, shape.leaf_count)?;
-        let mut positions: Vec<_> = indices.iter().map(|&index| (0, index)).collect();
-        // Each sibling is a constant of the scheme, or else the next node that is fetched.
-        let mut constants = Vec::new();
-        for (level, index) in siblings(&indices, levels) {
-            match shape.scheme.odd(level) {
-                _ if shape.has((level, index)) => positions.push((level, index)),
-                Odd::Promote => continue,
-                Odd::Duplicate => positions.push((level, index - 1)),
-                Odd::Pad(pads) => {
-                    constants.push(Some(Digest::copy_of(&pads[..shape.scheme.digest_len()])));
-                    continue;
-                }
-            }
-            constants.push(None);
-        }
+        let sources = siblings(&indices, levels).into_iter().filter_map(|position| Sibling::at(shape, position));
+        let sources: Vec<_> = sources.collect();
+        let leaf_positions = indices.iter().map(|&index| (0, index));
+        let positions: Vec<_> = leaf_positions.chain(sources.iter().filter_map(Sibling::position)).collect();
         let mut fetched = fetch(&positions)?.into_iter();
         let leaves = fetched.by_ref().take(indices.len()).collect();
-        let nodes = constants.into_iter().filter_map(|constant| constant.or_else(|| fetched.next())).collect();
+        let node = |source: &Sibling| match source {
+            Sibling::Node(_) => fetched.next(),
+            Sibling::Padding(bytes) => Some(Digest::copy_of(bytes)),
+        };
+        let nodes = sources.iter().filter_map(node).collect();
         Ok(Self::new(shape.scheme, shape.leaf_count, indices, leaves, nodes))
+    }
+}
+
+/// Where a node of a proof comes from.
+enum Sibling<'a> {
+    Node(Position),
+    Padding(&'a [u8]),
+}
+
+impl<'a> Sibling<'a> {
+    /// What stands at this position, which may be just past the end of its level.
+    fn at(shape: Shape<'a>, (level, index): Position) -> Option<Self> {
+        match shape.scheme.odd(level) {
+            _ if shape.has((level, index)) => Some(Self::Node((level, index))),
+            Odd::Promote => None,
+            Odd::Duplicate => Some(Self::Node((level, index - 1))),
+            Odd::Pad(pads) => Some(Self::Padding(&pads[..shape.scheme.digest_len()])),
+        }
+    }
+
+    fn position(&self) -> Option<Position> {
+        if let Self::Node(position) = self { Some(*position) } else { None }
     }
 }
 

@@ -40,17 +40,24 @@ pub fn post_order_rank((level, index): Position) -> u128 {
     complete_count(((index + 1) << level) - 1) + u128::from(level)
 }
 
-/// The siblings that the nodes at these ascending, distinct indices do not yield, for `levels`
+/// Ascending, distinct indices of leaves, and then for each level those of their ancestors.
+pub fn paths(indices: Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
+    std::iter::successors(Some(indices), |below| Some(families(below).map(|family| family[0] / 2).collect()))
+}
+
+/// The siblings that the leaves at these ascending, distinct indices do not yield, for `levels`
 /// levels from the bottom. They include those that lie past the end of their level.
 pub fn siblings(indices: &[u64], levels: u32) -> Vec<Position> {
-    let (mut known, mut siblings) = (indices.to_vec(), Vec::new());
-    for level in 0..levels {
-        let families = known.chunk_by(|a, b| a / 2 == b / 2);
-        siblings.extend(families.filter(|family| family.len() == 1).map(|family| (level, family[0] ^ 1)));
-        known.iter_mut().for_each(|index| *index /= 2);
-        known.dedup();
+    let mut siblings = Vec::new();
+    for (level, known) in (0..levels).zip(paths(indices.to_vec())) {
+        siblings.extend(families(&known).filter(|family| family.len() == 1).map(|family| (level, family[0] ^ 1)));
     }
     siblings
+}
+
+/// Ascending indices, grouped by parent.
+fn families(indices: &[u64]) -> impl Iterator<Item = &[u64]> {
+    indices.chunk_by(|a, b| a / 2 == b / 2)
 }
 
 /// A tree without its nodes.

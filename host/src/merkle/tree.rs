@@ -7,7 +7,7 @@ use super::shape::{Position, Shape};
 use super::{Proof, Scheme};
 use crate::backend::level_start;
 use crate::error::require;
-use crate::{Buffer, Digest, Result};
+use crate::{Buffer, Digest, Error, Result};
 
 /// A Merkle tree with every node stored, on the device that built it. Clones share the nodes.
 ///
@@ -116,12 +116,23 @@ impl Tree {
     pub(super) fn gather(&self, positions: impl Iterator<Item = Position>) -> Result<Vec<u8>> {
         let start = |level| if level == 0 { 0 } else { INNER | level_start(self.shape().width(level) as usize) as u64 };
         let starts: Vec<_> = (0..=self.depth()).map(start).collect();
-        let indices: Vec<_> = positions.map(|(level, index)| starts[level as usize] + index).collect();
+        self.gather_at(&positions.map(|(level, index)| starts[level as usize] + index).collect::<Vec<_>>())
+    }
+
+    /// Gathers in one job, or by halves if the device has no room for that.
+    fn gather_at(&self, indices: &[u64]) -> Result<Vec<u8>> {
         if indices.is_empty() {
             return Ok(Vec::new());
         }
         let (leaves, size) = (self.leaves.view(), self.digest_len());
-        self.leaves.device().run_where(leaves, |backend| backend.gather(leaves, self.nodes.view(), size, &indices))
+        match self.leaves.device().run_where(leaves, |backend| backend.gather(leaves, self.nodes.view(), size, indices))
+        {
+            Err(Error::OutOfMemory { free: Some(_), .. }) if indices.len() > 1 => {
+                let (first, second) = indices.split_at(indices.len() / 2);
+                Ok([self.gather_at(first)?, self.gather_at(second)?].concat())
+            }
+            gathered => gathered,
+        }
     }
 
     fn width(&self, level: u32) -> Result<usize> {

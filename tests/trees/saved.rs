@@ -1,0 +1,217 @@
+//! Saved trees: their format, their safe replacement, and damage.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hashgrove::{Device, Error, Hash, Proof, Result, SavedTree, Scheme, Tree};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use tempfile::TempDir;
+
+use crate::common::{devices, pat};
+use crate::model::{Model, sha256};
+use crate::support::*;
+
+const HEADER_LEN: usize = 192;
+const VERSION_1: &[u8] = include_bytes!("fixtures/version-1.tree");
+
+/// A path in a folder of its own.
+fn scratch() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.tree");
+    (folder, path)
+}
+
+/// Asserts that the folder holds just this file, with these bytes.
+#[track_caller]
+fn assert_alone(path: &Path, bytes: &[u8]) {
+    assert_eq!(fs::read(path).unwrap(), bytes);
+    assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+}
+
+fn open_bytes(bytes: &[u8], indices: &[u64]) -> Result<Proof> {
+    let (_folder, path) = scratch();
+    fs::write(&path, bytes)?;
+    SavedTree::load(&path)?.open(indices)
+}
+
+fn fixture_tree() -> Tree {
+    Device::cpu().tree(Scheme::SSZ.with_limit(20).unwrap().with_length(9).unwrap(), &pat(5 * 32)).unwrap()
+}
+
+/// The fixture with some bytes of its header replaced, under a right checksum.
+fn with_header(at: usize, field: &[u8]) -> Vec<u8> {
+    let mut bytes = VERSION_1.to_vec();
+    bytes[at..][..field.len()].copy_from_slice(field);
+    let checksum = blake3::hash(&bytes[..160]);
+    bytes[160..HEADER_LEN].copy_from_slice(checksum.as_bytes());
+    bytes
+}
+
+#[test]
+fn a_file_of_version_1_opens_for_good() {
+    let saved = SavedTree::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/trees/fixtures/version-1.tree")).unwrap();
+    let tree = fixture_tree();
+    assert_eq!((saved.scheme(), saved.leaf_count(), saved.root()), (tree.scheme(), 5, tree.root()));
+    for index in 0..5 {
+        assert_eq!(saved.open(&[index]).unwrap(), tree.open(&[index]).unwrap());
+    }
+}
+
+#[test]
+fn the_file_is_as_documented() {
+    let (tree, (_folder, path)) = (fixture_tree(), scratch());
+    let padded = |bytes: &[u8], len: usize| [bytes, &vec![0; len - bytes.len()]].concat();
+    let header = [
+        b"hashgrove tree\n\0".to_vec(),
+        [1, 3].map(u32::to_le_bytes).concat(),
+        [5, 20, 9].map(u64::to_le_bytes).concat(),
+        padded(b"ssz", 16),
+        padded(b"sha256", 32),
+        padded(Model::new(tree.scheme(), &pat(5 * 32)).root.as_bytes(), 64),
+    ]
+    .concat();
+    let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|i| digest(&pat(5 * 32)[32 * i..][..32]));
+    let parent = |left, right| sha256(&[&joined(&[left, right])]);
+    let nodes = joined(&[a, b, parent(a, b), c, d, parent(c, d), parent(parent(a, b), parent(c, d)), e]);
+    tree.save(&path).unwrap();
+    assert_alone(&path, &[&header[..], blake3::hash(&header).as_bytes(), &nodes].concat());
+}
+
+#[test]
+fn every_index_of_every_small_tree_opens_as_it_did() {
+    let (_folder, path) = scratch();
+    for (scheme, count) in varied_schemes().iter().flat_map(|scheme| (1..=33).map(move |count| (scheme, count))) {
+        // The devices take turns, since saving syncs the disk.
+        let device = &devices()[count as usize / 2 % devices().len()];
+        let tree = device.tree(scheme, &leaves(scheme, 1, count)).unwrap();
+        tree.save(&path).unwrap();
+        let saved = SavedTree::load(&path).unwrap();
+        assert_eq!((saved.scheme(), saved.leaf_count(), saved.root()), (scheme, count, tree.root()));
+        for index in 0..count {
+            assert_eq!(saved.open(&[index]).unwrap(), tree.open(&[index]).unwrap(), "{scheme:?}, {index} of {count}");
+        }
+        assert_invalid(saved.open(&[count]), "there is no leaf");
+    }
+}
+
+#[test]
+fn an_empty_tree_and_one_of_many_writes_are_saved() {
+    let (_folder, path) = scratch();
+    for count in [0, 140_001] {
+        let tree = Device::cpu().tree(Scheme::RFC6962, &leaves(&Scheme::RFC6962, 1, count)).unwrap();
+        tree.save(&path).unwrap();
+        let (saved, indices) = (SavedTree::load(&path).unwrap(), [0, 131_071, 131_072, 140_000]);
+        assert_eq!((saved.root(), saved.open(&indices).ok()), (tree.root(), tree.open(&indices).ok()));
+    }
+}
+
+#[test]
+fn opening_reads_only_the_paths() {
+    let mut bytes = VERSION_1.to_vec();
+    // Leaves 2 and 3. Leaf 0 needs only their parent.
+    bytes[HEADER_LEN + 3 * 32..][..2 * 32].fill(0);
+    assert_eq!(open_bytes(&bytes, &[0]).unwrap(), fixture_tree().open(&[0]).unwrap());
+    assert_malformed(open_bytes(&bytes, &[2]), "damaged");
+}
+
+#[test]
+fn every_changed_byte_and_every_other_length_is_noticed() {
+    for at in 0..VERSION_1.len() {
+        let mut bytes = VERSION_1.to_vec();
+        bytes[at] ^= 1 << (at % 8);
+        assert_malformed([0, 2].iter().try_for_each(|&index| open_bytes(&bytes, &[index]).map(drop)), "saved.tree");
+        assert_malformed(open_bytes(&VERSION_1[..at], &[0]), "saved.tree");
+    }
+    assert_malformed(open_bytes(&[VERSION_1, &[0]].concat(), &[0]), "449 bytes, where 5 leaves take 448");
+}
+
+#[test]
+fn a_header_that_lies_under_a_right_checksum_is_refused() {
+    let without_limit = |count: u64| [&0u32.to_le_bytes()[..], &count.to_le_bytes()].concat();
+    assert_malformed(open_bytes(&with_header(16, &[2]), &[0]), "format version 2");
+    assert_malformed(open_bytes(&with_header(20, &without_limit(u64::MAX)), &[0]), "448 bytes");
+    assert_malformed(open_bytes(&with_header(32, &[4]), &[0]), "limit of 4");
+    assert_malformed(open_bytes(&with_header(40, &[8]), &[0]), "do not lead to its root");
+    assert_malformed(open_bytes(&with_header(48, b"zsz"), &[0]), "no scheme called");
+    assert_malformed(open_bytes(&with_header(64, b"blake3"), &[0]), "sha256 by definition");
+}
+
+#[test]
+fn the_old_file_stays_until_the_new_one_is_whole() {
+    let (_folder, path) = scratch();
+    fs::write(&path, "old").unwrap();
+    let start = || Device::cpu().tree_builder(Hash::BLAKE3).max_memory(256).unwrap().save_to(&path).unwrap();
+    let mut builder = start();
+    builder.push_leaves(&pat(3200)).unwrap();
+    // This is what a process leaves that is killed now.
+    assert_alone(&path, b"old");
+    drop(builder);
+    assert!(matches!(start().finish(), Err(Error::NoLeaves)));
+    assert_alone(&path, b"old");
+    fixture_tree().save(&path).unwrap();
+    assert_alone(&path, VERSION_1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_leaves_the_old_file() {
+    in_own_process("trap '' XFSZ; ulimit -f 8", || {
+        let (_folder, path) = scratch();
+        fs::write(&path, "old").unwrap();
+        let error = Device::cpu().tree(Hash::BLAKE3, &pat(32_000)).unwrap().save(&path).unwrap_err();
+        assert!(matches!(error, Error::Io(_)) && error.to_string().contains("saved.tree"), "{error}");
+        assert_alone(&path, b"old");
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_survive_a_save() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let (folder, path) = scratch();
+    let link = folder.path().join("link");
+    fs::write(&path, "old").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&path, &link).unwrap();
+    fixture_tree().save(&link).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&path).unwrap(), VERSION_1);
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn what_cannot_be_saved_or_loaded_is_refused_at_once() {
+    let (folder, path) = scratch();
+    for bad in [folder.path().to_owned(), path.join("in a missing folder"), path.join("")] {
+        let error = Device::cpu().tree_builder(Hash::BLAKE3).save_to(&bad).unwrap_err();
+        assert!(error.to_string().contains(bad.to_str().unwrap()), "{error}");
+    }
+    assert!(SavedTree::load(&path).unwrap_err().to_string().contains("saved.tree"));
+    assert_invalid(SavedTree::load(&folder), "not a regular file");
+    let custom = Hash::POSEIDON2_BABYBEAR_16.with_round_constants(&[1; 8 * 16 + 13]).unwrap();
+    assert_invalid(Device::cpu().tree_builder(custom).save_to(&path), "other round constants");
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn damage_gives_an_error_or_the_right_proof(
+        scheme in select(varied_schemes()),
+        count in 1..40u64,
+        damage in vec(any::<(Index, u8)>(), 1..4),
+        picks in vec(any::<u64>(), 1..4),
+    ) {
+        let (tree, (_folder, path)) = (Device::cpu().tree(&scheme, &leaves(&scheme, 1, count))?, scratch());
+        tree.save(&path)?;
+        let (mut bytes, indices) = (fs::read(&path)?, picks.iter().map(|pick| pick % count).collect::<Vec<_>>());
+        damage.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
+        match open_bytes(&bytes, &indices) {
+            Ok(proof) => prop_assert_eq!(proof, tree.open(&indices)?),
+            error => assert_malformed(error, "saved.tree"),
+        }
+    }
+}
