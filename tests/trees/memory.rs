@@ -45,11 +45,11 @@ fn a_tree_larger_than_a_nearly_full_mock_card_is_built_and_saved() {
         let [whole_file, streamed_file] = ["whole", "streamed"].map(|name| folder.path().join(name));
         let whole = Device::cpu().commit(Hash::BLAKE3, messages.clone()).unwrap();
         whole.save(&whole_file).unwrap();
-        // Uploading takes 2 MiB. The first size leaves room for a subtree, but not to gather it as well.
-        for taken in [0, 5 << 20, (6 << 20) - (100 << 10)] {
+        // An upload takes 2 MiB. Even the empty card has no room to gather a subtree in one go.
+        for taken_kib in [0, 5 << 10, (6 << 10) - 100] {
             let device = Device::cuda(0).unwrap();
             assert_eq!(device.gpu_info().unwrap().total_memory, CARD, "this test needs `scripts/with-mock`");
-            let _ballast = device.upload(&vec![0u8; taken]).unwrap();
+            let _ballast: Vec<_> = (0..taken_kib).map(|_| device.upload(&[0u8; 1024]).unwrap()).collect();
             let error = device.commit(Hash::BLAKE3, messages.clone()).unwrap_err();
             assert!(matches!(error, hashgrove::Error::OutOfMemory { free: Some(_), .. }), "{error}");
 
