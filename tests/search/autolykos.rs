@@ -205,7 +205,7 @@ fn check_published_range(find: impl Fn(&[u8], &Target, Nonces) -> Vec<u64>) {
 }
 
 #[test]
-#[ignore = "takes half a minute of CPU time, so it runs with the public vectors"]
+#[ignore = "slow, so it runs with the public vectors"]
 fn the_published_range_of_the_vectors_has_three_hits() {
     check_published_range(|message, target, range| {
         nonces(Device::cpu().find_all(Puzzle::at(614_400).search(message, target).nonces(range)))
