@@ -1,0 +1,133 @@
+//! Grinding for the challenger over Poseidon2.
+
+use hashgrove::{Device, Error, Hash, Result, Search};
+use p3_challenger::{
+    CanFinalizeDigest, CanObserve, CanSample, CanSampleBits, CanSampleUniformBits, DuplexChallenger, FieldChallenger,
+    GrindingChallenger, ResamplingError, UniformGrindingChallenger,
+};
+use p3_field::Field;
+use p3_symmetric::CryptographicPermutation;
+
+use crate::Element;
+use crate::element::stock_digest;
+use crate::fallback::run;
+
+/// A `DuplexChallenger` that grinds on a device. It finds the lowest witness, which is the one that the
+/// stock challenger finds on one thread. All else, uniform grinding included, is the stock challenger's.
+///
+/// ```
+/// use hashgrove_plonky3::GpuChallenger;
+/// use hashgrove_plonky3::hashgrove::{Device, Hash};
+/// use p3_baby_bear::{BabyBear, default_babybear_poseidon2_16};
+/// use p3_challenger::{DuplexChallenger, GrindingChallenger};
+///
+/// let mut stock = DuplexChallenger::<BabyBear, _, 16, 8>::new(default_babybear_poseidon2_16());
+/// let mut challenger = GpuChallenger::new(&Device::auto(), stock.clone(), Hash::POSEIDON2_BABYBEAR_16)?;
+/// assert!(stock.check_witness(8, challenger.grind(8)));
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct GpuChallenger<Stock> {
+    stock: Stock,
+    device: Device,
+    hash: Hash,
+}
+
+impl<F: Element, P, const WIDTH: usize, const RATE: usize> GpuChallenger<DuplexChallenger<F, P, WIDTH, RATE>>
+where
+    P: CryptographicPermutation<[F; WIDTH]>,
+{
+    /// Fails unless the permutation of `stock` is the one in the sponge of `hash`.
+    pub fn new(device: &Device, stock: DuplexChallenger<F, P, WIDTH, RATE>, hash: Hash) -> Result<Self> {
+        let input: [u64; WIDTH] = std::array::from_fn(|lane| lane as u64);
+        let output = stock.permutation.permute(input.map(F::from_u64));
+        // With no bits to clear, nonce 0 is a hit, and its digest is a lane of the output.
+        let permuted = |lane| Device::cpu().find_lowest(Search::permutation(&hash, &input, 0, lane, 0).nonces(0..1));
+        for (lane, &theirs) in output.iter().enumerate() {
+            if hash.field() != Some(F::FIELD)
+                || permuted(lane)?.is_none_or(|hit| stock_digest::<F, 1>(&hit.digest) != [theirs])
+            {
+                return Err(Error::Invalid(format!(
+                    "{hash} and the stock challenger have different permutations; choose the hash of that field and \
+                     width, and pass other round constants through Hash::with_round_constants"
+                )));
+            }
+        }
+        Ok(Self { stock, device: device.clone(), hash })
+    }
+}
+
+impl<F: Element, P, const WIDTH: usize, const RATE: usize> GrindingChallenger
+    for GpuChallenger<DuplexChallenger<F, P, WIDTH, RATE>>
+where
+    P: CryptographicPermutation<[F; WIDTH]>,
+{
+    type Witness = F;
+
+    fn grind(&mut self, bits: usize) -> F {
+        assert!(bits < 64 && 1 << bits < F::ORDER_U64, "{} has no room for {bits} bits of grinding", F::FIELD);
+        if bits == 0 {
+            return F::ZERO;
+        }
+        // The state that duplexing would permute: the input, the witness, zeros, and their count.
+        let (mut state, input) = (self.stock.sponge_state, &self.stock.input_buffer);
+        state[..RATE].fill(F::ZERO);
+        state[..input.len()].copy_from_slice(input);
+        state[RATE] += F::from_usize(input.len() + 1);
+        let state = state.map(|element| element.as_canonical_u64());
+        let search = || Search::permutation(&self.hash, &state, input.len(), RATE - 1, bits as u32);
+        let hit = run(&self.device, |device| device.find_lowest(search()));
+        let hit = hit.unwrap_or_else(|error| panic!("cannot grind: {error}")).expect("no element is a witness");
+        let witness = F::from_u64(hit.nonce);
+        assert!(self.check_witness(bits, witness), "the stock challenger refuses witness {witness}");
+        witness
+    }
+}
+
+impl<F: Field, Stock> UniformGrindingChallenger for GpuChallenger<Stock>
+where
+    Self: GrindingChallenger<Witness = F>,
+    Stock: UniformGrindingChallenger<Witness = F>,
+{
+    fn grind_uniform(&mut self, bits: usize) -> F {
+        self.stock.grind_uniform(bits)
+    }
+
+    fn grind_uniform_may_error(&mut self, bits: usize) -> F {
+        self.stock.grind_uniform_may_error(bits)
+    }
+}
+
+impl<F: Field, Stock: FieldChallenger<F>> FieldChallenger<F> for GpuChallenger<Stock> {}
+
+impl<T, Stock: CanObserve<T>> CanObserve<T> for GpuChallenger<Stock> {
+    fn observe(&mut self, value: T) {
+        self.stock.observe(value);
+    }
+}
+
+impl<T, Stock: CanSample<T>> CanSample<T> for GpuChallenger<Stock> {
+    fn sample(&mut self) -> T {
+        self.stock.sample()
+    }
+}
+
+impl<T, Stock: CanSampleBits<T>> CanSampleBits<T> for GpuChallenger<Stock> {
+    fn sample_bits(&mut self, bits: usize) -> T {
+        self.stock.sample_bits(bits)
+    }
+}
+
+impl<F, Stock: CanSampleUniformBits<F>> CanSampleUniformBits<F> for GpuChallenger<Stock> {
+    fn sample_uniform_bits<const RESAMPLE: bool>(&mut self, bits: usize) -> Result<usize, ResamplingError> {
+        self.stock.sample_uniform_bits::<RESAMPLE>(bits)
+    }
+}
+
+impl<Stock: CanFinalizeDigest> CanFinalizeDigest for GpuChallenger<Stock> {
+    type Digest = Stock::Digest;
+
+    fn finalize(self) -> Self::Digest {
+        self.stock.finalize()
+    }
+}

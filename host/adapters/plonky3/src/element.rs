@@ -1,0 +1,76 @@
+//! Plonky3's field elements and digests, as hashgrove takes and gives them.
+
+use hashgrove::{Digest, Encoding, Field, Hash, Rows};
+use p3_baby_bear::BabyBear;
+use p3_field::{PrimeCharacteristicRing, PrimeField64};
+use p3_goldilocks::Goldilocks;
+use p3_koala_bear::KoalaBear;
+use p3_matrix::Matrix;
+
+/// A field whose matrices can be committed to: `BabyBear`, `KoalaBear` or `Goldilocks`.
+pub trait Element: PrimeField64 + Word + sealed::Element {}
+
+/// What a digest is an array of: `u8`, `u64` or an [`Element`].
+pub trait Word: Copy + Default + Eq + Send + Sync + sealed::Word {}
+
+mod sealed {
+    pub trait Element {
+        const FIELD: hashgrove::Field;
+        /// The encoding of `to_unique_u64`, which is what Plonky3's byte hashes take.
+        const UNIQUE: hashgrove::Encoding;
+    }
+
+    pub trait Word {
+        fn from_canonical(word: u64) -> Self;
+    }
+}
+
+macro_rules! elements {
+    ($($field:ident: $unique:ident),*) => {$(
+        impl Element for $field {}
+        impl sealed::Element for $field {
+            const FIELD: Field = Field::$field;
+            const UNIQUE: Encoding = Encoding::$unique;
+        }
+    )*};
+}
+elements!(BabyBear: Montgomery, KoalaBear: Montgomery, Goldilocks: Canonical);
+
+macro_rules! words {
+    ($($word:ty: $from:expr),*) => {$(
+        impl Word for $word {}
+        impl sealed::Word for $word {
+            fn from_canonical(word: u64) -> Self {
+                $from(word)
+            }
+        }
+    )*};
+}
+words!(u8: |word| word as u8, u64: u64::from, BabyBear: Self::from_u64, KoalaBear: Self::from_u64, Goldilocks: Self::new);
+
+/// Plonky3's form of a digest of `size_of::<[W; N]>()` bytes.
+pub(crate) fn stock_digest<W: Word, const N: usize>(digest: &Digest) -> [W; N] {
+    std::array::from_fn(|i| {
+        let mut word = [0; 8];
+        word[..size_of::<W>()].copy_from_slice(&digest.as_bytes()[i * size_of::<W>()..][..size_of::<W>()]);
+        W::from_canonical(u64::from_le_bytes(word))
+    })
+}
+
+/// The rows of `matrix` as Plonky3 gives them to `hash`.
+///
+/// `Matrix` has no view of its whole buffer, so each row is written straight to the upload buffer. It is
+/// read through its iterator, because the slice of a FRI layer's row is a fresh allocation.
+pub(crate) fn rows<'a, F: Element>(matrix: &'a impl Matrix<F>, hash: &Hash) -> Rows<'a> {
+    let rows = Rows::from_fn(F::FIELD, matrix.height(), matrix.width(), |rows, out| {
+        for (row, out) in rows.zip(out.chunks_exact_mut(matrix.width() * size_of::<F>())) {
+            let elements = matrix.row(row).expect("the row is below the height");
+            for (element, out) in elements.into_iter().zip(out.chunks_exact_mut(size_of::<F>())) {
+                out.copy_from_slice(&element.to_unique_u64().to_le_bytes()[..size_of::<F>()]);
+            }
+        }
+        Ok(())
+    });
+    // A byte hash takes canonical words as they lie, which is what Plonky3 does with Montgomery ones.
+    rows.encoding(if hash.field().is_some() { F::UNIQUE } else { Encoding::Canonical })
+}

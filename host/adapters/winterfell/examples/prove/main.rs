@@ -1,0 +1,28 @@
+//! Proves one statement with Winterfell's stock prover and with the adapter, compares the bytes, and
+//! times both. `provers.rs` has the lines that differ.
+
+mod air;
+#[path = "../../../harness/mod.rs"]
+mod harness;
+mod provers;
+
+use winter_prover::crypto::hashers::{Blake3_256, Rp64_256, Sha3_256};
+use winter_prover::{FieldExtension, ProofOptions};
+
+use crate::air::{CubicTrace, F};
+use crate::provers::contest;
+
+fn main() -> std::process::ExitCode {
+    harness::main(&["rp64-256", "blake3", "sha3-256"], |hash, device, shape| {
+        hashgrove_winterfell::set_device(device.clone());
+        let trace = CubicTrace::new(shape, 0);
+        // 28 queries, blowup 8 and 16 bits of grinding are 100 bits of conjectured security.
+        let linear = winter_air::BatchingMethod::Linear;
+        let options = ProofOptions::new(28, 8, 16, FieldExtension::Quadratic, 8, 31, linear, linear);
+        Ok(match hash {
+            "rp64-256" => contest::<Rp64_256>(trace, options),
+            "blake3" => contest::<Blake3_256<F>>(trace, options),
+            _ => contest::<Sha3_256<F>>(trace, options),
+        })
+    })
+}

@@ -1,0 +1,52 @@
+//! The commitment to the constraint composition polynomial.
+
+use winter_air::PartitionOptions;
+use winter_air::proof::Queries;
+use winter_prover::math::FieldElement;
+use winter_prover::{CompositionPoly, CompositionPolyTrace, ConstraintCommitment, StarkDomain};
+
+use crate::lde::Lde;
+use crate::opening::Committed;
+use crate::{GpuHasher, GpuTree};
+
+/// Takes the place of `DefaultConstraintCommitment`.
+pub struct GpuConstraints<E: FieldElement, H>(Committed<Lde<E, H>>);
+
+impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> GpuConstraints<E, H> {
+    /// Splits the composition polynomial into columns, extends them and commits to them. This is the
+    /// body of `Prover::build_constraint_commitment`.
+    ///
+    /// ```
+    /// use hashgrove_winterfell::GpuConstraints;
+    /// use winter_prover::crypto::hashers::Rp64_256;
+    /// use winter_prover::math::{StarkField, fft, fields::f64::BaseElement as F};
+    /// use winter_prover::{CompositionPolyTrace, StarkDomain};
+    ///
+    /// let domain = StarkDomain::from_twiddles(fft::get_twiddles(8), 4, F::GENERATOR);
+    /// let evaluations = CompositionPolyTrace::new((0..16).map(F::new).collect());
+    /// let (commitment, poly) = GpuConstraints::<F, Rp64_256>::new(evaluations, 2, &domain, Default::default());
+    /// assert_eq!(poly.num_columns(), 2);
+    /// ```
+    pub fn new(
+        evaluations: CompositionPolyTrace<E>,
+        columns: usize,
+        domain: &StarkDomain<E::BaseField>,
+        partitions: PartitionOptions,
+    ) -> (Self, CompositionPoly<E>) {
+        let poly = CompositionPoly::new(evaluations, domain, columns);
+        (Self(Committed::new(Lde::new(poly.data(), domain, partitions))), poly)
+    }
+}
+
+impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> ConstraintCommitment<E> for GpuConstraints<E, H> {
+    type HashFn = H;
+    type VC = GpuTree<H>;
+
+    fn commitment(&self) -> H::Digest {
+        self.0.root()
+    }
+
+    fn query(self, positions: &[usize]) -> Queries {
+        self.0.query(positions)
+    }
+}

@@ -1,0 +1,39 @@
+//! The Winterfell hashers that have a twin in hashgrove.
+
+use hashgrove::{Digest, Hash};
+use winter_prover::Deserializable;
+use winter_prover::crypto::hashers::{Blake3_256, Rp64_256, Sha3_256};
+use winter_prover::crypto::{ElementHasher, Hasher};
+use winter_prover::math::fields::{f64, f128};
+
+/// A hasher that can run on the GPU: `Rp64_256`, or `Blake3_256` or `Sha3_256` over `f64` or `f128`.
+pub trait GpuHasher: ElementHasher + Sync + sealed::Twin {}
+
+mod sealed {
+    pub trait Twin {
+        /// The same hash in hashgrove.
+        const HASH: hashgrove::Hash;
+    }
+}
+
+macro_rules! twins {
+    ($($hasher:ty = $hash:ident;)*) => {$(
+        impl GpuHasher for $hasher {}
+        impl sealed::Twin for $hasher {
+            const HASH: Hash = Hash::$hash;
+        }
+    )*};
+}
+
+twins! {
+    Rp64_256 = RP64_256;
+    Blake3_256<f64::BaseElement> = BLAKE3;
+    Blake3_256<f128::BaseElement> = BLAKE3;
+    Sha3_256<f64::BaseElement> = SHA3_256;
+    Sha3_256<f128::BaseElement> = SHA3_256;
+}
+
+/// Winterfell's form of a digest.
+pub(crate) fn stock_digest<H: Hasher>(digest: &Digest) -> H::Digest {
+    H::Digest::read_from_bytes(digest.as_bytes()).expect("twins have digests of one size")
+}

@@ -1,0 +1,110 @@
+//! Openings of a tree on the device, in Winterfell's form.
+
+use std::sync::OnceLock;
+
+use hashgrove::{Device, Result, Tree};
+use winter_prover::crypto::{BatchMerkleProof, Hasher, MerkleTreeError};
+
+use crate::device::{redo_on_cpu, run};
+use crate::hasher::stock_digest;
+
+/// What a tree is built over. It stays on the host, so that the tree outlives its device.
+pub(crate) trait Leaves {
+    type Hasher: Hasher;
+
+    /// Builds the tree, which has a power of two of leaves and at least two.
+    fn commit(&self, device: &Device) -> Result<Tree>;
+}
+
+type DigestOf<L> = <<L as Leaves>::Hasher as Hasher>::Digest;
+type Opened<L, Proof> = Result<(Vec<DigestOf<L>>, Proof), MerkleTreeError>;
+
+/// Leaves, and the tree over them.
+pub(crate) struct Committed<L> {
+    leaves: L,
+    tree: Tree,
+    /// The same tree on the CPU, once the device has failed to open it.
+    spare: OnceLock<Tree>,
+}
+
+impl<L: Leaves> Committed<L> {
+    pub fn new(leaves: L) -> Self {
+        Self { tree: run(|device| leaves.commit(device)), leaves, spare: OnceLock::new() }
+    }
+
+    pub fn leaves(&self) -> &L {
+        &self.leaves
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.tree.leaf_count() as usize
+    }
+
+    pub fn root(&self) -> DigestOf<L> {
+        stock_digest::<L::Hasher>(&self.tree.root())
+    }
+
+    /// A leaf and its path, as `MerkleTree::prove` gives them.
+    pub fn open(&self, index: usize) -> Result<(DigestOf<L>, Vec<DigestOf<L>>), MerkleTreeError> {
+        let (leaves, proof) = self.open_many(&[index])?;
+        Ok((leaves[0], proof.nodes.concat()))
+    }
+
+    /// Leaves and their proof, as `MerkleTree::prove_batch` gives them.
+    ///
+    /// The proof has a list for each pair of leaves that is touched. A missing sibling goes to the list
+    /// whose number is its node's rank among the known nodes of that level; for leaves, its pair's rank.
+    pub fn open_many(&self, indices: &[usize]) -> Opened<L, BatchMerkleProof<L::Hasher>> {
+        let mut known = self.sorted(indices)?;
+        let mut positions: Vec<_> = indices.iter().map(|&index| (0, index as u64)).collect();
+        let mut lists = Vec::new();
+        let mut nodes = vec![Vec::new(); families(&known).count()];
+        for level in 0..self.tree.depth() {
+            let mut rank = 0;
+            for family in families(&known) {
+                if let [lone] = family {
+                    positions.push((level, (lone ^ 1) as u64));
+                    lists.push(rank);
+                }
+                rank += if level == 0 { 1 } else { family.len() };
+            }
+            known = families(&known).map(|family| family[0] / 2).collect();
+        }
+        let mut leaves = self.gather(&positions);
+        for (list, sibling) in lists.into_iter().zip(leaves.split_off(indices.len())) {
+            nodes[list].push(sibling);
+        }
+        Ok((leaves, BatchMerkleProof { nodes, depth: self.tree.depth() as u8 }))
+    }
+
+    /// The indices in order, if Winterfell would accept them.
+    fn sorted(&self, indices: &[usize]) -> Result<Vec<usize>, MerkleTreeError> {
+        if let Some(&index) = indices.iter().find(|&&index| index >= self.leaf_count()) {
+            return Err(MerkleTreeError::LeafIndexOutOfBounds(self.leaf_count(), index));
+        }
+        let mut sorted = indices.to_vec();
+        sorted.sort_unstable();
+        sorted.dedup();
+        match sorted.len() {
+            0 => Err(MerkleTreeError::TooFewLeafIndexes),
+            len if len < indices.len() => Err(MerkleTreeError::DuplicateLeafIndex),
+            _ => Ok(sorted),
+        }
+    }
+
+    fn gather(&self, positions: &[(u32, u64)]) -> Vec<DigestOf<L>> {
+        let nodes = self.spare.get().unwrap_or(&self.tree).nodes(positions).unwrap_or_else(|error| {
+            redo_on_cpu(&error, |cpu| {
+                // Built outside the cell: a rayon thread that waits for it may take up another opening.
+                let spare = self.leaves.commit(cpu)?;
+                self.spare.get_or_init(|| spare).nodes(positions)
+            })
+        });
+        nodes.iter().map(stock_digest::<L::Hasher>).collect()
+    }
+}
+
+/// Sorted nodes of one level, grouped by their parent.
+fn families(nodes: &[usize]) -> impl Iterator<Item = &[usize]> {
+    nodes.chunk_by(|a, b| a / 2 == b / 2)
+}

@@ -1,0 +1,27 @@
+//! A device that fails changes no result.
+
+#[path = "../../../harness/faults.rs"]
+mod sweep;
+
+use hashgrove_winterfell::{GpuCoin, GpuTree};
+use winter_prover::crypto::hashers::Blake3_256;
+use winter_prover::crypto::{DefaultRandomCoin, MerkleTree, RandomCoin, VectorCommitment};
+
+use crate::proofs::{admitted, context};
+use crate::trees::{leaves, opened};
+
+type H = Blake3_256<crate::air::F>;
+
+#[test]
+fn grinding_commitments_and_openings_finish_on_the_cpu() {
+    sweep::survives_every_fault(2, |device| {
+        hashgrove_winterfell::set_device(device.clone());
+        let seed = context::<H>(3, &[]);
+        assert_eq!(admitted(&GpuCoin::<H>::new(&seed), 3), admitted(&DefaultRandomCoin::<H>::new(&seed), 3)[..1]);
+        let (ours, stock) =
+            (GpuTree::<H>::new(leaves::<H>(16)).unwrap(), MerkleTree::<H>::new(leaves::<H>(16)).unwrap());
+        assert_eq!(ours.commitment(), stock.commitment());
+        assert_eq!(opened(&ours, &[3, 9]), opened(&stock, &[3, 9]));
+        assert_eq!(ours.open(5), stock.open(5));
+    });
+}
