@@ -85,18 +85,19 @@ pub fn compile(out: &Path) -> Result<PathBuf> {
     }
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder)?;
+    let (source, rust_src) = (source_fingerprint()?, setting("HASHGROVE_RUST_SRC"));
     for name in module_names()? {
-        fs::write(folder.join(format!("{name}.ptx")), compile_module(&name, out)?)?;
+        fs::write(folder.join(format!("{name}.ptx")), compile_module(&name, &source, rust_src.as_deref(), out)?)?;
     }
     let rustc = String::from_utf8(Command::new(env::var("RUSTC")?).arg("-V").output()?.stdout)?;
-    let (flags, source, ptx) = (FLAGS.join(" "), source_fingerprint()?, digest(&modules(&folder)?)?);
+    let (flags, ptx) = (FLAGS.join(" "), digest(&modules(&folder)?)?);
     fs::write(folder.join(MANIFEST), format!("compiler: {rustc}flags: {flags}\nsource: {source}\nptx: {ptx}\n"))?;
     Ok(folder)
 }
 
-fn compile_module(name: &str, out: &Path) -> Result<String> {
+fn compile_module(name: &str, source: &str, rust_src: Option<&str>, out: &Path) -> Result<String> {
     // A cached build would not write the file again, so its name changes with the source.
-    let assembly = out.join(format!("{name}-{}.s", source_fingerprint()?));
+    let assembly = out.join(format!("{name}-{source}.s"));
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["rustc", "--quiet", "--package=hashgrove-kernels", "--example=ptx", "--features=ptx", "--profile=ptx"]);
     cargo.args(["-Zbuild-std=core", "--target=nvptx64-nvidia-cuda"]);
@@ -105,7 +106,7 @@ fn compile_module(name: &str, out: &Path) -> Result<String> {
     cargo.args(["--", &format!("--cfg=module=\"{name}\""), &format!("--emit=asm={}", assembly.display())]);
     cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"));
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
-    if let Some(library) = setting("HASHGROVE_RUST_SRC") {
+    if let Some(library) = rust_src {
         cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
     }
     if !cargo.status()?.success() {
@@ -146,7 +147,7 @@ fn normalise(assembly: &str) -> String {
 /// Replaces the shipped files with those in `built`.
 pub fn ship(built: &Path, shipped: &Path) -> Result<PathBuf> {
     if compare(built, shipped).is_err() {
-        fs::remove_dir_all(shipped)?;
+        let _ = fs::remove_dir_all(shipped);
         fs::create_dir(shipped)?;
         for path in files_under(built)? {
             fs::copy(&path, shipped.join(path.strip_prefix(built)?))?;

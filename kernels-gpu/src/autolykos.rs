@@ -33,7 +33,7 @@ pub fn element(index: u32, height: u32) -> Limbs {
     let counter = |n: u32| join(0, n.swap_bytes());
     let mut h = H::START;
     let mut first = join(index.swap_bytes(), height.swap_bytes());
-    for block in 0..rolled(64) as u32 {
+    for block in rolled(0..64).map(|block| block as u32) {
         let base = counter(16 * block);
         let m = from_fn(|i| if i == 0 { first } else { base | counter(i as u32 - 1) });
         compress(&mut h, &m, 128 * u64::from(block + 1), false);

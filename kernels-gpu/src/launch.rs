@@ -113,7 +113,7 @@ arguments! {
         odd: u64,
         /// For [`PAD`], the sibling of an odd node at each level from the children up.
         pads: Span,
-        /// A `u64` that is lowered to the number of any child with an element out of range.
+        /// If not empty, a `u64` that is lowered to the number of any child with an element out of range.
         fault: Span,
     }
 
@@ -188,7 +188,8 @@ arguments! {
         nonces: Candidates,
     }
 
-    /// The chaining values of equal, complete subtrees of one BLAKE3 input, one a thread.
+    /// The chaining values of whole chunks of one BLAKE3 input, one a thread. On an H100, two or four
+    /// chunks a thread were 6% and 12% slower.
     Chunks = "chunks" {
         /// The key and mode.
         hash: Span,
@@ -196,8 +197,6 @@ arguments! {
         data: Span,
         /// The number of its first chunk.
         first_chunk: u64,
-        /// The chunks in a subtree.
-        chunks_per_thread: u64,
         /// Where the chaining values go.
         values: Span,
     }

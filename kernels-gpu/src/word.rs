@@ -1,8 +1,10 @@
 //! Words, and word arithmetic that says which of the GPU's pipes it should run on.
 //!
 //! An SM has an ALU pipe (logic, shifts, additions) and a multiply pipe, of equal width. Byte hashes
-//! fill the first and leave the second idle, so the operations here are phrased as multiplications
-//! by a number that the assembler cannot see. On the CPU they are the plain operations.
+//! fill the first and leave the second idle, so the operations here are phrased as dot products, or
+//! as multiplications by a number that the assembler cannot see. On the CPU they are the plain operations.
+
+use core::ops::Range;
 
 use bytemuck::Pod;
 
@@ -58,10 +60,15 @@ pub const fn split(x: u64) -> (u32, u32) {
     (x as u32, (x >> 32) as u32)
 }
 
-/// `count`, as the bound of a loop that must not be unrolled on the GPU.
+/// `range`, which is not empty, for a loop that must not be unrolled on the GPU.
 #[inline(always)]
-pub fn rolled(count: usize) -> usize {
-    (count as u32).wrapping_mul(pipe::one()).min(count as u32) as usize
+pub fn rolled(range: Range<usize>) -> impl Iterator<Item = usize> {
+    // The limits keep the loop's indices provably in range, and spare it a test before its first turn.
+    let (start, end) = (range.start as u32, range.end as u32);
+    (start..end.wrapping_mul(pipe::one()).min(end).max(start + 1)).map(|i| {
+        pipe::forbid_unrolling();
+        i as usize
+    })
 }
 
 /// `a + b`, on the multiply pipe.
@@ -79,6 +86,23 @@ pub fn rotate64(x: u64, bits: u32) -> u64 {
     let (low, high) = split(x);
     let (low, high) = if bits >= 32 { (high, low) } else { (low, high) };
     join(pipe::funnel_left(high, low, bits % 32), pipe::funnel_left(low, high, bits % 32))
+}
+
+/// As [`rotate64`], on the multiply pipe. For each half that takes 2 instructions at 8 or 16 bits,
+/// and 3 below 8, counted modulo 32. Other distances stay on the ALU pipe.
+#[inline(always)]
+pub fn rotate64_by_multiplying(x: u64, bits: u32) -> u64 {
+    if !pipe::ON_GPU {
+        return x.rotate_left(bits);
+    }
+    let (low, high) = split(rotate64(x, bits / 32 * 32));
+    join(pipe::funnel_by_multiplying(high, low, bits % 32), pipe::funnel_by_multiplying(low, high, bits % 32))
+}
+
+/// The same for a 32-bit word.
+#[inline(always)]
+pub fn rotate32_by_multiplying(x: u32, bits: u32) -> u32 {
+    pipe::funnel_by_multiplying(x, x, bits)
 }
 
 /// `a ^ b ^ c`, as one instruction a half. Left alone, the compiler shares `a ^ b` and needs more.

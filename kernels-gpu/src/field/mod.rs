@@ -33,6 +33,12 @@ pub trait Field: Pod + Mul<Output = Self> {
     /// The value of a sum.
     fn reduce(sum: Self::Sum) -> Self;
 
+    /// The sum of `elements`, of which there is at least one.
+    #[inline(always)]
+    fn total(elements: &[Self]) -> Self::Sum {
+        (1..elements.len()).fold(elements[0].widen(), |sum, i| sum + elements[i].widen())
+    }
+
     /// `sum + self * factor`.
     fn scale_onto(self, factor: Dyadic, sum: Self::Sum) -> Self;
 

@@ -114,6 +114,18 @@ impl<const P: u32> Field for Monty31<P> {
         sum
     }
 
+    /// Sixteen elements need one reduction: taking off p for each 2^31 leaves less than 2p.
+    #[inline(always)]
+    fn total(elements: &[Self]) -> Self {
+        const { assert!(P > 15 << 27) };
+        let word = |i: usize| elements.get(i).map_or(0, |x| x.0);
+        let sixteen = |first: usize| {
+            let sum: u64 = (0..8).map(|i| u64::from(word(first + 2 * i) + word(first + 2 * i + 1))).sum();
+            Self::below_twice((sum as u32).wrapping_sub(((sum >> 31) as u32).wrapping_mul(P)))
+        };
+        (1..elements.len().div_ceil(16)).fold(sixteen(0), |sum, i| sum + sixteen(16 * i))
+    }
+
     #[inline(always)]
     fn scale_onto(self, factor: Dyadic, sum: Self) -> Self {
         // x / 2^k = (x >> k) - (x mod 2^k) (p - 1) / 2^k, and both terms are below p.

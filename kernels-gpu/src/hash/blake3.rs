@@ -13,11 +13,11 @@ use super::sha2::IV_256 as IV;
 use super::{ByteHash, Hash};
 use crate::message::{Message, Pair};
 use crate::tuning::Tuning;
-use crate::word::{add32, split};
+use crate::word::{add32, rolled, rotate32_by_multiplying, split};
 
 /// The bytes in a chunk, the leaf of BLAKE3's own tree.
 pub const CHUNK_BYTES: u64 = 1024;
-/// The longest message that [`Hash::hash`] and [`Blake3::subtree`] take. It bounds their stack.
+/// The longest message that [`Blake3`] hashes in one call, which bounds its stack.
 pub const MAX_MESSAGE_BYTES: u64 = CHUNK_BYTES << (LOCAL_DEPTH - 2);
 const LOCAL_DEPTH: usize = 14;
 
@@ -35,6 +35,20 @@ const PERMUTATION: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14,
 /// A chaining value.
 pub type Cv = [u32; 8];
 
+/// The mixing function G. The additions run on the multiply pipe. So does the first rotation in two
+/// of the four columns, which evens the load and gains 3% on an H100.
+#[inline(always)]
+fn mix(v: &mut [u32; 16], [a, b, c, d]: [usize; 4], x: u32, y: u32) {
+    v[a] = add32(add32(v[a], x), v[b]);
+    v[d] = if a < 2 { rotate32_by_multiplying(v[d] ^ v[a], 16) } else { (v[d] ^ v[a]).rotate_right(16) };
+    v[c] = add32(v[c], v[d]);
+    v[b] = (v[b] ^ v[c]).rotate_right(12);
+    v[a] = add32(add32(v[a], y), v[b]);
+    v[d] = (v[d] ^ v[a]).rotate_right(8);
+    v[c] = add32(v[c], v[d]);
+    v[b] = (v[b] ^ v[c]).rotate_right(7);
+}
+
 /// The input of one compression.
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -46,7 +60,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// The compression function. Additions run on the multiply pipe.
+    /// The compression function.
     #[inline(always)]
     fn compress(&self) -> [u32; 16] {
         let (low, high) = split(self.counter);
@@ -55,18 +69,16 @@ impl Node {
         let mut m = self.block;
         for _ in 0..7 {
             for i in 0..8 {
-                let [a, b, c, d] = QUARTERS[i];
-                for half in 0..2 {
-                    let (word, first, second) = if half == 0 { (m[2 * i], 16, 12) } else { (m[2 * i + 1], 8, 7) };
-                    v[a] = add32(add32(v[a], word), v[b]);
-                    v[d] = (v[d] ^ v[a]).rotate_right(first);
-                    v[c] = add32(v[c], v[d]);
-                    v[b] = (v[b] ^ v[c]).rotate_right(second);
-                }
+                mix(&mut v, QUARTERS[i], m[2 * i], m[2 * i + 1]);
             }
             m = from_fn(|i| m[PERMUTATION[i]]);
         }
         from_fn(|i| v[i] ^ if i < 8 { v[i + 8] } else { self.cv[i - 8] })
+    }
+
+    #[inline(always)]
+    fn root_if(self, is_root: bool) -> Self {
+        Self { flags: self.flags | if is_root { ROOT } else { 0 }, ..self }
     }
 
     #[inline(always)]
@@ -98,6 +110,14 @@ impl Parent {
         Node { cv: self.key, block: Pair(left, right).read(0), counter: 0, len_bytes: 64, flags: self.flags | PARENT }
     }
 
+    /// The chaining value of chunk `number` of a longer input. `chunk` is whole.
+    #[inline(always)]
+    pub fn chunk(&self, chunk: &(impl Message + ?Sized), number: u64) -> Cv {
+        let block =
+            |cv, i: usize| self.leaf(cv, chunk.read(64 * i as i64), 16 * number + i as u64 % 16, i64::MAX).chain();
+        rolled(0..16).fold(self.key, block)
+    }
+
     /// Block `index` of the whole input, which continues from `cv` unless it starts a chunk.
     #[inline(always)]
     fn leaf(&self, cv: Cv, block: [u32; 16], index: u64, remaining: i64) -> Node {
@@ -115,9 +135,9 @@ impl Hash for Parent {
         Self { key: IV, ..Self::zeroed() }
     }
 
-    /// The chaining value of a first chunk.
+    /// The chaining value of the first chunk of a longer input.
     fn hash(&self, message: &(impl Message + ?Sized)) -> Cv {
-        self.subtree(message, 0)
+        self.chunk(message, 0)
     }
 
     #[inline(always)]
@@ -126,74 +146,16 @@ impl Hash for Parent {
     }
 }
 
-impl Parent {
-    /// The chaining value of the subtree over `message`, which starts at chunk `first_chunk`.
-    #[inline(always)]
-    pub fn subtree(&self, message: &(impl Message + ?Sized), first_chunk: u64) -> Cv {
-        let read = |offset| message.read(offset);
-        self.walk(self.key, 16 * first_chunk, message.len_bytes(), read, &[], 0, 0).1
-    }
-
-    /// Hashes `len_bytes` from block `first_block` on, after the subtrees `earlier[..depth]`, and
-    /// gives the top node, with `top_flags` set, and its chaining value.
-    ///
-    #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "private, with two callers")]
-    fn walk(
-        &self,
-        mut cv: Cv,
-        first_block: u64,
-        len_bytes: u64,
-        read: impl Fn(i64) -> [u32; 16],
-        earlier: &[Cv],
-        mut depth: usize,
-        top_flags: u32,
-    ) -> (Node, Cv) {
-        let mut stack = Stack { slots: [MaybeUninit::uninit(); LOCAL_DEPTH], len: 0 };
-        let mut offset = 0;
-        loop {
-            let (index, remaining) = (first_block + offset as u64 / 64, len_bytes as i64 - offset);
-            let mut node = self.leaf(cv, read(offset), index, remaining);
-            let is_last = remaining <= 64;
-            if is_last && stack.len + depth == 0 {
-                node.flags |= top_flags;
-            }
-            cv = node.chain();
-            offset += 64;
-            if node.flags & CHUNK_END == 0 {
-                continue;
-            }
-            // Each trailing one bit of a chunk's number is a subtree that the chunk completes.
-            let mut ones = index / 16;
-            while stack.len + depth > 0 && (is_last || ones % 2 == 1) {
-                let left = stack.pop().unwrap_or_else(|| {
-                    depth -= 1;
-                    earlier.get(depth).copied().unwrap_or_default()
-                });
-                node = self.node(left, cv);
-                if is_last && stack.len + depth == 0 {
-                    node.flags |= top_flags;
-                }
-                cv = node.chain();
-                ones /= 2;
-            }
-            if is_last {
-                return (node, cv);
-            }
-            stack.push(cv);
-            cv = self.key;
-        }
-    }
-}
-
-/// The subtrees that one message has completed. On the GPU this is the only local memory in use;
-/// it is left uninitialised because messages of one chunk never touch it.
-struct Stack {
-    slots: [MaybeUninit<Cv>; LOCAL_DEPTH],
+/// Complete subtrees: those of the prefix, and above them those of the message. On the GPU the
+/// slots are the only local memory in use; they are left uninitialised, as short messages need none.
+struct Stack<'a> {
+    earlier: &'a [Cv],
+    earlier_len: usize,
+    slots: &'a mut [MaybeUninit<Cv>; LOCAL_DEPTH],
     len: usize,
 }
 
-impl Stack {
+impl Stack<'_> {
     #[inline(always)]
     fn push(&mut self, cv: Cv) {
         debug_assert!(self.len < LOCAL_DEPTH, "the message is longer than MAX_MESSAGE_BYTES");
@@ -204,10 +166,20 @@ impl Stack {
     }
 
     #[inline(always)]
-    fn pop(&mut self) -> Option<Cv> {
-        self.len = self.len.checked_sub(1)?;
+    fn is_empty(&self) -> bool {
+        self.len + self.earlier_len == 0
+    }
+
+    /// Takes the top of a stack that is not empty.
+    #[inline(always)]
+    fn pop(&mut self) -> Cv {
+        if self.len == 0 {
+            self.earlier_len -= 1;
+            return self.earlier.get(self.earlier_len).copied().unwrap_or_default();
+        }
+        self.len -= 1;
         // SAFETY: `push` wrote every slot below the old length.
-        self.slots.get(self.len).map(|slot| unsafe { slot.assume_init() })
+        self.slots.get(self.len).map(|slot| unsafe { slot.assume_init() }).unwrap_or_default()
     }
 }
 
@@ -259,11 +231,36 @@ impl Blake3 {
         self.cv = self.mode.key;
     }
 
+    /// The root of the prefix followed by `message`, and its digest.
     #[inline(always)]
     fn walk(&self, message: &(impl Message + ?Sized)) -> (Node, Cv) {
-        let len_bytes = self.pending_bytes + message.len_bytes();
-        let read = |offset| self.pending().read(message, offset);
-        self.mode.walk(self.cv, self.compressed_blocks, len_bytes, read, &self.subtrees, self.depth(), ROOT)
+        let (mode, pending, mut cv, mut offset) = (self.mode, self.pending(), self.cv, 0);
+        let slots = &mut [const { MaybeUninit::uninit() }; LOCAL_DEPTH];
+        let mut stack = Stack { earlier: &self.subtrees, earlier_len: self.depth(), slots, len: 0 };
+        loop {
+            let index = self.compressed_blocks + offset as u64 / 64;
+            let remaining = (pending.len_bytes + message.len_bytes()) as i64 - offset;
+            let is_last = remaining <= 64;
+            let mut node =
+                mode.leaf(cv, pending.read(message, offset), index, remaining).root_if(is_last && stack.is_empty());
+            cv = node.chain();
+            offset += 64;
+            if node.flags & CHUNK_END == 0 {
+                continue;
+            }
+            // Each trailing one bit of a chunk's number is a subtree that the chunk completes.
+            let mut ones = index / 16;
+            while !stack.is_empty() && (is_last || ones % 2 == 1) {
+                node = mode.node(stack.pop(), cv).root_if(is_last && stack.is_empty());
+                cv = node.chain();
+                ones /= 2;
+            }
+            if is_last {
+                return (node, cv);
+            }
+            stack.push(cv);
+            cv = mode.key;
+        }
     }
 
     /// The root of the prefix, from which output of any length follows.
@@ -318,6 +315,6 @@ impl ByteHash for Blake3 {
     #[inline(always)]
     fn finish(&self, block: [u32; 16], len_bytes: u64) -> Cv {
         let node = self.mode.leaf(self.cv, block, self.compressed_blocks, (self.pending_bytes + len_bytes) as i64);
-        Node { flags: node.flags | ROOT, counter: 0, ..node }.chain()
+        Node { counter: 0, ..node.root_if(true) }.chain()
     }
 }

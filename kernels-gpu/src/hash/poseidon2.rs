@@ -46,17 +46,19 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
     #[inline(always)]
     fn permute(&self, state: &mut [F; WIDTH], diagonal: &[Dyadic; WIDTH]) {
         let mut sums = external_layer(state);
-        for half in 0..rolled(2) {
+        for half in rolled(0..2) {
             let constants = if half == 0 { &self.initial } else { &self.terminal };
-            for round in 0..rolled(4) {
-                sums = external_layer(&from_fn(|i| F::sbox::<DEGREE>(sums[i], constants[round][i])));
+            for round in rolled(0..4) {
+                for i in 0..WIDTH {
+                    state[i] = F::sbox::<DEGREE>(sums[i], constants[round][i]);
+                }
+                sums = external_layer(state);
             }
             *state = sums.map(F::reduce);
             if half == 0 {
-                for round in 0..rolled(PARTIAL) {
+                for round in rolled(0..PARTIAL) {
                     state[0] = F::sbox::<DEGREE>(state[0].widen(), self.partial[round]);
-                    // The first lane comes last, so that the others need not wait for its S-box.
-                    let sum = (2..WIDTH).fold(state[1].widen(), |sum, i| sum + state[i].widen()) + state[0].widen();
+                    let sum = F::total(state);
                     for i in 0..WIDTH {
                         state[i] = state[i].scale_onto(diagonal[i], sum);
                     }

@@ -18,7 +18,7 @@ use bytemuck::{Pod, Zeroable};
 use super::rescue_constants::{DENSE_MDS, RPO, WINTERFELL};
 use super::sponge::{Absorb, Length, Sponge};
 use super::{FieldHash, Hash};
-use crate::field::goldilocks::Sum;
+
 use crate::field::{Field, FieldId, Goldilocks as F};
 use crate::message::{Message, Pair};
 use crate::tuning::Tuning;
@@ -28,8 +28,12 @@ use crate::word::rolled;
 pub const WIDTH: usize = 12;
 /// Half rounds, which take `x^7` and `x^(1/7)` in turn.
 pub const HALF_ROUNDS: usize = 14;
-/// How many lanes go through an S-box together: enough to hide latency, few enough to save registers.
-const GROUP: usize = 4;
+/// How many lanes go through an S-box together: enough to hide latency, and few enough that a half
+/// round fits the instruction cache. On an H100, 2 and 4 are each about 2% slower.
+const GROUP: usize = 3;
+/// How many rows of the dense matrix one turn of its loop takes. With all twelve at once the
+/// assembler runs out of carry flags, which costs 16% on an H100.
+const ROWS: usize = 2;
 
 /// The first row of the circulant matrix. Each further row is the one before, rotated right.
 const CIRCULANT: [i32; WIDTH] = [7, 23, 8, 26, 13, 10, 9, 7, 6, 22, 21, 8];
@@ -60,11 +64,18 @@ impl<const INSTANCE: u8> Rescue<INSTANCE> {
     /// The matrix, then the constants of one half round.
     #[inline(always)]
     fn linear_layer(state: &[F; WIDTH], constants: &[F; WIDTH]) -> [F; WIDTH] {
-        let sums: [Sum; WIDTH] = match Self::IS_DENSE {
-            true => from_fn(|i| F::dot(&Self::MATRIX[i], state)),
-            false => F::map_limbs(state, circulant),
-        };
-        from_fn(|i| F::reduce(sums[i] + constants[i].widen()))
+        if !Self::IS_DENSE {
+            let sums = F::map_limbs(state, circulant);
+            return from_fn(|i| F::reduce(sums[i] + constants[i].widen()));
+        }
+
+        let lane = |i: usize| F::reduce(F::dot(&Self::MATRIX[i], state) + constants[i].widen());
+
+        let mut next = *state;
+        for group in rolled(0..WIDTH / ROWS) {
+            next = rotate_in::<ROWS>(&next, from_fn(|i| lane(ROWS * group + i)));
+        }
+        next
     }
 }
 
@@ -103,7 +114,7 @@ impl<const INSTANCE: u8> Lanes for Rescue<INSTANCE> {
 impl<const INSTANCE: u8> Hash for Rescue<INSTANCE> {
     type Digest = [u32; 8];
     const FIELD: Option<FieldId> = Some(F::ID);
-    const TUNING: Tuning = Tuning { tip_width: 32, ..Tuning::heavy(6_000.0, 90_000.0) };
+    const TUNING: Tuning = Tuning { narrow_levels: 1, tip_width: 32, ..Tuning::heavy(6_000.0, 85_000.0) };
 
     fn standard() -> Self {
         Self
@@ -126,7 +137,7 @@ impl<const INSTANCE: u8> FieldHash for Rescue<INSTANCE> {
 
     #[inline(always)]
     fn permute(&self, state: &mut [F; WIDTH]) {
-        for half_round in 0..rolled(HALF_ROUNDS) {
+        for half_round in rolled(0..HALF_ROUNDS) {
             if Self::SBOX_FIRST {
                 sbox_layer(state, half_round);
             }
@@ -141,29 +152,33 @@ impl<const INSTANCE: u8> FieldHash for Rescue<INSTANCE> {
 /// The S-box on every lane. The state rotates through one copy of the code, a group at a time.
 #[inline(always)]
 fn sbox_layer(state: &mut [F; WIDTH], half_round: usize) {
-    for _ in 0..rolled(WIDTH / GROUP) {
-        let group: [F; GROUP] = sbox(from_fn(|i| state[i]), half_round);
-        *state = from_fn(|i| if i < WIDTH - GROUP { state[i + GROUP] } else { group[i + GROUP - WIDTH] });
+    for _ in rolled(0..WIDTH / GROUP) {
+        *state = rotate_in::<GROUP>(state, sbox(from_fn(|i| state[i]), half_round));
     }
+}
+
+/// `state` without its first lanes, and with `last` after the rest.
+#[inline(always)]
+fn rotate_in<const N: usize>(state: &[F; WIDTH], last: [F; N]) -> [F; WIDTH] {
+    from_fn(|i| if i + N < WIDTH { state[i + N] } else { last[i + N - WIDTH] })
 }
 
 /// `x^7` in even half rounds, and its inverse in odd ones.
 #[inline(always)]
 fn sbox<const N: usize>(x: [F; N], half_round: usize) -> [F; N] {
-    let x2 = square(x);
-    let x4 = square(x2);
-    let x7 = multiply(multiply(x2, x), x4);
     if half_round.is_multiple_of(2) {
-        return x7;
+        let x2 = square(x);
+        return multiply(multiply(x2, x), square(x2));
     }
-    // 1/7 mod p - 1 is 0o1111111111066666666667. With `ones_n` for x^(4 * 0o11..1), of n digits:
-    let ones_2 = multiply(eighth_powers(x4, 1), x4);
+    // 1/7 mod p - 1 is 0o1111111111066666666667: 63 squarings and 8 products. `ones_n` is x to the
+    // power 0o11..1, of n digits, and the exponent is 2^36 ones_10 + 6 ones_11 + 1.
+    let ones_2 = multiply(eighth_powers(x, 1), x);
     let ones_4 = multiply(eighth_powers(ones_2, 2), ones_2);
     let ones_8 = multiply(eighth_powers(ones_4, 4), ones_4);
-    let ones_10 = multiply(eighth_powers(ones_8, 2), ones_2);
-    // The exponent is that of `ones_10` times 2^34 + 12, plus 7.
-    let high = multiply(square(eighth_powers(ones_10, 10)), ones_10);
-    multiply(square(square(multiply(square(high), ones_10))), x7)
+    let shifted = eighth_powers(multiply(eighth_powers(ones_8, 2), ones_2), 1);
+    let ones_11 = multiply(shifted, x);
+    let high = square(eighth_powers(shifted, 10));
+    multiply(square(multiply(square(multiply(high, ones_11)), ones_11)), x)
 }
 
 #[inline(always)]
@@ -179,7 +194,10 @@ fn multiply<const N: usize>(a: [F; N], b: [F; N]) -> [F; N] {
 /// `x^(8^count)`.
 #[inline(always)]
 fn eighth_powers<const N: usize>(mut x: [F; N], count: usize) -> [F; N] {
-    for _ in 0..if count == 1 { 1 } else { rolled(count) } {
+    if count == 1 {
+        return square(square(square(x)));
+    }
+    for _ in rolled(0..count) {
         x = square(square(square(x)));
     }
     x

@@ -8,38 +8,24 @@ use core::ops::{BitAnd, BitXor, Not};
 use super::blocks::{BlockHash, Position, set_byte};
 use super::sha2_constants::{CUBE_ROOTS, SQUARE_ROOTS, TRUNCATED};
 use crate::tuning::Tuning;
-use crate::word::{Words, add32, join, rolled, rotate64, split};
+use crate::word::{Words, add32, join, rolled, rotate32_by_multiplying, rotate64, rotate64_by_multiplying, split};
 
 /// What differs between the 32-bit and the 64-bit algorithm.
 trait Word: Copy + BitAnd<Output = Self> + BitXor<Output = Self> + Not<Output = Self> + 'static {
     /// The round constants, sixteen at a time.
     const K: &'static [[Self; 16]];
-    /// The rotations of Σ0 and Σ1.
-    const BIG_SIGMA: [[u32; 3]; 2];
-    /// The two rotations and the shift of σ0 and σ1.
-    const SMALL_SIGMA: [[u32; 3]; 2];
 
     fn plus(self, other: Self) -> Self;
-    fn rotr(self, bits: u32) -> Self;
-    fn shr(self, bits: u32) -> Self;
-
-    #[inline(always)]
-    fn big_sigma(self, which: usize) -> Self {
-        let [a, b, c] = Self::BIG_SIGMA[which];
-        self.rotr(a) ^ self.rotr(b) ^ self.rotr(c)
-    }
-
-    #[inline(always)]
-    fn small_sigma(self, which: usize) -> Self {
-        let [a, b, c] = Self::SMALL_SIGMA[which];
-        self.rotr(a) ^ self.rotr(b) ^ self.shr(c)
-    }
+    /// Σ0 and Σ1.
+    fn big_sigma_0(self) -> Self;
+    fn big_sigma_1(self) -> Self;
+    /// σ0 and σ1.
+    fn small_sigma_0(self) -> Self;
+    fn small_sigma_1(self) -> Self;
 }
 
 impl Word for u32 {
     const K: &'static [[u32; 16]] = halves::<64>(&CUBE_ROOTS, 32).as_chunks().0;
-    const BIG_SIGMA: [[u32; 3]; 2] = [[2, 13, 22], [6, 11, 25]];
-    const SMALL_SIGMA: [[u32; 3]; 2] = [[7, 18, 3], [17, 19, 10]];
 
     #[inline(always)]
     fn plus(self, other: u32) -> u32 {
@@ -47,20 +33,31 @@ impl Word for u32 {
     }
 
     #[inline(always)]
-    fn rotr(self, bits: u32) -> u32 {
-        self.rotate_right(bits)
+    fn big_sigma_0(self) -> u32 {
+        self.rotate_right(2) ^ self.rotate_right(13) ^ self.rotate_right(22)
+    }
+
+    /// The last rotation, by multiplying, gains 3% on an H100.
+    #[inline(always)]
+    fn big_sigma_1(self) -> u32 {
+        self.rotate_right(6) ^ self.rotate_right(11) ^ rotate32_by_multiplying(self, 32 - 25)
     }
 
     #[inline(always)]
-    fn shr(self, bits: u32) -> u32 {
-        self >> bits
+    fn small_sigma_0(self) -> u32 {
+        self.rotate_right(7) ^ self.rotate_right(18) ^ self >> 3
+    }
+
+    #[inline(always)]
+    fn small_sigma_1(self) -> u32 {
+        self.rotate_right(17) ^ self.rotate_right(19) ^ self >> 10
     }
 }
 
+/// One rotation of each function is a short step left from another, or from the word itself, and
+/// is done by multiplying. That gains 12% on an H100.
 impl Word for u64 {
     const K: &'static [[u64; 16]] = CUBE_ROOTS.as_chunks().0;
-    const BIG_SIGMA: [[u32; 3]; 2] = [[28, 34, 39], [14, 18, 41]];
-    const SMALL_SIGMA: [[u32; 3]; 2] = [[1, 8, 7], [19, 61, 6]];
 
     #[inline(always)]
     fn plus(self, other: u64) -> u64 {
@@ -68,14 +65,29 @@ impl Word for u64 {
     }
 
     #[inline(always)]
-    fn rotr(self, bits: u32) -> u64 {
-        rotate64(self, 64 - bits)
+    fn big_sigma_0(self) -> u64 {
+        rotate64_by_multiplying(self, 64 - 28) ^ rotr(self, 34) ^ rotr(self, 39)
     }
 
     #[inline(always)]
-    fn shr(self, bits: u32) -> u64 {
-        self >> bits
+    fn big_sigma_1(self) -> u64 {
+        rotate64_by_multiplying(rotr(self, 18), 18 - 14) ^ rotr(self, 18) ^ rotr(self, 41)
     }
+
+    #[inline(always)]
+    fn small_sigma_0(self) -> u64 {
+        rotate64_by_multiplying(rotr(self, 8), 8 - 1) ^ rotr(self, 8) ^ self >> 7
+    }
+
+    #[inline(always)]
+    fn small_sigma_1(self) -> u64 {
+        rotr(self, 19) ^ rotate64_by_multiplying(self, 64 - 61) ^ self >> 6
+    }
+}
+
+#[inline(always)]
+fn rotr(x: u64, bits: u32) -> u64 {
+    rotate64(x, 64 - bits)
 }
 
 /// The words `longs[i] >> shift`.
@@ -94,12 +106,12 @@ const fn halves<const N: usize>(longs: &[u64], shift: u32) -> [u32; N] {
 fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool) {
     for t in 0..16 {
         if !are_first {
-            let (s0, s1) = (w[(t + 1) % 16].small_sigma(0), w[(t + 14) % 16].small_sigma(1));
+            let (s0, s1) = (w[(t + 1) % 16].small_sigma_0(), w[(t + 14) % 16].small_sigma_1());
             w[t] = w[t].plus(s0).plus(w[(t + 9) % 16]).plus(s1);
         }
         let [a, b, c, d, e, f, g, h] = *v;
-        let t1 = h.plus(w[t].plus(k[t])).plus((e & f) ^ (!e & g)).plus(e.big_sigma(1));
-        let next = t1.plus((a & b) ^ (a & c) ^ (b & c)).plus(a.big_sigma(0));
+        let t1 = h.plus(w[t].plus(k[t])).plus((e & f) ^ (!e & g)).plus(e.big_sigma_1());
+        let next = t1.plus((a & b) ^ (a & c) ^ (b & c)).plus(a.big_sigma_0());
         *v = [next, a, b, c, d.plus(t1), e, f, g];
     }
 }
@@ -108,9 +120,11 @@ fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool
 fn compress<W: Word>(state: &mut [W; 8], mut w: [W; 16], at: Position) {
     let mut v = *state;
     rounds(&mut v, &mut w, &W::K[0], true);
-    let end = if at.is_fixed { W::K.len() } else { rolled(W::K.len()) };
-    for i in 1..end {
-        rounds(&mut v, &mut w, &W::K[i], false);
+    let later = |i: usize| rounds(&mut v, &mut w, &W::K[i], false);
+    if at.is_fixed {
+        (1..W::K.len()).for_each(later)
+    } else {
+        rolled(1..W::K.len()).for_each(later)
     }
     *state = from_fn(|i| state[i].plus(v[i]));
 }
@@ -140,7 +154,7 @@ impl<const WORDS: usize> BlockHash for Sha256<WORDS> {
     type Digest = [u32; WORDS];
     const START: [u32; 8] = if WORDS == 7 { halves(&SQUARE_ROOTS[1], 0) } else { IV_256 };
     const PADDING: usize = 9;
-    const TUNING: Tuning = Tuning::light(90.0, 2_000.0);
+    const TUNING: Tuning = Tuning::long(90.0, 2_000.0);
 
     #[inline(always)]
     fn pad(block: &mut [u32; 16], at: Position) {
@@ -173,7 +187,7 @@ impl<const WORDS: usize> BlockHash for Sha512<WORDS> {
         _ => IV_512,
     };
     const PADDING: usize = 17;
-    const TUNING: Tuning = Tuning { fused_levels: 2, ..Tuning::light(200.0, 3_500.0) };
+    const TUNING: Tuning = Tuning::long(200.0, 3_300.0);
 
     #[inline(always)]
     fn pad(block: &mut [u32; 32], at: Position) {

@@ -35,7 +35,7 @@ pub fn hits(block: &Block, job: Hits) {
     });
     block.phase(|thread| {
         let half = thread % 2;
-        for owner in (0..rolled(2) as u32).map(|i| thread - half + i) {
+        for owner in rolled(0..2).map(|i| thread - half + i as u32) {
             let seed = block.load_slot(seeds, owner);
             let mut sum = [0u64; 4];
             for k in 0..DRAWS {

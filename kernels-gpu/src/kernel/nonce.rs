@@ -85,7 +85,7 @@ pub fn search<H: ByteHash>(block: &Block, Search { job, len_bytes }: Search) {
             (at, if byte < H::Block::BYTES as u32 { block.load_shared::<1>(at)[0] } else { 0 })
         });
         let mut index = first;
-        for _ in 0..rolled(NONCES_PER_THREAD as usize) {
+        for _ in rolled(0..NONCES_PER_THREAD as usize) {
             let spread = u128::from(job.nonces.first + index) << (8 * (job.offset % 4));
             for i in 0..3 {
                 let (at, word) = touched[i];

@@ -14,8 +14,6 @@ use crate::word::Words;
 pub(super) struct Level {
     /// How many levels lie between this one and the children of the launch.
     pub number: u32,
-    /// The width of the whole level below.
-    child_width: u64,
     /// The index among the inner nodes of the start of this level.
     at: u64,
     /// The block's first node.
@@ -32,7 +30,7 @@ impl Level {
         let room = job.tile as u32 >> (number + 1);
         let first = block.index() * u64::from(room);
         let children = (child_width - 2 * first).min(2 * u64::from(room)) as u32;
-        Self { number, child_width, at, first, count: children.div_ceil(2), paired: children / 2 }
+        Self { number, at, first, count: children.div_ceil(2), paired: children / 2 }
     }
 
     /// Calls `build` for each level of the launch, from the bottom up.
@@ -40,10 +38,9 @@ impl Level {
     pub fn each(block: &Block, job: &Reduce, mut build: impl FnMut(Self)) {
         let (mut child_width, mut at) = (job.width, job.parents_at);
         for number in 0..job.depth as u32 {
-            let level = Self::new(block, job, number, child_width, at);
-            build(level);
-            child_width = (level.child_width + 1) / 2;
-            at = at.wrapping_sub(level_slots((child_width + 1) / 2));
+            build(Self::new(block, job, number, child_width, at));
+            child_width = child_width.div_ceil(2);
+            at = at.wrapping_sub(level_slots(child_width.div_ceil(2)));
         }
     }
 
@@ -70,7 +67,7 @@ pub fn reduce<H: Hash>(block: &Block, job: Reduce) {
             }
             let index = 2 * (level.first + u64::from(i)) + u64::from(side);
             let child = block.load(job.children, index * size);
-            if H::FIELD.is_some_and(|field| !field.holds(&child)) {
+            if job.fault.len_bytes > 0 && H::FIELD.is_some_and(|field| !field.holds(&child)) {
                 block.atomic_min(job.fault, 0, index);
             }
             child
@@ -79,6 +76,7 @@ pub fn reduce<H: Hash>(block: &Block, job: Reduce) {
             let mut i = thread;
             while i < level.count {
                 let left = child(i, 0);
+
                 let right = match job.odd {
                     _ if i < level.paired => child(i, 1),
                     PROMOTE | DUPLICATE => left,

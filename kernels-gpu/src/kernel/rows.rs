@@ -73,10 +73,9 @@ pub fn absorb<H: ByteHash>(block: &Block, job: Absorb) {
 /// See [`Chunks`].
 #[inline(always)]
 pub fn chunks<H: Hash + Into<Parent>>(block: &Block, job: Chunks) {
-    let len_bytes = job.chunks_per_thread * CHUNK_BYTES;
     block.for_each(job.values.len_bytes / 32, |index| {
         let mode: Parent = (*block.value::<H>(job.hash)).into();
-        let message = Row::new(block, job.data, index * len_bytes, len_bytes);
-        block.store(job.values, 32 * index, mode.subtree(&message, job.first_chunk + index * job.chunks_per_thread));
+        let chunk = Row::new(block, job.data, index * CHUNK_BYTES, CHUNK_BYTES);
+        block.store(job.values, 32 * index, mode.chunk(&chunk, job.first_chunk + index));
     });
 }

@@ -34,7 +34,7 @@ pub fn spread<H: Lanes>(block: &Block, Spread { levels: job }: Spread) {
             }
             let index = 2 * (level.first + u64::from(node)) + u64::from(side);
             let word = block.load_long(job.children, u64::from(DIGEST) * index + u64::from(element));
-            if word >= F::ID.modulus() {
+            if job.fault.len_bytes > 0 && word >= F::ID.modulus() {
                 block.atomic_min(job.fault, 0, index);
             }
             F::decode(word, Encoding::Canonical)
@@ -61,7 +61,7 @@ pub fn spread<H: Lanes>(block: &Block, Spread { levels: job }: Spread) {
             let kept = element.filter(|_| is_promoted(node));
             set(1, node, lane, kept.unwrap_or_else(|| H::start_lane(lane as usize, element)));
         });
-        for half_round in 0..rolled(HALF_ROUNDS) {
+        for half_round in rolled(0..HALF_ROUNDS) {
             each_lane(&|node, lane| {
                 let x = match is_promoted(node) {
                     true => get(half_round + 1, node, lane),

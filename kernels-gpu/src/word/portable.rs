@@ -22,6 +22,8 @@ pub fn funnel_left(low: u32, high: u32, bits: u32) -> u32 {
     (super::join(low, high) << bits >> 32) as u32
 }
 
+pub use funnel_left as funnel_by_multiplying;
+
 #[inline(always)]
 pub fn xor3(a: u32, b: u32, c: u32) -> u32 {
     a ^ b ^ c
@@ -38,3 +40,6 @@ pub fn signed_product(a: i32, b: i32) -> i64 {
 pub fn add_signed_product(a: i32, b: i32, c: i64) -> i32 {
     ((signed_product(a, b) + c) >> 32) as i32
 }
+
+#[inline(always)]
+pub fn forbid_unrolling() {}

@@ -44,6 +44,28 @@ pub fn funnel_left(low: u32, high: u32, bits: u32) -> u32 {
     if bits == 0 { high } else { high << bits | low >> (32 - bits) }
 }
 
+/// [`funnel_left`] on the multiply pipe.
+///
+/// A product shifts left. To shift right, a dot product picks out a half or a byte: unlike a wide
+/// product it does not hold up the ALU pipe.
+#[inline(always)]
+pub fn funnel_by_multiplying(low: u32, high: u32, bits: u32) -> u32 {
+    let shifted = multiply_add(high, one() << bits, 0);
+    let top_half = |x: u32, factor: u32, plus: u32| -> u32 {
+        instruction!("dp2a.lo.u32.u32 {}, {}, {}, {};", reg32, reg32 x, reg32 factor << 8, reg32 plus)
+    };
+
+    match bits {
+        _ if folds(low, high) => funnel_left(low, high, bits),
+        1..8 => top_half(top_half(low, 1 << bits, 0), 1, shifted),
+        8 => instruction!("dp4a.u32.u32 {}, {}, 0x01000000, {};", reg32, reg32 low, reg32 shifted),
+
+        16 => top_half(low, 1, shifted),
+
+        _ => funnel_left(low, high, bits),
+    }
+}
+
 #[inline(always)]
 pub fn xor3(a: u32, b: u32, c: u32) -> u32 {
     instruction!("lop3.b32 {}, {}, {}, {}, 0x96;", reg32, reg32 a, reg32 b, reg32 c)
@@ -62,4 +84,11 @@ pub fn add_signed_product(a: i32, b: i32, c: i64) -> i32 {
         "{{ .reg .s32 low; mad.lo.cc.s32 low, {1}, {2}, {3}; madc.hi.s32 {0}, {1}, {2}, {4}; }}",
         reg32, reg32 a, reg32 b, reg32 c as i32, reg32 (c >> 32) as i32
     )
+}
+
+/// Tells the assembler to leave the enclosing loop a loop.
+#[inline(always)]
+pub fn forbid_unrolling() {
+    // SAFETY: it is no instruction.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
 }

@@ -54,12 +54,12 @@ impl Backend for Job<'_> {
 
     fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()> {
         let nodes = self.span(nodes.view())?;
-        let children = match children {
-            Children::Apart(view) => self.span(view)?,
-            Children::Inner(at) => rest(nodes, at * levels.instance.digest_len),
+        let (children, fault) = match children {
+            Children::Apart(view) => (self.span(view)?, self.fault(levels.instance.hash.field())),
+            Children::Inner(at) => (rest(nodes, at * levels.instance.digest_len), Span::default()),
         };
         let value = self.value(levels.instance)?;
-        self.reduce_spans(*levels, value, children, nodes)
+        self.reduce_spans(*levels, value, children, nodes, fault)
     }
 
     fn absorb(&mut self, hasher: &mut Hasher, data: View) -> Result<()> {
@@ -160,7 +160,15 @@ impl Job<'_> {
         Ok(bytes)
     }
 
-    fn reduce_spans(&mut self, mut levels: Levels, value: Span, mut children: Span, nodes: Span) -> Result<()> {
+    /// Only the first launch is given `fault`: a promoted child would be reported again under another index.
+    fn reduce_spans(
+        &mut self,
+        mut levels: Levels,
+        value: Span,
+        mut children: Span,
+        nodes: Span,
+        mut fault: Span,
+    ) -> Result<()> {
         let Instance { hash, digest_len: size, .. } = levels.instance;
         let planner = Planner::new(hash, self.gpu.multiprocessors());
         let (odd, mut pads) = match levels.odd {
@@ -182,7 +190,7 @@ impl Job<'_> {
                 depth: step.depth.into(),
                 odd,
                 pads,
-                fault: self.fault(hash.field()),
+                fault: std::mem::take(&mut fault),
             };
             // SAFETY: the spans hold the children and their parents, higher levels lie before those,
             // and the planner gives a shape for its own tile and depth.
@@ -208,10 +216,7 @@ impl Job<'_> {
         let chunks = |data: Span, first: usize| {
             let count = data.len_bytes as usize / chunk;
             let values = part(values, first * size, count * size);
-            (
-                Chunks { hash, data, first_chunk: first_chunk + first as u64, chunks_per_thread: 1, values },
-                Shape::of(count as u64),
-            )
+            (Chunks { hash, data, first_chunk: first_chunk + first as u64, values }, Shape::of(count as u64))
         };
         if let View::Host(bytes) = data {
             let module = self.gpu.module(tree.hash.module())?;
@@ -229,7 +234,13 @@ impl Job<'_> {
             // SAFETY: the spans fit the chunks and their values.
             unsafe { self.launch(tree.hash.module(), &arguments, shape) }?;
         }
-        self.reduce_spans(Levels::of_tree(tree, Odd::Promote, count, count.ilog2()), hash, values, nodes)?;
+        self.reduce_spans(
+            Levels::of_tree(tree, Odd::Promote, count, count.ilog2()),
+            hash,
+            values,
+            nodes,
+            Span::default(),
+        )?;
         let top = |(start, len): (usize, usize)| match len.ilog2() {
             0 => start as u64,
             level => INNER | (level_start(level_width(count, level)) + start / len) as u64,

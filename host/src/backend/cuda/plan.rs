@@ -6,10 +6,10 @@ use hashgrove_kernels::tuning::Tuning;
 use super::queue::Shape;
 use crate::Hash;
 
-/// A level is wide while it gives every SM this many of the tiles in which no lane idles.
-const WIDE_TILES_PER_SM: u64 = 4;
+/// The shared memory that a block can have on every card without asking.
+const SHARED_BYTES: u64 = 48 << 10;
 /// Rescue spreads its nodes over threads once a level has no more children than this for each SM.
-const SPREAD_CHILDREN_PER_SM: u64 = 64;
+const SPREAD_CHILDREN_PER_SM: u64 = 128;
 /// The children of one block of that kernel.
 const SPREAD_TILE: u64 = 16;
 
@@ -32,14 +32,22 @@ pub struct Planner {
     spread_width: u64,
 }
 
+fn shared_bytes(tile: u64, depth: u32, digest_bytes: u64) -> u64 {
+    Reduce { tile, depth: depth.into(), ..Reduce::default() }.shared_bytes(digest_bytes)
+}
+
 impl Planner {
     pub fn new(hash: &Hash, multiprocessors: u32) -> Self {
-        let (tuning, multiprocessors) = (hash.routines().tuning, u64::from(multiprocessors));
+        let (mut tuning, multiprocessors) = (hash.routines().tuning, u64::from(multiprocessors));
+        let digest_bytes = hash.digest_len() as u64;
+        while shared_bytes(tuning.wide_tile, tuning.wide_levels, digest_bytes) > SHARED_BYTES {
+            (tuning.wide_tile, tuning.wide_levels) = (tuning.wide_tile / 2, tuning.wide_levels - 1);
+        }
         let can_spread = hash.module().kernels.contains(&"spread");
         Self {
             tuning,
-            digest_bytes: hash.digest_len() as u64,
-            narrow_width: multiprocessors * WIDE_TILES_PER_SM * (u64::from(tuning.threads) << tuning.fused_levels),
+            digest_bytes,
+            narrow_width: multiprocessors * tuning.wide_tile,
             spread_width: if can_spread { multiprocessors * SPREAD_CHILDREN_PER_SM } else { 0 },
         }
     }
@@ -55,7 +63,7 @@ impl Planner {
 
     /// The first launch for `depth` levels above `width` children.
     pub fn step(&self, width: u64, depth: u32) -> Step {
-        let Tuning { threads, fused_levels, narrow_levels, tip_width, .. } = self.tuning;
+        let Tuning { threads, wide_tile, wide_levels, narrow_levels, tip_width, .. } = self.tuning;
         let is_spread = width <= self.spread_width;
         let to_tip = width.div_ceil(tip_width).next_power_of_two().ilog2();
         let (tile, depth) = if width <= tip_width {
@@ -66,17 +74,16 @@ impl Planner {
             // A thread has one node of the first level, and fewer and fewer threads work after it.
             (2 * u64::from(threads), depth.min(to_tip).min(narrow_levels).min(threads.ilog2() + 1))
         } else {
-            // A thread has one node of the last level.
-            let depth = depth.min(fused_levels);
-            (u64::from(threads) << depth, depth)
+            // A launch of fewer levels takes a smaller tile, which is as many nodes at the top.
+            let depth = depth.min(wide_levels);
+            ((wide_tile >> (wide_levels - depth)).max(2 * u64::from(threads)), depth)
         };
         let blocks = width.div_ceil(tile);
         let shape = if is_spread {
             Shape { blocks, threads: (tile / 2 * Spread::LANES) as u32, shared_bytes: 0 }
                 .sharing(Spread::SHARED_BYTES_PER_THREAD)
         } else {
-            let shared_bytes =
-                Reduce { tile, depth: depth.into(), ..Reduce::default() }.shared_bytes(self.digest_bytes) as u32;
+            let shared_bytes = shared_bytes(tile, depth, self.digest_bytes) as u32;
             let threads = if width <= tip_width { (tile as u32 / 2).clamp(32, 256) } else { threads };
             Shape { blocks, threads, shared_bytes }
         };

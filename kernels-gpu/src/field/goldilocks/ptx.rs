@@ -87,23 +87,32 @@ pub fn divide(low: u64, high: u64) -> u64 {
 
 #[inline(always)]
 pub fn multiply(a: u64, b: u64) -> u64 {
-    let product = u128::from(a) * u128::from(b);
-    divide(product as u64, (product >> 64) as u64)
+    let ((a0, a1), (b0, b1)) = (split(a), split(b));
+    let mut cross = Sum::new(u64::from(a0) * u64::from(b1), 0);
+    cross.add_product(a1, b0);
+    let (low, high) = assemble(a0, b0, cross.0, a1, b1);
+    divide(low, high)
 }
 
 #[inline(always)]
 pub fn square(a: u64) -> u64 {
     let (a0, a1) = split(a);
-    let (w0, mut w1) = split(u64::from(a0) * u64::from(a0));
     let cross = u64::from(a0) * u64::from(a1);
-    let (mut w2, mut w3) = split(cross >> 31);
+    let (low, high) = assemble(a0, a0, [(cross as u32) << 1, (cross >> 31) as u32, (cross >> 63) as u32], a1, a1);
+    divide(low, high)
+}
+
+/// The low and high halves of `a0 b0 + cross 2^32 + a1 b1 2^64`.
+#[inline(always)]
+fn assemble(a0: u32, b0: u32, [cross, mut w2, mut w3]: [u32; 3], a1: u32, b1: u32) -> (u64, u64) {
+    let (w0, mut w1) = split(u64::from(a0) * u64::from(b0));
     chain!(
-        "add.cc.u32 {w1}, {w1}, {doubled};",
-        "madc.lo.cc.u32 {w2}, {a1}, {a1}, {w2}; madc.hi.u32 {w3}, {a1}, {a1}, {w3};";
+        "add.cc.u32 {w1}, {w1}, {cross};",
+        "madc.lo.cc.u32 {w2}, {a1}, {b1}, {w2}; madc.hi.u32 {w3}, {a1}, {b1}, {w3};";
         w1 = inout(reg32) w1, w2 = inout(reg32) w2, w3 = inout(reg32) w3,
-        doubled = in(reg32) (cross as u32) << 1, a1 = in(reg32) a1
+        cross = in(reg32) cross, a1 = in(reg32) a1, b1 = in(reg32) b1
     );
-    divide(join(w0, w1), join(w2, w3))
+    (join(w0, w1), join(w2, w3))
 }
 
 #[inline(always)]
