@@ -1,0 +1,78 @@
+//! The right answers.
+//!
+//! Poseidon2's are the library's own for one message, which the Plonky3 adapter's tests hold against
+//! Plonky3. So here every other path of that hash is held against that one.
+
+use hashgrove::{Digest, Field, Hash};
+
+use crate::{elements, models, values};
+
+fn of<D: sha2::Digest>(message: &[u8]) -> Vec<u8> {
+    D::digest(message).to_vec()
+}
+
+pub fn blake2b(len: usize, key: &[u8], message: &[u8]) -> Vec<u8> {
+    blake2b_simd::Params::new().hash_length(len).key(key).hash(message).as_bytes().to_vec()
+}
+
+macro_rules! winterfell {
+    ($crypto:ident, $math:ident, $message:expr) => {{
+        use $crypto::{Digest, ElementHasher};
+        let message = values(Field::Goldilocks, $message).into_iter().map($math::fields::f64::BaseElement::new);
+        $crypto::hashers::Rp64_256::hash_elements(&message.collect::<Vec<_>>()).as_bytes().to_vec()
+    }};
+}
+
+fn is_poseidon2(hash: &Hash) -> bool {
+    hash.name().starts_with("poseidon2")
+}
+
+pub fn hash(hash: &Hash, message: &[u8]) -> Vec<u8> {
+    match hash.name() {
+        "blake3" => blake3::hash(message).as_bytes().to_vec(),
+        "blake2b-256" => blake2b(32, &[], message),
+        "blake2b-512" => blake2b(64, &[], message),
+        "sha1" => of::<sha1::Sha1>(message),
+        "sha224" => of::<sha2::Sha224>(message),
+        "sha256" | "plonky3-sha256-compress" => of::<sha2::Sha256>(message),
+        "sha384" => of::<sha2::Sha384>(message),
+        "sha512" => of::<sha2::Sha512>(message),
+        "sha512-224" => of::<sha2::Sha512_224>(message),
+        "sha512-256" => of::<sha2::Sha512_256>(message),
+        "sha3-224" => of::<sha3::Sha3_224>(message),
+        "sha3-256" => of::<sha3::Sha3_256>(message),
+        "sha3-384" => of::<sha3::Sha3_384>(message),
+        "sha3-512" => of::<sha3::Sha3_512>(message),
+        "keccak256" => of::<sha3::Keccak256>(message),
+        "plonky3-keccak" => models::plonky3_keccak(message),
+        "rescue-prime-2021" => winterfell!(winter_crypto_2021, winter_math_2021, message),
+        "rp64-256" => winterfell!(winter_crypto, winter_math, message),
+        "rpo256" => elements(Field::Goldilocks, models::rpo256(&values(Field::Goldilocks, message))),
+        _ if is_poseidon2(hash) => hash.hash(message).unwrap().as_bytes().to_vec(),
+        name => panic!("{name} has no oracle: add one here"),
+    }
+}
+
+pub fn hash_each<'a>(of: &Hash, messages: impl IntoIterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
+    messages.into_iter().map(|message| hash(of, message)).collect()
+}
+
+pub fn merge(of: &Hash, left: &[u8], right: &[u8]) -> Vec<u8> {
+    let digest = |bytes| Digest::from_bytes(bytes).unwrap();
+    match of {
+        _ if is_poseidon2(of) => of.merge(&digest(left), &digest(right)).unwrap().as_bytes().to_vec(),
+        _ if *of == Hash::PLONKY3_SHA256_COMPRESS => models::sha256_compress(&[left, right].concat()),
+        _ => hash(of, &[left, right].concat()),
+    }
+}
+
+/// The level above `level`. An odd node is merged with `pad`, or without one moves up.
+pub fn parents(hash: &Hash, level: &[Vec<u8>], pad: Option<&Vec<u8>>) -> Vec<Vec<u8>> {
+    let parent = |pair: &[Vec<u8>]| pair.get(1).or(pad).map_or(pair[0].clone(), |right| merge(hash, &pair[0], right));
+    level.chunks(2).map(parent).collect()
+}
+
+/// Every level of a tree, from the leaves up.
+pub fn levels(hash: &Hash, leaves: Vec<Vec<u8>>, pad: Option<&Vec<u8>>) -> Vec<Vec<Vec<u8>>> {
+    std::iter::successors(Some(leaves), |level| (level.len() > 1).then(|| parents(hash, level, pad))).collect()
+}
