@@ -13,7 +13,6 @@ mod long;
 mod models;
 mod oracle;
 mod prefixes;
-mod real_gpu;
 mod refusals;
 mod rows;
 mod trees;
