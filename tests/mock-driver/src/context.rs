@@ -114,7 +114,7 @@ exports! {
     Undo fn cuDevicePrimaryCtxRelease_v2(driver, device: i32) {
         demand(device == 0 && driver.retains > 0, INVALID_CONTEXT, "the context is not retained")?;
         driver.retains -= 1;
-        demand(driver.retains > 0 || driver.live_objects() == 0, INVALID_CONTEXT, "the context ends before its objects")
+        if driver.retains == 0 { driver.end_context() } else { Ok(()) }
     }
 
     Plain fn cuCtxCreate_v2(_, context: Out<Handle>, _flags: u32, device: i32) {

@@ -7,6 +7,7 @@
 //! | `memory=BYTES` | the card's size; 2 GiB unless set |
 //! | `fail=cuInit:803` | every call of that function fails with that code |
 //! | `fail=17:700` | the 17th call from now fails with that code |
+//! | `quiet` | a broken rule is counted, but not printed |
 
 use std::ffi::{CString, c_char};
 
@@ -18,6 +19,7 @@ pub struct Settings {
     memory_bytes: Option<u64>,
     /// The name or number of a call, and its error.
     faults: Vec<(String, i32)>,
+    pub is_quiet: bool,
 }
 
 impl Settings {
@@ -34,7 +36,8 @@ impl Settings {
     }
 
     fn set(&mut self, word: &str) -> Option<()> {
-        match word.split_once('=')? {
+        match word.split_once('=').unwrap_or((word, "")) {
+            ("quiet", "") => self.is_quiet = true,
             ("memory", bytes) => self.memory_bytes = Some(bytes.parse().ok()?),
             ("fail", fault) => {
                 let (call, code) = fault.split_once(':')?;

@@ -114,7 +114,9 @@ impl Driver {
     }
 
     pub fn report(&mut self, name: &str, reason: &str) {
-        eprintln!("mock driver: {name}: {reason}");
+        if !self.settings.is_quiet {
+            eprintln!("mock driver: {name}: {reason}");
+        }
         self.counters.misuses += 1;
     }
 
@@ -122,6 +124,13 @@ impl Driver {
     pub fn new_handle(&mut self) -> Handle {
         self.handles += 1;
         self.handles << 12
+    }
+
+    /// Destroys all that the context still holds. Its owners should have done so.
+    pub fn end_context(&mut self) -> Result {
+        let leaked = self.live_objects();
+        (self.regions, self.queues, self.events, self.modules) = Default::default();
+        demand(leaked == 0, INVALID_CONTEXT, &format!("the context ends before {leaked} of its objects"))
     }
 
     /// The allocations, streams, events and modules that have not been given back.

@@ -1,0 +1,72 @@
+//! The command, built with `cuda`, where the driver is missing or fails.
+
+use std::fs;
+use std::process::Command;
+
+use hashgrove::Device;
+
+use crate::common::pat;
+
+const COMMAND: &str = env!("CARGO_BIN_EXE_hashgrove");
+
+/// The exit code, the output and the messages of the command, with this variable set.
+fn run(arguments: &[&str], (variable, value): (&str, &str)) -> (i32, String, String) {
+    let output = Command::new(COMMAND).args(arguments).env(variable, value).output().unwrap();
+    let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().expect("no signal ends the command"), out, messages)
+}
+
+/// `cuda` is refused with `words`, `info` gives them, and the other back ends give the root.
+fn assert_falls_back(setting: (&str, &str), words: &[&str]) {
+    let (file, data) = (tempfile::NamedTempFile::new().unwrap(), pat(5000));
+    fs::write(&file, &data).unwrap();
+    let root = |backend| run(&["root", file.path().to_str().unwrap(), "--backend", backend], setting);
+    let says_why = |text: &str| words.iter().all(|word| text.contains(word));
+
+    let (code, out, messages) = root("cuda");
+    assert!(code == 2 && out.is_empty() && says_why(&messages), "{code}: {out}{messages}");
+    let (code, out, messages) = run(&["info"], setting);
+    assert!(code == 0 && says_why(&out), "{code}: {out}{messages}");
+    for backend in ["auto", "cpu"] {
+        let (code, out, messages) = root(backend);
+        assert_eq!((code, out), (0, format!("{}\n", crate::root(&Device::cpu(), &data).unwrap())), "{messages}");
+    }
+}
+
+#[test]
+fn it_is_not_linked_to_the_driver() {
+    // The loader lists what it would load, and runs nothing.
+    let (_, libraries, _) = run(&[], ("LD_TRACE_LOADED_OBJECTS", "1"));
+    assert!(libraries.contains("libc.so") && !libraries.contains("libcuda"), "a call is not forwarded:\n{libraries}");
+}
+
+#[test]
+fn it_starts_with_no_driver_and_says_why() {
+    // A file that is no library ends the loader's search, and so hides any driver that this machine has.
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("libcuda.so.1"), "").unwrap();
+    assert_falls_back(("LD_LIBRARY_PATH", folder.path().to_str().unwrap()), &["302", "no NVIDIA driver"]);
+}
+
+#[test]
+fn it_names_a_driver_that_cannot_start() {
+    assert_falls_back(("HASHGROVE_MOCK", "fail=cuInit:34"), &["34", "stub"]);
+    assert_falls_back(("HASHGROVE_MOCK", "fail=cuInit:803"), &["803", "reboot"]);
+    assert_falls_back(("HASHGROVE_MOCK", "fail=cuDevicePrimaryCtxRetain:46"), &["46", "busy"]);
+}
+
+#[test]
+fn a_fault_in_mid_job_prints_no_root() {
+    let arguments = ["root", file!(), "--backend", "cuda"];
+    let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", ""));
+    assert_eq!((code, out), (0, format!("{}\n", crate::root(&Device::cpu(), include_bytes!("command.rs")).unwrap())));
+    assert_eq!(messages, "");
+    for (setting, words) in [
+        ("fail=cuModuleLoadDataEx:222", "too old"),
+        ("fail=cuLaunchKernel:700", "restart the process"),
+        ("memory=1000", "out of GPU memory"),
+    ] {
+        let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", setting));
+        assert!(code == 2 && out.is_empty() && messages.contains(words), "{setting}: {code}: {out}{messages}");
+    }
+}

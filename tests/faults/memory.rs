@@ -1,0 +1,50 @@
+//! A card that is nearly full, and how much of one a job takes.
+
+use hashgrove::{Device, Error, Hash, Messages};
+
+use crate::common::pat;
+use crate::mock::Mock;
+use crate::{assert_streams, assert_works, on_threads};
+
+const MIB: u64 = 1 << 20;
+
+#[test]
+fn a_job_that_does_not_fit_names_the_bytes_and_the_next_one_works() {
+    let _mock = Mock::take(&format!("memory={}", 32 * MIB));
+    let device = Device::cuda(0).unwrap();
+    let data = pat(40 * MIB as usize);
+    for error in [device.upload(&data).err(), device.hash_batch(&Hash::SHA256, Messages::fixed(&data, 32)).err()] {
+        let Some(error @ Error::OutOfMemory { needed, free: Some(free), .. }) = error else { panic!("{error:?}") };
+        assert!(needed == 40 * MIB && (24 * MIB..=32 * MIB).contains(&free), "{error:?}");
+        assert!(error.to_string().contains(&format!("{needed} bytes are needed and {free} are free")), "{error}");
+        assert_works(&device);
+    }
+}
+
+#[test]
+fn input_larger_than_the_card_streams() {
+    let _mock = Mock::take(&format!("memory={}", 12 * MIB));
+    on_threads(2, || assert_streams(&Device::cuda(0).unwrap(), &pat(24 * MIB as usize), "twice the card"));
+}
+
+#[test]
+fn a_tree_takes_its_nodes_and_little_more() {
+    let mock = Mock::take("");
+    on_threads(2, || {
+        let leaves = pat(16 * MIB as usize);
+        let tree = Device::cuda(0).unwrap().tree(Hash::BLAKE3, &leaves).unwrap();
+        assert_eq!(tree.root(), Device::cpu().tree(Hash::BLAKE3, &leaves).unwrap().root());
+    });
+    assert!((32 * MIB..38 * MIB).contains(&mock.count("peak_bytes")), "{}", mock.report());
+}
+
+#[test]
+fn memory_kept_for_reuse_is_given_up_before_a_job_fails() {
+    let _mock = Mock::take(&format!("memory={}", 24 * MIB));
+    on_threads(2, || {
+        let device = Device::cuda(0).unwrap();
+        drop([0; 4].map(|_| device.upload(&pat(4 * MIB as usize)).unwrap()));
+        let data = pat(18 * MIB as usize);
+        assert!(device.upload(&data).unwrap().to_vec().unwrap() == data);
+    });
+}
