@@ -13,6 +13,8 @@ use crate::process::{Folder, Outcome};
 
 const ENDLESS_NONCES: &str = "nonce --backend cpu --template 00000000 --offset 0 --count 2^32";
 
+type ReadAll<'a> = dyn Fn(Source) -> Result<()> + 'a;
+
 fn interrupt(child: Child) -> Outcome {
     Folder::new().shell(&format!("kill -INT {}", child.id())).ok();
     child.wait_with_output().unwrap().into()

@@ -4,12 +4,17 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use hashgrove::input::{Batch, Kind, Reader, Source};
 use hashgrove::{Error, Hasher, Scheme};
 
-use crate::global::{Global, Unit};
+use crate::global::{Backend, Global, Unit};
+
+/// A device sees one batch at a time, and would learn late that a file this large repays starting the
+/// driver. So that is started at once, while the CPU takes the first batches.
+const LONG_JOB_BYTES: u64 = 4 << 30;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -67,10 +72,18 @@ pub fn for_each_batch(
     global: &Global,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
-    let mut reader = Reader::new(open_with_bar(path, global)?, kind, scheme)?;
-    while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
-        take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
-    }
+    let source = open_with_bar(path, global)?;
+    let is_long_job = global.backend == Backend::Auto && source.remaining() >= Some(LONG_JOB_BYTES);
+    let mut reader = Reader::new(source, kind, scheme)?;
+    thread::scope(|scope| -> Result<()> {
+        if is_long_job {
+            scope.spawn(|| global.device().map(|device| device.gpu_info()));
+        }
+        while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
+            take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
+        }
+        Ok(())
+    })?;
     let skipped = reader.skipped_lines().to_vec();
     drop(reader);
     for (line, text) in skipped {
