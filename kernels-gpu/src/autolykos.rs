@@ -45,25 +45,15 @@ pub fn element(index: u32, height: u32) -> Limbs {
     limbs
 }
 
-/// `template` with the nonce, big-endian, in its last eight bytes.
+/// `H` of `template`, with `element` over its first 31 bytes and the nonce over its last eight.
+///
+/// With no element, and the message before the nonce, that is the first hash. With the first element
+/// and then the message, it is the seed of the draws.
 #[inline(always)]
-fn ending_in<M: Message + ?Sized>(template: &M, nonce: u64) -> WithNonce<'_, M> {
-    WithNonce { template, offset: template.len_bytes() - 8, nonce: nonce.swap_bytes() }
-}
+pub fn hash_with(template: &(impl Message + ?Sized), element: Limbs, nonce: u64) -> [u32; 8] {
+    struct Headed<M>([u32; 8], M);
 
-/// The index of the first element. The template is the message and eight zeros.
-#[inline(always)]
-pub fn first_index(template: &(impl Message + ?Sized), nonce: u64, table_len: u32) -> u32 {
-    let hash = Midstate::<H>::new(H::START).hash(&ending_in(template, nonce));
-    (hash.long(3).swap_bytes() % u64::from(table_len.max(1))) as u32
-}
-
-/// The seed of the draws. The template is 31 zeros, the message and eight zeros.
-#[inline(always)]
-pub fn seed(template: &(impl Message + ?Sized), nonce: u64, first_element: Limbs) -> [u32; 8] {
-    struct Seeded<M>([u32; 8], M);
-
-    impl<M: Message> Message for Seeded<M> {
+    impl<M: Message> Message for Headed<M> {
         #[inline(always)]
         fn len_bytes(&self) -> u64 {
             self.1.len_bytes()
@@ -72,12 +62,19 @@ pub fn seed(template: &(impl Message + ?Sized), nonce: u64, first_element: Limbs
         #[inline(always)]
         fn read<W: Words>(&self, offset: i64) -> W {
             let rest: W = self.1.read(offset);
-            let element = |i| if offset == 0 { self.0.word(i) >> 8 | self.0.word(i + 1) << 24 } else { 0 };
-            W::from_fn(|i| rest.word(i) | element(i))
+            let head = |i| if offset == 0 { self.0.word(i) >> 8 | self.0.word(i + 1) << 24 } else { 0 };
+            W::from_fn(|i| rest.word(i) | head(i))
         }
     }
 
-    Midstate::<H>::new(H::START).hash(&Seeded(reverse(first_element), ending_in(template, nonce)))
+    let rest = WithNonce { template, offset: template.len_bytes() - 8, nonce: nonce.swap_bytes() };
+    Midstate::<H>::new(H::START).hash(&Headed(reverse(element), rest))
+}
+
+/// The index of the first element.
+#[inline(always)]
+pub fn first_index(first_hash: &[u32; 8], table_len: u32) -> u32 {
+    (first_hash.long(3).swap_bytes() % u64::from(table_len.max(1))) as u32
 }
 
 /// `2^64 / table_len`, rounded up, which turns a remainder into two multiplications (Lemire, 2019).

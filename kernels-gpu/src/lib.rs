@@ -14,7 +14,7 @@
 // Hashes index their state as their specifications do.
 #![allow(clippy::needless_range_loop)]
 
-#[cfg(any(test, feature = "emulator"))]
+#[cfg(any(test, feature = "cpu", feature = "emulator"))]
 extern crate std;
 
 pub mod autolykos;

@@ -40,11 +40,11 @@ macro_rules! with_hashes {
             /// Keccak-256 as Ethereum uses it, which is padded differently from SHA3-256.
             pub KECCAK256 = "keccak256": Midstate<keccak::Keccak256>, [rows reduce absorb nonce search], bytes::<Midstate<keccak::Keccak256>>();
             /// Rescue-Prime over Goldilocks as in winter-crypto 0.3.1.
-            pub RESCUE_PRIME_2021 = "rescue-prime-2021": rescue::RescuePrime2021, [rows reduce spread grind], field::<rescue::RescuePrime2021>();
+            pub RESCUE_PRIME_2021 = "rescue-prime-2021": rescue::RescuePrime2021, [rows reduce spread grind], field::<Native<rescue::RescuePrime2021>>();
             /// Winterfell's `Rp64_256`, as in winter-crypto 0.4.1 and later.
-            pub RP64_256 = "rp64-256": rescue::Rp64, [rows reduce spread grind], field::<rescue::Rp64>();
+            pub RP64_256 = "rp64-256": rescue::Rp64, [rows reduce spread grind], field::<Native<rescue::Rp64>>();
             /// Rescue-Prime Optimized as in miden-crypto 0.22 to 0.28.
-            pub RPO256 = "rpo256": rescue::Rpo, [rows reduce spread grind], field::<rescue::Rpo>();
+            pub RPO256 = "rpo256": rescue::Rpo, [rows reduce spread grind], field::<Native<rescue::Rpo>>();
             /// Plonky3's Poseidon2 over BabyBear: width 16, rate 8.
             pub POSEIDON2_BABYBEAR_16 = "poseidon2-babybear-16": poseidon2::BabyBear16, [rows reduce grind], field::<poseidon2::BabyBear16>();
             /// Plonky3's Poseidon2 over BabyBear: width 24 and rate 16, with parents of width 16.

@@ -13,7 +13,7 @@ pub struct Tuning {
     pub narrow_levels: u32,
     /// The widest level that the single-block tip takes. At least [`crate::launch::LEVEL_ALIGNMENT`].
     pub tip_width: u64,
-    /// Nanoseconds for one merge on one CPU thread.
+    /// Nanoseconds for one merge on one CPU thread, while all are busy.
     pub cpu_ns: f64,
     /// Nanoseconds for one merge on one GPU thread that has an SM to itself.
     pub gpu_thread_ns: f64,

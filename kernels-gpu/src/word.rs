@@ -77,6 +77,12 @@ pub fn add32(a: u32, b: u32) -> u32 {
     if pipe::folds(a, b) { a.wrapping_add(b) } else { pipe::multiply_add(b, pipe::one(), a) }
 }
 
+/// `a + b`, on the ALU pipe: only it can add a third term, here a hidden zero.
+#[inline(always)]
+pub fn add32_on_alu(a: u32, b: u32) -> u32 {
+    pipe::add3(a, b, pipe::one() >> 1)
+}
+
 /// `x` rotated left by `bits`, as two funnel shifts.
 #[inline(always)]
 pub fn rotate64(x: u64, bits: u32) -> u64 {

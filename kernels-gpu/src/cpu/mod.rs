@@ -16,6 +16,7 @@ use crate::tuning::Tuning;
 use crate::word::Words;
 
 mod native;
+mod rescue;
 
 pub use native::{Native, native, native_blake3};
 

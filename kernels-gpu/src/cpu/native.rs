@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use blake3::hazmat::HasherExt;
-use bytemuck::must_cast;
+use bytemuck::{Pod, Zeroable, must_cast};
 
 use super::{Routines, bytes, value};
 use crate::hash::blake3::{Blake3, DERIVE_KEY_MATERIAL, KEYED_HASH, Parent};
@@ -40,8 +40,9 @@ impl<const WORDS: usize> Accelerated for Sha512<WORDS> {
     }
 }
 
-/// `H` with the crate's compression function. Its midstates are those of `H`.
-#[derive(Clone, Copy)]
+/// `H` on the CPU's own instructions. Its values are those of `H`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Native<H>(PhantomData<H>);
 
 impl<H: Accelerated> BlockHash for Native<H> {

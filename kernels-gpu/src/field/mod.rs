@@ -33,6 +33,12 @@ pub trait Field: Pod + Mul<Output = Self> {
     /// The value of a sum.
     fn reduce(sum: Self::Sum) -> Self;
 
+    /// `a + b`, kept off the multiply pipe in a field whose S-box fills it.
+    #[inline(always)]
+    fn add_beside_sbox(a: Self::Sum, b: Self::Sum) -> Self::Sum {
+        a + b
+    }
+
     /// The sum of `elements`, of which there is at least one.
     #[inline(always)]
     fn total(elements: &[Self]) -> Self::Sum {

@@ -92,7 +92,9 @@ impl<const WORDS: usize> BlockHash for Blake2b<WORDS> {
     type Digest = [u32; WORDS];
     const START: [u64; 8] = start(4 * WORDS, 0);
     const PADDING: usize = 0;
-    const TUNING: Tuning = Tuning::long(130.0, 1_800.0);
+    /// The block headers of most proofs of work have 80 bytes at most.
+    const SHORT_BYTES: usize = 80;
+    const TUNING: Tuning = Tuning::long(270.0, 1_800.0);
 
     #[inline(always)]
     fn pad(_: &mut [u32; 32], _: Position) {}

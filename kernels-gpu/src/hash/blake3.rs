@@ -271,7 +271,7 @@ impl Blake3 {
 
 impl Hash for Blake3 {
     type Digest = Cv;
-    const TUNING: Tuning = Tuning::light(55.0, 550.0);
+    const TUNING: Tuning = Tuning::light(90.0, 700.0);
 
     fn standard() -> Self {
         Self::new(IV, 0)

@@ -34,6 +34,9 @@ pub trait BlockHash: Copy + 'static {
     const PADDING: usize;
     /// Bytes that come before every message.
     const PREFIX: &'static [u8] = &[];
+    /// Where padding is only zeros: a length of last block that is worth a compression of its own in
+    /// a search, with the zeros after it folded away. Otherwise 0.
+    const SHORT_BYTES: usize = 0;
     /// Launch shapes and costs.
     const TUNING: Tuning;
 
@@ -197,7 +200,12 @@ impl<H: BlockHash> ByteHash for Midstate<H> {
     #[inline(always)]
     fn finish(&self, block: H::Block, len_bytes: u64) -> H::Digest {
         let mut state = self.state;
-        H::compress(&mut state, block, Position { is_last: true, ..self.position(len_bytes, 0) });
+        let at = Position { is_last: true, ..self.position(len_bytes, 0) };
+        if H::SHORT_BYTES > 0 && at.remaining <= H::SHORT_BYTES as i64 {
+            H::compress(&mut state, Words::from_fn(|i| if 4 * i < H::SHORT_BYTES { block.word(i) } else { 0 }), at);
+        } else {
+            H::compress(&mut state, block, at);
+        }
         H::digest(state)
     }
 }

@@ -20,7 +20,7 @@ const IOTA: [u64; 24] = {
     constants
 };
 
-const TUNING: Tuning = Tuning::light(350.0, 4_000.0);
+const TUNING: Tuning = Tuning::light(900.0, 4_000.0);
 
 /// Short rotations go to the multiply pipe, which is otherwise idle. That gains 13% on an H100.
 #[inline(always)]

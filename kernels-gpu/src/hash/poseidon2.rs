@@ -43,16 +43,23 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
         }
     }
 
+    /// `add` is the external layers'. Left to itself, the assembler spreads a merge's additions over the
+    /// pipes well, and a sponge's badly.
     #[inline(always)]
-    fn permute(&self, state: &mut [F; WIDTH], diagonal: &[Dyadic; WIDTH]) {
-        let mut sums = external_layer(state);
+    fn permute(
+        &self,
+        state: &mut [F; WIDTH],
+        diagonal: &[Dyadic; WIDTH],
+        add: impl Fn(F::Sum, F::Sum) -> F::Sum + Copy,
+    ) {
+        let mut sums = external_layer(state, add);
         for half in rolled(0..2) {
             let constants = if half == 0 { &self.initial } else { &self.terminal };
             for round in rolled(0..4) {
                 for i in 0..WIDTH {
                     state[i] = F::sbox::<DEGREE>(sums[i], constants[round][i]);
                 }
-                sums = external_layer(state);
+                sums = external_layer(state, add);
             }
             *state = sums.map(F::reduce);
             if half == 0 {
@@ -73,24 +80,27 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
         let words: [u32; 16] = Pair(left, right).read(0);
         let is_input = |i: usize| i * size_of::<F>() < 64;
         let mut state = from_fn(|i| if is_input(i) { F::read(&words, i, Encoding::Canonical) } else { F::zeroed() });
-        self.permute(&mut state, diagonal);
+        self.permute(&mut state, diagonal, |a, b| a + b);
         F::write(&state)
     }
 }
 
 /// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
 #[inline(always)]
-fn external_layer<F: Field, const WIDTH: usize>(state: &[F; WIDTH]) -> [F::Sum; WIDTH] {
+fn external_layer<F: Field, const WIDTH: usize>(
+    state: &[F; WIDTH],
+    add: impl Fn(F::Sum, F::Sum) -> F::Sum,
+) -> [F::Sum; WIDTH] {
     let mut y = state.map(F::widen);
     for four in y.as_chunks_mut::<4>().0 {
         let [a, b, c, d] = *four;
-        let (ab, cd) = (a + b, c + d);
-        let all = ab + cd;
-        let (all_b, all_d) = (all + b, all + d);
-        *four = [all_b + ab, all_b + (c + c), all_d + cd, all_d + (a + a)];
+        let (ab, cd) = (add(a, b), add(c, d));
+        let all = add(ab, cd);
+        let (all_b, all_d) = (add(all, b), add(all, d));
+        *four = [add(all_b, ab), add(all_b, add(c, c)), add(all_d, cd), add(all_d, add(a, a))];
     }
-    let columns: [F::Sum; 4] = from_fn(|i| (1..WIDTH / 4).fold(y[i], |sum, k| sum + y[4 * k + i]));
-    from_fn(|i| y[i] + columns[i % 4])
+    let columns: [F::Sum; 4] = from_fn(|i| (1..WIDTH / 4).fold(y[i], |sum, k| add(sum, y[4 * k + i])));
+    from_fn(|i| add(y[i], columns[i % 4]))
 }
 
 /// The diagonal that starts as Plonky3's do in the 31-bit fields, and goes on with `1 / 2^k` for
@@ -157,7 +167,7 @@ macro_rules! poseidon2 {
 
             #[inline(always)]
             fn permute(&self, state: &mut Self::State) {
-                self.0.permute(state, &$diagonal);
+                self.0.permute(state, &$diagonal, <$field>::add_beside_sbox);
             }
         }
     };
@@ -165,8 +175,8 @@ macro_rules! poseidon2 {
     (@merge $hash:ident, $left:ident, $right:ident, $diagonal:ident, $parents:ident) => { $hash.1.merge($left, $right) };
 }
 
-const SMALL_FIELD: Tuning = Tuning::heavy(900.0, 5_000.0);
-const LARGE_FIELD: Tuning = Tuning::heavy(1_000.0, 12_000.0);
+const SMALL_FIELD: Tuning = Tuning::heavy(2_800.0, 5_000.0);
+const LARGE_FIELD: Tuning = Tuning::heavy(4_000.0, 12_000.0);
 
 poseidon2! {
     /// `poseidon2-babybear-16`.

@@ -12,6 +12,7 @@
 //! A parent is the hash of the eight elements of its children.
 
 use core::array::from_fn;
+use core::ops::Mul;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -60,6 +61,27 @@ impl<const INSTANCE: u8> Rescue<INSTANCE> {
     const SBOX_FIRST: bool = INSTANCE != 2;
     const CONSTANTS: &[[F; WIDTH]; HALF_ROUNDS] = &F::table(if INSTANCE == 2 { RPO } else { WINTERFELL });
     const MATRIX: &[[F; WIDTH]; WIDTH] = &F::table(if Self::IS_DENSE { DENSE_MDS } else { circulant_matrix() });
+
+    /// The digest of `message` under a permutation that equals this one.
+    #[inline(always)]
+    pub fn hash_with(message: &(impl Message + ?Sized), permute: impl Fn(&mut [F; WIDTH])) -> [u32; 8] {
+        Self::SPONGE.hash::<F, [u32; 16], WIDTH>(message, permute)
+    }
+
+    /// The permutation, given what applies the S-box of a half round to the state.
+    #[inline(always)]
+    pub fn permute_with(state: &mut [F; WIDTH], sbox_layer: impl Fn(&mut [F; WIDTH], usize)) {
+        // Where the matrix comes first, the same loop runs half a turn out of step.
+        let lead = usize::from(!Self::SBOX_FIRST);
+        for turn in rolled(0..HALF_ROUNDS + lead) {
+            if turn >= lead {
+                sbox_layer(state, turn - lead);
+            }
+            if Self::SBOX_FIRST || turn < HALF_ROUNDS {
+                *state = Self::linear_layer(state, &Self::CONSTANTS[turn]);
+            }
+        }
+    }
 
     /// The matrix, then the constants of one half round.
     #[inline(always)]
@@ -114,7 +136,7 @@ impl<const INSTANCE: u8> Lanes for Rescue<INSTANCE> {
 impl<const INSTANCE: u8> Hash for Rescue<INSTANCE> {
     type Digest = [u32; 8];
     const FIELD: Option<FieldId> = Some(F::ID);
-    const TUNING: Tuning = Tuning { narrow_levels: 1, tip_width: 32, ..Tuning::heavy(6_000.0, 85_000.0) };
+    const TUNING: Tuning = Tuning { narrow_levels: 1, tip_width: 32, ..Tuning::heavy(9_000.0, 85_000.0) };
 
     fn standard() -> Self {
         Self
@@ -122,12 +144,15 @@ impl<const INSTANCE: u8> Hash for Rescue<INSTANCE> {
 
     #[inline(always)]
     fn hash(&self, message: &(impl Message + ?Sized)) -> [u32; 8] {
-        Self::SPONGE.hash::<F, [u32; 16], WIDTH>(message, |state| self.permute(state))
+        Self::hash_with(message, |state| self.permute(state))
     }
 
     #[inline(always)]
     fn merge(&self, left: [u32; 8], right: [u32; 8]) -> [u32; 8] {
-        self.hash(&Pair(left, right))
+        // Where an S-box comes last, only the digest's lanes need it.
+        let lanes = |half_round| if Self::SBOX_FIRST || half_round + 1 < HALF_ROUNDS { WIDTH } else { 4 };
+        let layer = |state: &mut _, half_round| sbox_layer(state, half_round, lanes(half_round));
+        Self::hash_with(&Pair(left, right), |state| Self::permute_with(state, layer))
     }
 }
 
@@ -137,23 +162,16 @@ impl<const INSTANCE: u8> FieldHash for Rescue<INSTANCE> {
 
     #[inline(always)]
     fn permute(&self, state: &mut [F; WIDTH]) {
-        for half_round in rolled(0..HALF_ROUNDS) {
-            if Self::SBOX_FIRST {
-                sbox_layer(state, half_round);
-            }
-            *state = Self::linear_layer(state, &Self::CONSTANTS[half_round]);
-            if !Self::SBOX_FIRST {
-                sbox_layer(state, half_round);
-            }
-        }
+        Self::permute_with(state, |state, half_round| sbox_layer(state, half_round, WIDTH));
     }
 }
 
-/// The S-box on every lane. The state rotates through one copy of the code, a group at a time.
+/// The S-box on the first `lanes` at least. The state rotates through one copy of the code, a group at a time.
 #[inline(always)]
-fn sbox_layer(state: &mut [F; WIDTH], half_round: usize) {
-    for _ in rolled(0..WIDTH / GROUP) {
-        *state = rotate_in::<GROUP>(state, sbox(from_fn(|i| state[i]), half_round));
+fn sbox_layer(state: &mut [F; WIDTH], half_round: usize, lanes: usize) {
+    for i in rolled(0..WIDTH / GROUP) {
+        let group: [F; GROUP] = from_fn(|i| state[i]);
+        *state = rotate_in(state, if lanes == WIDTH || i * GROUP < lanes { sbox(group, half_round) } else { group });
     }
 }
 
@@ -163,9 +181,22 @@ fn rotate_in<const N: usize>(state: &[F; WIDTH], last: [F; N]) -> [F; WIDTH] {
     from_fn(|i| if i + N < WIDTH { state[i + N] } else { last[i + N - WIDTH] })
 }
 
+/// What the S-box can raise to a power: an element, or a vector of them.
+pub trait Power: Copy + Mul<Output = Self> {
+    /// `self * self`.
+    fn square(self) -> Self;
+}
+
+impl Power for F {
+    #[inline(always)]
+    fn square(self) -> Self {
+        F::square(self)
+    }
+}
+
 /// `x^7` in even half rounds, and its inverse in odd ones.
 #[inline(always)]
-fn sbox<const N: usize>(x: [F; N], half_round: usize) -> [F; N] {
+pub fn sbox<T: Power, const N: usize>(x: [T; N], half_round: usize) -> [T; N] {
     if half_round.is_multiple_of(2) {
         let x2 = square(x);
         return multiply(multiply(x2, x), square(x2));
@@ -182,18 +213,24 @@ fn sbox<const N: usize>(x: [F; N], half_round: usize) -> [F; N] {
 }
 
 #[inline(always)]
-fn square<const N: usize>(x: [F; N]) -> [F; N] {
-    from_fn(|i| x[i].square())
+fn square<T: Power, const N: usize>(mut x: [T; N]) -> [T; N] {
+    for i in 0..N {
+        x[i] = x[i].square();
+    }
+    x
 }
 
 #[inline(always)]
-fn multiply<const N: usize>(a: [F; N], b: [F; N]) -> [F; N] {
-    from_fn(|i| a[i] * b[i])
+fn multiply<T: Power, const N: usize>(mut a: [T; N], b: [T; N]) -> [T; N] {
+    for i in 0..N {
+        a[i] = a[i] * b[i];
+    }
+    a
 }
 
 /// `x^(8^count)`.
 #[inline(always)]
-fn eighth_powers<const N: usize>(mut x: [F; N], count: usize) -> [F; N] {
+fn eighth_powers<T: Power, const N: usize>(mut x: [T; N], count: usize) -> [T; N] {
     if count == 1 {
         return square(square(square(x)));
     }

@@ -18,7 +18,7 @@ impl BlockHash for Sha1 {
     type Digest = [u32; 5];
     const START: [u32; 6] = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476, 0xc3d2_e1f0, 0];
     const PADDING: usize = 9;
-    const TUNING: Tuning = Tuning::light(50.0, 700.0);
+    const TUNING: Tuning = Tuning::light(100.0, 1_000.0);
 
     #[inline(always)]
     fn pad(block: &mut [u32; 16], at: Position) {

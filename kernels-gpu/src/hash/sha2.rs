@@ -154,7 +154,7 @@ impl<const WORDS: usize> BlockHash for Sha256<WORDS> {
     type Digest = [u32; WORDS];
     const START: [u32; 8] = if WORDS == 7 { halves(&SQUARE_ROOTS[1], 0) } else { IV_256 };
     const PADDING: usize = 9;
-    const TUNING: Tuning = Tuning::long(90.0, 2_000.0);
+    const TUNING: Tuning = Tuning::long(160.0, 2_200.0);
 
     #[inline(always)]
     fn pad(block: &mut [u32; 16], at: Position) {
@@ -187,7 +187,7 @@ impl<const WORDS: usize> BlockHash for Sha512<WORDS> {
         _ => IV_512,
     };
     const PADDING: usize = 17;
-    const TUNING: Tuning = Tuning::long(200.0, 3_300.0);
+    const TUNING: Tuning = Tuning::long(550.0, 3_300.0);
 
     #[inline(always)]
     fn pad(block: &mut [u32; 32], at: Position) {

@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use crate::autolykos::{DRAWS, Limbs, draw, element, first_index, hit, seed};
+use crate::autolykos::{DRAWS, Limbs, draw, element, first_index, hash_with, hit};
 use crate::block::{Block, Row, Slots};
 use crate::launch::{Hits, Table};
 use crate::word::{Words, rolled};
@@ -29,9 +29,17 @@ pub fn hits(block: &Block, job: Hits) {
     let index = |thread: u32| block.index() * u64::from(count) + u64::from(thread);
     block.phase(|thread| {
         let nonce = job.nonces.first.wrapping_add(index(thread));
-        let first = first_index(&Row::whole(block, job.first_template), nonce, table_len);
-        let element: Limbs = block.load(job.table, 32 * u64::from(first));
-        block.store_slot(seeds, thread, seed(&Row::whole(block, job.seed_template), nonce, element));
+        // The first hash and the seed share one copy of BLAKE2b, for the instruction cache's sake.
+        let (mut template, mut element): (_, Limbs) = (job.first_template, [0; 8]);
+        for turn in rolled(0..2) {
+            let hash = hash_with(&Row::whole(block, template), element, nonce);
+            if turn == 0 {
+                element = block.load(job.table, 32 * u64::from(first_index(&hash, table_len)));
+                template = job.seed_template;
+            } else {
+                block.store_slot(seeds, thread, hash);
+            }
+        }
     });
     block.phase(|thread| {
         let half = thread % 2;

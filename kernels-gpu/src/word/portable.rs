@@ -18,6 +18,11 @@ pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
 }
 
 #[inline(always)]
+pub fn add3(a: u32, b: u32, c: u32) -> u32 {
+    a.wrapping_add(b).wrapping_add(c)
+}
+
+#[inline(always)]
 pub fn funnel_left(low: u32, high: u32, bits: u32) -> u32 {
     (super::join(low, high) << bits >> 32) as u32
 }

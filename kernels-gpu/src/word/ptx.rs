@@ -38,6 +38,11 @@ pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
     instruction!("mad.lo.u32 {}, {}, {}, {};", reg32, reg32 a, reg32 b, reg32 c)
 }
 
+#[inline(always)]
+pub fn add3(a: u32, b: u32, c: u32) -> u32 {
+    instruction!("{{ .reg .u32 t; add.u32 t, {1}, {2}; add.u32 {0}, t, {3}; }}", reg32, reg32 a, reg32 b, reg32 c)
+}
+
 /// The high half of `high:low << bits`.
 #[inline(always)]
 pub fn funnel_left(low: u32, high: u32, bits: u32) -> u32 {
