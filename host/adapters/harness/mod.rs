@@ -79,8 +79,8 @@ fn check(hash: &str, device: &Device, shape: Shape, setup: Setup) -> Result<Cont
 
 fn race(contest: &Contest, device: &Device) -> Result<()> {
     let (stock, ours) = (fastest(&contest.stock, device)?, fastest(&contest.adapter, device)?);
-    println!("\nstock: {:.1?}, the best of {}\n{}", stock.time, stock.count, stock.phases);
-    println!("hashgrove: {:.1?}, the best of {}\n{}{}", ours.time, ours.count, ours.phases, ours.stats);
+    println!("\nstock: {:.2?}, the best of {}\n{}", stock.time, stock.count, stock.phases);
+    println!("hashgrove: {:.2?}, the best of {}\n{}{}", ours.time, ours.count, ours.phases, ours.stats);
     println!("\nstock / hashgrove = {:.2}", stock.time.div_duration_f64(ours.time));
     Ok(())
 }
