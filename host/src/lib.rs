@@ -47,3 +47,8 @@ pub use messages::{Messages, Rows};
 pub use search::*;
 pub use selftest::*;
 pub use stats::Stats;
+
+/// Runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

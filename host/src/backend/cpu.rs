@@ -15,6 +15,8 @@ use crate::{Encoding, Error, Hash, Hasher, Result};
 
 /// A task should take about this long: enough to be worth waking a thread for.
 const TASK_NS: f64 = 40_000.0;
+/// Tasks for each thread in a large job, so that all finish at about the same time.
+const TASKS_PER_THREAD: usize = 16;
 /// Input from which one BLAKE3 subtree is worth several threads.
 const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
 
@@ -27,6 +29,21 @@ pub(super) fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
     }
 }
 
+/// Asks for huge pages under fresh memory, whose faults otherwise cost more than a cheap hash of it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(pages) = bytes.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
+        let (pointer, len) = (pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE);
+        // SAFETY: the range is ours, and this advice does not change its contents.
+        let _ = unsafe { rustix::mm::madvise(pointer, len, rustix::mm::Advice::LinuxHugepage) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u8]) {}
+
 /// How many merges, or blocks of 64 bytes, make a task.
 pub(super) fn merges_per_task(hash: &Hash) -> usize {
     ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1)
@@ -34,7 +51,9 @@ pub(super) fn merges_per_task(hash: &Hash) -> usize {
 
 impl Backend for Cpu {
     fn allocate(&mut self, len: usize) -> Result<Memory> {
-        Ok(Memory::Host(zeros(len)?))
+        let mut bytes = zeros(len)?;
+        prefer_huge_pages(&mut bytes);
+        Ok(Memory::Host(bytes))
     }
 
     fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()> {
@@ -42,7 +61,7 @@ impl Backend for Cpu {
     }
 
     fn read(&mut self, from: View, to: &mut [u8]) -> Result<()> {
-        const PIECE: usize = 1 << 20;
+        const PIECE: usize = 256 << 10;
         from.on_host()?.par_chunks(PIECE).zip(to.par_chunks_mut(PIECE)).for_each(|(from, to)| to.copy_from_slice(from));
         Ok(())
     }
@@ -92,9 +111,8 @@ impl Backend for Cpu {
                     (above, &*below)
                 }
             };
-            let parents = &mut nodes[levels.parents_at * size..][..levels.width.div_ceil(2) * size];
-            build_level(&levels, &below[..levels.width * size], parents);
-            (levels, children) = levels.after(1);
+            let built = build_tiles(&levels, &below[..levels.width * size], nodes);
+            (levels, children) = levels.after(built);
         }
         Ok(())
     }
@@ -150,15 +168,37 @@ fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &
     }
 }
 
+/// Builds some of `levels` in one parallel pass, a subtree a task, and says how many.
+fn build_tiles(levels: &Levels, children: &[u8], mut nodes: &mut [u8]) -> u32 {
+    let size = levels.instance.digest_len;
+    let for_each_thread = levels.width / (TASKS_PER_THREAD * rayon::current_num_threads());
+    let tile = for_each_thread.max(merges_per_task(levels.instance.hash)).next_power_of_two().max(2);
+    let depth = levels.depth.min(tile.ilog2());
+    let mut tiles: Vec<_> = children.chunks(tile * size).map(|children| (children, Vec::new())).collect();
+    let each_level: Vec<_> = (0..depth).map(|built| levels.after(built).0).collect();
+    for (level, built) in each_level.iter().zip(1..) {
+        // Each level lies before the one below it.
+        let (above, parents) = std::mem::take(&mut nodes).split_at_mut(level.parents_at * size);
+        let parts = parents[..level.width.div_ceil(2) * size].chunks_mut((tile >> built) * size);
+        tiles.iter_mut().zip(parts).for_each(|((_, parents), part)| parents.push(part));
+        nodes = above;
+    }
+    tiles.into_par_iter().with_max_len(1).for_each(|(mut children, parts)| {
+        for (level, parents) in each_level.iter().zip(parts) {
+            build_level(level, children, parents);
+            children = parents;
+        }
+    });
+    depth
+}
+
+/// Builds the parents of a run of children that starts at an even index of the first of `levels`.
 fn build_level(levels: &Levels, children: &[u8], parents: &mut [u8]) {
     let Instance { hash, value, digest_len: size } = levels.instance;
-    let (merge, task) = (hash.routines().merge, merges_per_task(hash) * size);
-    let (paired, last) = parents.split_at_mut(levels.width / 2 * size);
+    let merge = hash.routines().merge;
+    let (paired, last) = parents.split_at_mut(children.len() / (2 * size) * size);
     let (pairs, odd) = children.split_at(2 * paired.len());
-    pairs
-        .par_chunks(2 * task)
-        .zip(paired.par_chunks_mut(task))
-        .for_each(|(pairs, parents)| merge(value, pairs, parents));
+    merge(value, pairs, paired);
     match levels.odd {
         _ if odd.is_empty() => {}
         Odd::Promote => last.copy_from_slice(odd),

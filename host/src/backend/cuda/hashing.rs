@@ -10,7 +10,7 @@ use hashgrove_kernels::registry::modules;
 
 use super::job::Job;
 use super::queue::{Shape, part, rest};
-use super::stage::{PIECE, Stage};
+use super::stage::{PIECE, Stage, piece_for};
 use crate::backend::{Joined, Target};
 use crate::hash::Instance;
 use crate::messages::Shape as Form;
@@ -125,13 +125,14 @@ impl Job<'_> {
 
     fn hash_streaming(&mut self, instance: Instance, messages: &Joined, batch: Batch) -> Result<()> {
         let (gpu, first) = (self.gpu, &messages.parts[0]);
+        let total = messages.packed_len(0..messages.count());
         let ranges = match first.shape {
-            Form::Ragged(_) => messages.ranges(PIECE / 4 * 3, RAGGED_COUNT),
-            _ => messages.ranges(PIECE, PIECE),
+            Form::Ragged(_) => messages.ranges(piece_for(total) / 4 * 3, RAGGED_COUNT),
+            _ => messages.ranges(piece_for(total), PIECE),
         };
         let module = gpu.module(instance.hash.module())?;
         let kernel = module.kernel("rows")?;
-        self.stream(messages.packed_len(0..messages.count()), ranges.len(), |stage, i| {
+        self.stream(total, ranges.len(), |stage, i| {
             let range = &ranges[i];
             let len = messages.packed_len(range.clone());
             let launch = |stage: &Stage, layout| {
@@ -143,7 +144,7 @@ impl Job<'_> {
                 _ if len > PIECE => {
                     // One long message, which gets memory of its own.
                     let memory = gpu.heap.allocate(len)?;
-                    let data = Span { address: memory.address(), len_bytes: len as u64 };
+                    let data = memory.span();
                     // SAFETY: the queue is waited for below, while `memory` is held.
                     let queued =
                         messages.with_packed(range.clone(), |bytes| unsafe { stage.upload_bytes(bytes, data) });
@@ -151,7 +152,7 @@ impl Job<'_> {
                 }
                 Form::Ragged(offsets) if range.len() > 1 => {
                     let offsets: &[u8] = bytemuck::cast_slice(&offsets[range.start..=range.end]);
-                    let (start, scratch) = (offsets.len().next_multiple_of(16), stage.scratch());
+                    let (start, scratch) = (offsets.len().next_multiple_of(16), stage.scratch(gpu)?);
                     let fill = |piece: &mut [u8]| {
                         piece[..offsets.len()].copy_from_slice(offsets);
                         messages.pack(range.clone(), &mut piece[start..])
@@ -169,7 +170,7 @@ impl Job<'_> {
                     )
                 }
                 _ => {
-                    let data = part(stage.scratch(), 0, len);
+                    let data = part(stage.scratch(gpu)?, 0, len);
                     // SAFETY: the stage holds its own memory.
                     unsafe { stage.upload(data, |piece| messages.pack(range.clone(), piece)) }?;
                     launch(stage, packed(data, messages.packed_len(range.start..range.start + 1)))

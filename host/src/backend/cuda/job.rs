@@ -28,14 +28,10 @@ impl Lane {
         let event = || Event::new(EventFlags::DEFAULT).during("cuEventCreate");
         let lane = Self { queue: Queue::new()?, events: [event()?, event()?], fault: gpu.heap.allocate(8)? };
         // SAFETY: the lane owns the word, and the copy is waited for.
-        unsafe { lane.queue.upload(&[0xff; 8], whole(&lane.fault)) }?;
+        unsafe { lane.queue.upload(&[0xff; 8], lane.fault.span()) }?;
         lane.queue.wait()?;
         Ok(lane)
     }
-}
-
-fn whole(allocation: &Allocation) -> Span {
-    Span { address: allocation.address(), len_bytes: allocation.len() as u64 }
 }
 
 /// An operation under way. The context is current on its thread.
@@ -92,7 +88,7 @@ impl<'a> Job<'a> {
     /// Memory that lasts as long as the job.
     pub(super) fn scratch(&mut self, len: usize) -> Result<Span> {
         let allocation = self.gpu.heap.allocate(len)?;
-        let span = whole(&allocation);
+        let span = allocation.span();
         self.held.push(allocation);
         Ok(span)
     }
@@ -121,7 +117,7 @@ impl<'a> Job<'a> {
             return self.upload_small(bytes);
         }
         if let Some(known) = lock(&self.gpu.values).get(hash.name()) {
-            return Ok(whole(known));
+            return Ok(known.span());
         }
         let span = self.upload_small(bytes)?;
         self.queue().wait()?;
@@ -132,7 +128,7 @@ impl<'a> Job<'a> {
     /// The word in which kernels over `field` report an element out of range.
     pub(super) fn fault(&mut self, field: Option<Field>) -> Span {
         self.unchecked = self.unchecked.or(field);
-        whole(&self.lane().fault)
+        self.lane().fault.span()
     }
 
     /// Queues a kernel.
@@ -165,7 +161,7 @@ impl<'a> Job<'a> {
         let Some(field) = self.unchecked.take() else { return Ok(()) };
         let mut word = [0; 8];
         // SAFETY: the lane owns the word.
-        unsafe { self.queue().download(whole(&self.lane().fault), &mut word) }?;
+        unsafe { self.queue().download(self.lane().fault.span(), &mut word) }?;
         match u64::from_le_bytes(word) {
             u64::MAX => Ok(()),
             index => Err(Error::NotCanonical { index, field }),

@@ -2,16 +2,21 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+
+use hashgrove_kernels::launch::Span;
 
 use super::driver::{self, Context, Handle, InContext, OUT_OF_MEMORY, call};
 use crate::device::lock;
 use crate::{Error, Result};
 
-/// Blocks up to this size are kept for reuse: the driver takes longer over one than a small job does.
-const LARGEST_KEPT: usize = 4 << 20;
-/// The most that is kept in all.
-const KEPT_BYTES: usize = 16 << 20;
+/// Blocks up to this size are kept for reuse: the driver takes longer over one than a job of that size does.
+const LARGEST_KEPT: usize = 32 << 20;
+/// Up to this size a block is rounded up to a power of two, so that it fits more requests.
+const LARGEST_ROUNDED: usize = 2 << 20;
+/// The most that is kept, together with what stages have in use.
+const SPARE_BYTES: usize = 48 << 20;
 
 /// Device memory that is freed when dropped.
 struct Block {
@@ -44,12 +49,13 @@ impl Drop for Ready {
 /// Allocates on one card. The context must be current.
 pub struct Heap {
     kept: Mutex<Vec<InContext<Block>>>,
+    staged_bytes: AtomicUsize,
     context: Arc<Context>,
 }
 
 impl Heap {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
-        Arc::new(Self { kept: Mutex::default(), context: context.clone() })
+        Arc::new(Self { kept: Mutex::default(), staged_bytes: AtomicUsize::new(0), context: context.clone() })
     }
 
     /// The bytes that are free, and the card's total.
@@ -67,7 +73,7 @@ impl Heap {
     }
 
     fn block(&self, len: usize) -> Result<InContext<Block>> {
-        let capacity = if len <= LARGEST_KEPT { len.next_power_of_two().max(512) } else { len };
+        let capacity = if len <= LARGEST_ROUNDED { len.next_power_of_two().max(512) } else { len };
         let mut kept = lock(&self.kept);
         if let Some(at) = kept.iter().rposition(|block| block.capacity == capacity) {
             return Ok(kept.remove(at));
@@ -90,12 +96,26 @@ impl Heap {
 
     fn keep(&self, block: InContext<Block>) {
         if block.capacity <= LARGEST_KEPT {
-            let mut kept = lock(&self.kept);
-            kept.push(block);
-            while kept.iter().map(|block| block.capacity).sum::<usize>() > KEPT_BYTES {
-                kept.remove(0);
-            }
+            lock(&self.kept).push(block);
+            self.trim();
         }
+    }
+
+    /// Frees the oldest kept blocks until the rest are within [`SPARE_BYTES`].
+    fn trim(&self) {
+        let mut kept = lock(&self.kept);
+        let room = SPARE_BYTES.saturating_sub(self.staged_bytes.load(Ordering::Relaxed));
+        while kept.iter().map(|block| block.capacity).sum::<usize>() > room {
+            kept.remove(0);
+        }
+    }
+
+    /// Memory for a stage, which kept blocks make room for.
+    pub fn for_stage(self: &Arc<Self>, len: usize) -> Result<Staged> {
+        let memory = Staged(self.allocate(len)?);
+        self.staged_bytes.fetch_add(len, Ordering::Relaxed);
+        self.trim();
+        Ok(memory)
     }
 
     /// # Safety
@@ -142,6 +162,10 @@ impl Allocation {
         self.0.address
     }
 
+    pub(super) fn span(&self) -> Span {
+        Span { address: self.0.address, len_bytes: self.0.len as u64 }
+    }
+
     pub(super) fn is_in(&self, context: &Context) -> bool {
         self.0.heap.context.device == context.device
     }
@@ -153,6 +177,15 @@ impl Allocation {
     /// The event to wait for before reading.
     pub(super) fn ready(&self) -> Option<Handle> {
         self.0.ready.as_ref().map(|ready| ready.0)
+    }
+}
+
+/// See [`Heap::for_stage`].
+pub struct Staged(pub Allocation);
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        self.0.0.heap.staged_bytes.fetch_sub(self.0.len(), Ordering::Relaxed);
     }
 }
 

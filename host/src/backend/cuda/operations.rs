@@ -219,10 +219,10 @@ impl Job<'_> {
             (Chunks { hash, data, first_chunk: first_chunk + first as u64, values }, Shape::of(count as u64))
         };
         if let View::Host(bytes) = data {
-            let module = self.gpu.module(tree.hash.module())?;
+            let (gpu, module) = (self.gpu, self.gpu.module(tree.hash.module())?);
             self.stream(bytes.len(), bytes.len().div_ceil(PIECE), |stage, i| {
                 let piece = &bytes[i * PIECE..bytes.len().min((i + 1) * PIECE)];
-                let (arguments, shape) = chunks(part(stage.scratch(), 0, piece.len()), i * PIECE / chunk);
+                let (arguments, shape) = chunks(part(stage.scratch(gpu)?, 0, piece.len()), i * PIECE / chunk);
                 // SAFETY: the stage and the job hold the spans, which fit the chunks and their values.
                 unsafe {
                     stage.upload_bytes(piece, arguments.data)?;

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::Gpu;
 use super::driver::During;
-use super::memory::{Allocation, Pinned};
+use super::memory::{Pinned, Staged};
 use super::queue::{Queue, part, rest};
 use crate::Result;
 use crate::device::lock;
@@ -22,24 +22,31 @@ pub const PIECE: usize = 2 << 20;
 /// The most threads that one transfer uses, and the most stages that are kept.
 const STAGES: usize = 16;
 
+/// The size of the pieces of an input of `len` bytes: small enough to give every thread one.
+pub fn piece_for(len: usize) -> usize {
+    (len / STAGES).clamp(32 << 10, PIECE)
+}
+
 pub struct Stage {
     pub queue: Queue,
     /// Each buffer, and the event after its last copy.
     ring: [(Pinned, Event); 2],
-    scratch: Allocation,
+    /// Held only while a transfer uses the stage.
+    scratch: Option<Staged>,
 }
 
 impl Stage {
-    fn new(gpu: &Gpu) -> Result<Self> {
+    fn new() -> Result<Self> {
         let slot = || -> Result<_> {
             Ok((Pinned::new(PIECE)?, Event::new(EventFlags::DISABLE_TIMING).during("cuEventCreate")?))
         };
-        Ok(Self { queue: Queue::new()?, ring: [slot()?, slot()?], scratch: gpu.heap.allocate(PIECE)? })
+        Ok(Self { queue: Queue::new()?, ring: [slot()?, slot()?], scratch: None })
     }
 
     /// The stage's own device memory, which the order of its queue keeps from being overwritten early.
-    pub fn scratch(&self) -> Span {
-        Span { address: self.scratch.address(), len_bytes: PIECE as u64 }
+    pub fn scratch(&mut self, gpu: &Gpu) -> Result<Span> {
+        let scratch = self.scratch.take().map_or_else(|| gpu.heap.for_stage(PIECE), Ok)?;
+        Ok(self.scratch.insert(scratch).0.span())
     }
 
     /// Lets `fill` write a piece as long as `to`, and queues its upload.
@@ -100,11 +107,14 @@ impl Gpu {
             {
                 let stage = match &mut in_use.0 {
                     Some(stage) => stage,
-                    none => none.insert({ lock(&self.stages).pop() }.map_or_else(|| Stage::new(self), Ok)?),
+                    none => none.insert({ lock(&self.stages).pop() }.map_or_else(Stage::new, Ok)?),
                 };
                 work(stage, piece)?;
             }
-            in_use.0.as_ref().map_or(Ok(()), |stage| stage.queue.wait())?;
+            if let Some(stage) = &mut in_use.0 {
+                stage.queue.wait()?;
+                stage.scratch = None;
+            }
             let mut stages = lock(&self.stages);
             let is_wanted = stages.len() < STAGES;
             stages.extend(in_use.0.take().filter(|_| is_wanted));
