@@ -68,6 +68,24 @@ impl<'a> Joined<'a> {
         Ok(())
     }
 
+    /// As [`Self::pack`], on up to `threads` threads. The messages have one length, but for a short last one.
+    #[cfg(feature = "cuda")]
+    pub fn pack_in_parts(&self, range: Range<usize>, out: &mut [u8], threads: usize) -> Result<()> {
+        use rayon::prelude::*;
+
+        const SMALLEST_PART: usize = 32 << 10;
+        let threads = threads.min(out.len() / SMALLEST_PART);
+        if threads < 2 {
+            return self.pack(range, out);
+        }
+        // A multiple of eight messages keeps each part aligned.
+        let count = range.len().div_ceil(threads).next_multiple_of(8);
+        let parts = out.par_chunks_mut(count * self.packed_len(range.start..range.start + 1)).enumerate();
+        parts.try_for_each(|(i, out)| {
+            self.pack(range.start + i * count..range.end.min(range.start + (i + 1) * count), out)
+        })
+    }
+
     /// Calls `read` with what [`Self::pack`] writes.
     pub fn with_packed<T>(&self, range: Range<usize>, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         with_scratch(self.packed_len(range.clone()), |bytes| {

@@ -15,6 +15,8 @@ use crate::message::{Encoded, Encoding};
 use crate::tuning::Tuning;
 use crate::word::Words;
 
+#[cfg(target_arch = "x86_64")]
+mod merges;
 mod native;
 mod rescue;
 

@@ -86,7 +86,11 @@ pub const fn native_blake3() -> Routines {
             }
         },
         merge: |_, children, parents| {
-            for (pair, parent) in children.chunks_exact(64).zip(parents.chunks_exact_mut(32)) {
+            #[cfg(target_arch = "x86_64")]
+            let done = super::merges::merge_eights(children, parents);
+            #[cfg(not(target_arch = "x86_64"))]
+            let done = 0;
+            for (pair, parent) in children.chunks_exact(64).zip(parents.chunks_exact_mut(32)).skip(done) {
                 parent.copy_from_slice(blake3::hash(pair).as_bytes());
             }
         },

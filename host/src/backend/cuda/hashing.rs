@@ -10,7 +10,7 @@ use hashgrove_kernels::registry::modules;
 
 use super::job::Job;
 use super::queue::{Shape, part, rest};
-use super::stage::{PIECE, Stage, piece_for};
+use super::stage::{PIECE, Stage, threads_for};
 use crate::backend::{Joined, Target};
 use crate::hash::Instance;
 use crate::messages::Shape as Form;
@@ -127,12 +127,14 @@ impl Job<'_> {
         let (gpu, first) = (self.gpu, &messages.parts[0]);
         let total = messages.packed_len(0..messages.count());
         let ranges = match first.shape {
-            Form::Ragged(_) => messages.ranges(piece_for(total) / 4 * 3, RAGGED_COUNT),
-            _ => messages.ranges(piece_for(total), PIECE),
+            Form::Ragged(_) => messages.ranges(PIECE / 4 * 3, RAGGED_COUNT),
+            _ => messages.ranges(PIECE, PIECE),
         };
+        // With few pieces, the idle threads help to fill each: more pieces would only queue for the driver.
+        let helpers = rayon::current_num_threads() / ranges.len().max(1);
         let module = gpu.module(instance.hash.module())?;
         let kernel = module.kernel("rows")?;
-        self.stream(total, ranges.len(), |stage, i| {
+        self.stream(total, ranges.len(), |stage, scratch, i| {
             let range = &ranges[i];
             let len = messages.packed_len(range.clone());
             let launch = |stage: &Stage, layout| {
@@ -152,12 +154,12 @@ impl Job<'_> {
                 }
                 Form::Ragged(offsets) if range.len() > 1 => {
                     let offsets: &[u8] = bytemuck::cast_slice(&offsets[range.start..=range.end]);
-                    let (start, scratch) = (offsets.len().next_multiple_of(16), stage.scratch(gpu)?);
+                    let start = offsets.len().next_multiple_of(16);
                     let fill = |piece: &mut [u8]| {
                         piece[..offsets.len()].copy_from_slice(offsets);
                         messages.pack(range.clone(), &mut piece[start..])
                     };
-                    // SAFETY: the stage holds its own memory.
+                    // SAFETY: `stream` holds the scratch memory until it has waited.
                     unsafe { stage.upload(part(scratch, 0, start + len), fill) }?;
                     let base = first.range_of(range.start).start as u64;
                     launch(
@@ -170,23 +172,29 @@ impl Job<'_> {
                     )
                 }
                 _ => {
-                    let data = part(stage.scratch(gpu)?, 0, len);
-                    // SAFETY: the stage holds its own memory.
-                    unsafe { stage.upload(data, |piece| messages.pack(range.clone(), piece)) }?;
+                    let data = part(scratch, 0, len);
+                    // SAFETY: `stream` holds the scratch memory until it has waited.
+                    unsafe { stage.upload(data, |piece| messages.pack_in_parts(range.clone(), piece, helpers)) }?;
                     launch(stage, packed(data, messages.packed_len(range.start..range.start + 1)))
                 }
             }
         })
     }
 
-    /// Runs `work` for each of `count` pieces of an input of `len` bytes, after all that is queued.
+    /// Runs `work` for each of `count` pieces of an input of `len` bytes, after all that is queued. It is
+    /// given device memory for a piece, which the order of its stage's queue keeps from being overwritten early.
     pub(super) fn stream(
         &mut self,
         len: usize,
         count: usize,
-        work: impl Fn(&mut Stage, usize) -> Result<()> + Sync,
+        work: impl Fn(&mut Stage, Span, usize) -> Result<()> + Sync,
     ) -> Result<()> {
         self.stats.uploaded_bytes += len as u64;
+        let scratch = self.gpu.heap.for_stages(threads_for(count) * PIECE)?;
+        let work = |stage: &mut Stage, i| {
+            let own = part(scratch.0.span(), stage.number * PIECE, PIECE);
+            work(stage, own, i)
+        };
         self.timed(|stats| &mut stats.streaming, |job| job.gpu.in_stages(count, work))
     }
 }

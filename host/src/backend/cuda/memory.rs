@@ -101,17 +101,20 @@ impl Heap {
         }
     }
 
-    /// Frees the oldest kept blocks until the rest are within [`SPARE_BYTES`].
+    /// Frees kept blocks until the rest are within [`SPARE_BYTES`]. The largest go first, since a free
+    /// costs the same at any size, but the newest is spared where it fits.
     fn trim(&self) {
         let mut kept = lock(&self.kept);
         let room = SPARE_BYTES.saturating_sub(self.staged_bytes.load(Ordering::Relaxed));
         while kept.iter().map(|block| block.capacity).sum::<usize>() > room {
-            kept.remove(0);
+            let older = kept.len() - usize::from(kept.last().is_some_and(|newest| newest.capacity <= room));
+            let largest = (0..older).rev().max_by_key(|&i| kept[i].capacity).unwrap_or(0);
+            kept.remove(largest);
         }
     }
 
-    /// Memory for a stage, which kept blocks make room for.
-    pub fn for_stage(self: &Arc<Self>, len: usize) -> Result<Staged> {
+    /// Memory for the stages of a transfer, which kept blocks make room for.
+    pub fn for_stages(self: &Arc<Self>, len: usize) -> Result<Staged> {
         let memory = Staged(self.allocate(len)?);
         self.staged_bytes.fetch_add(len, Ordering::Relaxed);
         self.trim();
@@ -180,7 +183,7 @@ impl Allocation {
     }
 }
 
-/// See [`Heap::for_stage`].
+/// See [`Heap::for_stages`].
 pub struct Staged(pub Allocation);
 
 impl Drop for Staged {

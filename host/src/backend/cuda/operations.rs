@@ -219,11 +219,11 @@ impl Job<'_> {
             (Chunks { hash, data, first_chunk: first_chunk + first as u64, values }, Shape::of(count as u64))
         };
         if let View::Host(bytes) = data {
-            let (gpu, module) = (self.gpu, self.gpu.module(tree.hash.module())?);
-            self.stream(bytes.len(), bytes.len().div_ceil(PIECE), |stage, i| {
+            let module = self.gpu.module(tree.hash.module())?;
+            self.stream(bytes.len(), bytes.len().div_ceil(PIECE), |stage, scratch, i| {
                 let piece = &bytes[i * PIECE..bytes.len().min((i + 1) * PIECE)];
-                let (arguments, shape) = chunks(part(stage.scratch(gpu)?, 0, piece.len()), i * PIECE / chunk);
-                // SAFETY: the stage and the job hold the spans, which fit the chunks and their values.
+                let (arguments, shape) = chunks(part(scratch, 0, piece.len()), i * PIECE / chunk);
+                // SAFETY: `stream` and the job hold the spans, which fit the chunks and their values.
                 unsafe {
                     stage.upload_bytes(piece, arguments.data)?;
                     stage.queue.launch(module.kernel("chunks")?, &arguments, shape)

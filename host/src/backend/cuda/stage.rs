@@ -1,8 +1,8 @@
 //! Transfers through a small, reused ring of pinned buffers, which several threads fill at once.
 //!
 //! The driver moves ordinary memory at a seventh of the bus's speed, and pinning a large input takes
-//! longer than copying it. So each thread takes a stage: a stream, two pinned buffers that it fills
-//! in turn, and a buffer on the device for a kernel to read.
+//! longer than copying it. So each thread takes a stage: a stream, and two pinned buffers that it
+//! fills in turn.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::Gpu;
 use super::driver::During;
-use super::memory::{Pinned, Staged};
+use super::memory::Pinned;
 use super::queue::{Queue, part, rest};
 use crate::Result;
 use crate::device::lock;
@@ -22,17 +22,17 @@ pub const PIECE: usize = 2 << 20;
 /// The most threads that one transfer uses, and the most stages that are kept.
 const STAGES: usize = 16;
 
-/// The size of the pieces of an input of `len` bytes: small enough to give every thread one.
-pub fn piece_for(len: usize) -> usize {
-    (len / STAGES).clamp(32 << 10, PIECE)
+/// The number of threads that a transfer of `count` pieces uses.
+pub fn threads_for(count: usize) -> usize {
+    count.min(STAGES).min(rayon::current_num_threads())
 }
 
 pub struct Stage {
     pub queue: Queue,
     /// Each buffer, and the event after its last copy.
     ring: [(Pinned, Event); 2],
-    /// Held only while a transfer uses the stage.
-    scratch: Option<Staged>,
+    /// Its number among the stages of the transfer that is using it.
+    pub number: usize,
 }
 
 impl Stage {
@@ -40,13 +40,7 @@ impl Stage {
         let slot = || -> Result<_> {
             Ok((Pinned::new(PIECE)?, Event::new(EventFlags::DISABLE_TIMING).during("cuEventCreate")?))
         };
-        Ok(Self { queue: Queue::new()?, ring: [slot()?, slot()?], scratch: None })
-    }
-
-    /// The stage's own device memory, which the order of its queue keeps from being overwritten early.
-    pub fn scratch(&mut self, gpu: &Gpu) -> Result<Span> {
-        let scratch = self.scratch.take().map_or_else(|| gpu.heap.for_stage(PIECE), Ok)?;
-        Ok(self.scratch.insert(scratch).0.span())
+        Ok(Self { queue: Queue::new()?, ring: [slot()?, slot()?], number: 0 })
     }
 
     /// Lets `fill` write a piece as long as `to`, and queues its upload.
@@ -100,7 +94,7 @@ impl Gpu {
     /// Runs `work` for each of `count` pieces, on several threads with a stage each, and waits for it all.
     pub(super) fn in_stages(&self, count: usize, work: impl Fn(&mut Stage, usize) -> Result<()> + Sync) -> Result<()> {
         let next = AtomicUsize::new(0);
-        let run_stage = || {
+        let run_stage = |number| {
             let mut in_use = InUse(None);
             while let piece = next.fetch_add(1, Ordering::Relaxed)
                 && piece < count
@@ -109,20 +103,19 @@ impl Gpu {
                     Some(stage) => stage,
                     none => none.insert({ lock(&self.stages).pop() }.map_or_else(Stage::new, Ok)?),
                 };
+                stage.number = number;
                 work(stage, piece)?;
             }
-            if let Some(stage) = &mut in_use.0 {
-                stage.queue.wait()?;
-                stage.scratch = None;
-            }
+            in_use.0.as_ref().map_or(Ok(()), |stage| stage.queue.wait())?;
             let mut stages = lock(&self.stages);
             let is_wanted = stages.len() < STAGES;
             stages.extend(in_use.0.take().filter(|_| is_wanted));
             Ok(())
         };
-        let threads = count.min(STAGES).min(rayon::current_num_threads());
-        let run_thread = |_| self.context.with(run_stage).inspect_err(|_| next.store(count, Ordering::Relaxed));
-        (0..threads).into_par_iter().with_max_len(1).try_for_each(run_thread)
+
+        let run_thread =
+            |number| self.context.with(|| run_stage(number)).inspect_err(|_| next.store(count, Ordering::Relaxed));
+        (0..threads_for(count)).into_par_iter().with_max_len(1).try_for_each(run_thread)
     }
 
     /// Copies `from` to the device, and waits.
