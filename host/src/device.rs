@@ -1,6 +1,7 @@
 //! The handle that every operation goes through, and its choice of where a job runs.
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -10,6 +11,9 @@ use crate::{Error, Result, Stats};
 
 /// The size of GPU that `auto` reckons with before it has started the driver.
 const ASSUMED_MULTIPROCESSORS: u32 = 80;
+
+/// See [`Device::keep_memory`].
+const KEPT_BYTES: usize = 48 << 20;
 
 /// Where work runs: on a GPU, on the CPU, or on whichever is faster. The results are the same bytes.
 ///
@@ -32,6 +36,7 @@ struct Shared {
     choice: Choice,
     gpu: OnceLock<Result<Gpu>>,
     stats: Mutex<Stats>,
+    kept_bytes: AtomicUsize,
     /// Seconds that the GPU would have saved, had the driver been started.
     forgone_seconds: Mutex<f64>,
 }
@@ -76,7 +81,13 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Device {
     fn new(choice: Choice, gpu: OnceLock<Result<Gpu>>) -> Self {
-        Self(Arc::new(Shared { choice, gpu, stats: Mutex::default(), forgone_seconds: Mutex::default() }))
+        Self(Arc::new(Shared {
+            choice,
+            gpu,
+            stats: Mutex::default(),
+            kept_bytes: KEPT_BYTES.into(),
+            forgone_seconds: Mutex::default(),
+        }))
     }
 
     /// Runs each job on GPU 0 or on the CPU, whichever is faster, and on the CPU if there is no GPU.
@@ -127,6 +138,19 @@ impl Device {
         std::mem::take(&mut lock(&self.0.stats))
     }
 
+    /// Lets the device and its clones keep this many bytes of freed GPU memory for reuse, in place of
+    /// 48 MiB, from their next job on.
+    ///
+    /// The driver takes about as long to allocate and free a tree as a GPU takes to build it, so this
+    /// pays where trees of the same sizes come and go. What is kept is freed if a job runs short.
+    ///
+    /// ```
+    /// hashgrove::Device::auto().keep_memory(1 << 30);
+    /// ```
+    pub fn keep_memory(&self, bytes: usize) {
+        self.0.kept_bytes.store(bytes, Ordering::Relaxed);
+    }
+
     fn started(&self) -> &Result<Gpu> {
         self.0.gpu.get_or_init(|| Gpu::open(if let Choice::Auto(ordinal) = self.0.choice { ordinal } else { 0 }))
     }
@@ -170,7 +194,10 @@ impl Device {
     pub(crate) fn run_on<T>(&self, gpu: Option<&Gpu>, job: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
         let (mut stats, start) = (Stats::default(), Instant::now());
         let result = match gpu {
-            Some(gpu) => gpu.run(&mut stats, job),
+            Some(gpu) => {
+                gpu.keep_memory(self.0.kept_bytes.load(Ordering::Relaxed));
+                gpu.run(&mut stats, job)
+            }
             None => {
                 let result = job(&mut Cpu);
                 (stats.cpu_jobs, stats.cpu) = (1, start.elapsed());

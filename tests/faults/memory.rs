@@ -48,3 +48,17 @@ fn memory_kept_for_reuse_is_given_up_before_a_job_fails() {
         assert!(device.upload(&data).unwrap().to_vec().unwrap() == data);
     });
 }
+
+#[test]
+fn freed_memory_is_kept_up_to_the_limit_that_was_set() {
+    let _mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let free_after_a_job = |limit| {
+        device.keep_memory(limit);
+        drop(device.hash_batch(&Hash::SHA1, Messages::fixed(&[0u8; 64], 64)).unwrap());
+        device.gpu_info().unwrap().free_memory
+    };
+    let with_none_kept = free_after_a_job(0);
+    assert!(with_none_kept - free_after_a_job(usize::MAX) >= MIB);
+    assert_eq!(free_after_a_job(0), with_none_kept);
+}

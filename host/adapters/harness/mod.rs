@@ -48,6 +48,7 @@ fn run(hashes: &[&str], setup: Setup) -> Result<()> {
             (_, value) => return Err(format!("cannot use {flag:?} {value:?}\n{usage}").into()),
         }
     }
+    device.keep_memory(1 << 30);
     let card = device.gpu_info().map_or_else(|reason| format!("no GPU ({reason})"), |gpu| gpu.name);
     println!("{} CPU threads, {card}", rayon::current_num_threads());
     if !only_checks {

@@ -39,6 +39,10 @@ impl Gpu {
         match *self {}
     }
 
+    pub fn keep_memory(&self, _: usize) {
+        match *self {}
+    }
+
     pub fn run<T>(&self, _: &mut Stats, _: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
         match *self {}
     }

@@ -1,16 +1,20 @@
 //! BLAKE3 merges eight at a time. The `blake3` crate has no public way to hash many short inputs at once.
 
-use bytemuck::{bytes_of, pod_read_unaligned};
+use core::arch::x86_64::{
+    __m256i, _mm256_add_epi32 as add, _mm256_or_si256 as or, _mm256_set1_epi32 as splat,
+    _mm256_slli_epi32 as shift_left, _mm256_srli_epi32 as shift_right, _mm256_xor_si256 as xor,
+};
+use core::array::from_fn;
+
+use bytemuck::{bytes_of, must_cast, pod_read_unaligned};
 
 use crate::hash::blake2b::QUARTERS;
 use crate::hash::sha2::IV_256 as IV;
 
 const LANES: usize = 8;
-/// One word of each of eight merges. Loops over it become vector instructions.
-type Words = [u32; LANES];
 
-/// The message word that each step of a round takes, from the order of the round before.
-const NEXT_ORDER: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8];
+/// How the message words move between rounds.
+const PERMUTATION: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8];
 /// The counter, length and flags of a block that is a whole input.
 const PARAMETERS: [u32; 4] = [0, 0, 64, 11];
 
@@ -25,37 +29,42 @@ pub fn merge_eights(children: &[u8], parents: &mut [u8]) -> usize {
     groups.len() * LANES
 }
 
+/// Each vector holds one word of all eight merges.
 #[target_feature(enable = "avx2")]
 fn merge_eight(pairs: &[u8; 64 * LANES], parents: &mut [u8; 32 * LANES]) {
     let blocks: [[u32; 16]; LANES] = pod_read_unaligned(pairs);
-    let (mut m, mut v) = ([[0; LANES]; 16], [[0; LANES]; 16]);
+    let (mut m, mut v) = ([splat(0); 16], [splat(0); 16]);
     for i in 0..16 {
-        v[i] = [if i < 12 { IV[i % 8] } else { PARAMETERS[i - 12] }; LANES];
-        for lane in 0..LANES {
-            m[i][lane] = blocks[lane][i];
-        }
+        v[i] = splat(if i < 12 { IV[i % 8] } else { PARAMETERS[i - 12] } as i32);
+        m[i] = must_cast::<[u32; LANES], _>(from_fn(|lane| blocks[lane][i]));
     }
-    let mut order: [usize; 16] = core::array::from_fn(|i| i);
     for _ in 0..7 {
         macro_rules! mixes {
             ($($i:literal)*) => {$(
-                half_mix::<16, 12>(&mut v, QUARTERS[$i], &m[order[2 * $i] % 16]);
-                half_mix::<8, 7>(&mut v, QUARTERS[$i], &m[order[2 * $i + 1] % 16]);
+                half_mix::<16, 16, 12, 20>(&mut v, QUARTERS[$i], m[2 * $i]);
+                half_mix::<8, 24, 7, 25>(&mut v, QUARTERS[$i], m[2 * $i + 1]);
             )*};
         }
         mixes!(0 1 2 3 4 5 6 7);
-        order = NEXT_ORDER.map(|i| order[i]);
+        m = from_fn(|i| m[PERMUTATION[i]]);
     }
-    let digests: [[u32; 8]; LANES] = core::array::from_fn(|lane| core::array::from_fn(|i| v[i][lane] ^ v[i + 8][lane]));
+    let words: [[u32; LANES]; 16] = must_cast(v);
+    let digests: [[u32; 8]; LANES] = from_fn(|lane| from_fn(|i| words[i][lane] ^ words[i + 8][lane]));
     parents.copy_from_slice(bytes_of(&digests));
 }
 
-#[inline(always)]
-fn half_mix<const FIRST: u32, const SECOND: u32>(v: &mut [Words; 16], [a, b, c, d]: [usize; 4], x: &Words) {
-    for lane in 0..LANES {
-        v[a][lane] = v[a][lane].wrapping_add(v[b][lane]).wrapping_add(x[lane]);
-        v[d][lane] = (v[d][lane] ^ v[a][lane]).rotate_right(FIRST);
-        v[c][lane] = v[c][lane].wrapping_add(v[d][lane]);
-        v[b][lane] = (v[b][lane] ^ v[c][lane]).rotate_right(SECOND);
-    }
+/// Half of the function G. Each of its two rotations is given as a shift right and a shift left.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn half_mix<const R1: i32, const L1: i32, const R2: i32, const L2: i32>(
+    v: &mut [__m256i; 16],
+    [a, b, c, d]: [usize; 4],
+    x: __m256i,
+) {
+    v[a] = add(add(v[a], x), v[b]);
+    v[d] = xor(v[d], v[a]);
+    v[d] = or(shift_right::<R1>(v[d]), shift_left::<L1>(v[d]));
+    v[c] = add(v[c], v[d]);
+    v[b] = xor(v[b], v[c]);
+    v[b] = or(shift_right::<R2>(v[b]), shift_left::<L2>(v[b]));
 }

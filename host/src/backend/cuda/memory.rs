@@ -11,12 +11,8 @@ use super::driver::{self, Context, Handle, InContext, OUT_OF_MEMORY, call};
 use crate::device::lock;
 use crate::{Error, Result};
 
-/// Blocks up to this size are kept for reuse: the driver takes longer over one than a job of that size does.
-const LARGEST_KEPT: usize = 32 << 20;
 /// Up to this size a block is rounded up to a power of two, so that it fits more requests.
 const LARGEST_ROUNDED: usize = 2 << 20;
-/// The most that is kept, together with what stages have in use.
-const SPARE_BYTES: usize = 48 << 20;
 
 /// Device memory that is freed when dropped.
 struct Block {
@@ -46,16 +42,24 @@ impl Drop for Ready {
     }
 }
 
-/// Allocates on one card. The context must be current.
+/// Allocates on one card, and keeps freed blocks for reuse: the driver takes longer over a block than
+/// a job of that size does. The context must be current.
 pub struct Heap {
     kept: Mutex<Vec<InContext<Block>>>,
     staged_bytes: AtomicUsize,
+    /// The most that is kept, together with what stages have in use.
+    spare_bytes: AtomicUsize,
     context: Arc<Context>,
 }
 
 impl Heap {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
-        Arc::new(Self { kept: Mutex::default(), staged_bytes: AtomicUsize::new(0), context: context.clone() })
+        Arc::new(Self {
+            kept: Mutex::default(),
+            staged_bytes: AtomicUsize::new(0),
+            spare_bytes: AtomicUsize::new(0),
+            context: context.clone(),
+        })
     }
 
     /// The bytes that are free, and the card's total.
@@ -95,22 +99,27 @@ impl Heap {
     }
 
     fn keep(&self, block: InContext<Block>) {
-        if block.capacity <= LARGEST_KEPT {
+        if block.capacity <= self.spare_bytes.load(Ordering::Relaxed) {
             lock(&self.kept).push(block);
             self.trim();
         }
     }
 
-    /// Frees kept blocks until the rest are within [`SPARE_BYTES`]. The largest go first, since a free
+    /// Frees kept blocks until the rest are within the limit. The largest go first, since a free
     /// costs the same at any size, but the newest is spared where it fits.
     fn trim(&self) {
         let mut kept = lock(&self.kept);
-        let room = SPARE_BYTES.saturating_sub(self.staged_bytes.load(Ordering::Relaxed));
+        let room = self.spare_bytes.load(Ordering::Relaxed).saturating_sub(self.staged_bytes.load(Ordering::Relaxed));
         while kept.iter().map(|block| block.capacity).sum::<usize>() > room {
             let older = kept.len() - usize::from(kept.last().is_some_and(|newest| newest.capacity <= room));
             let largest = (0..older).rev().max_by_key(|&i| kept[i].capacity).unwrap_or(0);
             kept.remove(largest);
         }
+    }
+
+    pub fn keep_up_to(&self, bytes: usize) {
+        self.spare_bytes.store(bytes, Ordering::Relaxed);
+        self.trim();
     }
 
     /// Memory for the stages of a transfer, which kept blocks make room for.

@@ -100,6 +100,11 @@ impl Gpu {
         self.info.multiprocessors
     }
 
+    /// See [`crate::Device::keep_memory`].
+    pub fn keep_memory(&self, bytes: usize) {
+        self.heap.keep_up_to(bytes);
+    }
+
     /// Runs one operation, and waits for all that it queued.
     pub fn run<T>(&self, stats: &mut Stats, work: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
         self.run_job(stats, |job| work(job))
