@@ -47,7 +47,8 @@ impl Planner {
         Self {
             tuning,
             digest_bytes,
-            narrow_width: multiprocessors * tuning.wide_tile,
+            // Where a wide launch fuses levels, it is the better one even if a few SMs get no tile.
+            narrow_width: multiprocessors * tuning.wide_tile * if tuning.wide_levels > 1 { 3 } else { 4 } / 4,
             spread_width: if can_spread { multiprocessors * SPREAD_CHILDREN_PER_SM } else { 0 },
         }
     }

@@ -90,7 +90,8 @@ impl<'a> Bench<'a> {
 /// Whose code the CPU back end runs for `hash`.
 fn cpu_code(hash: &Hash) -> &'static str {
     match hash.name() {
-        "blake3" => "the blake3 crate",
+        "blake3" => "the blake3 crate, and hashgrove's own merges, with AVX2 where there is that",
+        "rescue-prime-2021" | "rp64-256" | "rpo256" => "hashgrove's own Rust, with AVX2 where there is that",
         "sha1" => "the sha1 crate",
         name if name.contains("sha") && !name.starts_with("sha3-") => "the sha2 crate",
         _ => "hashgrove's own portable Rust, without hand-written SIMD",
