@@ -105,7 +105,7 @@ fn a_file_that_changes_is_an_error() {
         }
         Ok(())
     };
-    let readers: [&dyn Fn(Source) -> Result<()>; 3] =
+    let readers: [&ReadAll; 3] =
         [&|source| batches(source, Kind::Blocks(1024)), &|source| batches(source, Kind::Lines), &|source| {
             source.absorb_into(&Device::cpu(), &mut Hasher::new(&Hash::BLAKE3)?).map(drop)
         }];
