@@ -47,6 +47,21 @@ fn each_case_that_makes_sense_has_one_verified_result() {
 }
 
 #[test]
+fn the_gpu_is_measured_against_the_faster_of_our_cpu_and_the_peer() {
+    let folder = tempfile::tempdir().unwrap();
+    let results = json(folder.path(), "--op tree --hash keccak256,rpo256 --log-size 4,5 --cpu-up-to 4");
+    let [keccak, too_large, rpo, _] = &results["results"].as_array().unwrap()[..] else { panic!("{results}") };
+    assert!(keccak["peer"]["name"] == "p3-keccak" && keccak["peer"]["lanes"].is_u64(), "{keccak}");
+    assert!(too_large["peer"].is_null() && too_large["cpu_ms"].is_null(), "{too_large}");
+    assert!(rpo["peer"].is_null() && rpo["cpu_code"] == "hashgrove" && rpo["cpu_ms"] == rpo["own_cpu_ms"], "{rpo}");
+    if BACKEND == "cuda" {
+        let (own, peer) = (keccak["own_cpu_ms"].as_f64().unwrap(), keccak["peer"]["ms"].as_f64().unwrap());
+        let (ms, code) = if peer < own { (peer, "p3-keccak") } else { (own, "hashgrove") };
+        assert!(keccak["cpu_ms"] == ms && keccak["cpu_code"] == code, "{keccak}");
+    }
+}
+
+#[test]
 fn a_report_is_written_and_can_be_compared_with() {
     let folder = tempfile::tempdir().unwrap();
     let mut old = json(folder.path(), "--op tree --hash blake3,sha256 --log-size 4,6 --report out");

@@ -50,16 +50,11 @@ impl Output {
         })
     }
 
-    /// Whether every byte equals the other's.
-    pub fn equals(&self, other: &Self) -> Result<bool> {
-        if let (Self::Tree(ours), Self::Tree(theirs)) = (self, other) {
-            for level in 0..=ours.depth() {
-                if ours.level(level)? != theirs.level(level)? {
-                    return Ok(false);
-                }
-            }
-        }
-        Ok(self.fetch()? == other.fetch()?)
+    /// Every digest that the case computes: of a tree, level by level from the bottom.
+    pub fn computed(&self, case: &Case) -> Result<Vec<u8>> {
+        let Self::Tree(tree) = self else { return self.fetch() };
+        let levels = (u32::from(case.op == Op::Tree)..=tree.depth()).map(|level| tree.level(level));
+        Ok(levels.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// Whether samples of every level are what the CPU makes of the level below.
@@ -117,9 +112,10 @@ mod tests {
             let case = Case { op, hash: Hash::BLAKE3, log_size: 11 };
             let mut input = Pool::default().random(None, item_len(&case) * case.count())?.to_vec();
             let output = run(&Device::cpu(), &case, (&input).into())?;
-            assert!(output.holds(&case, &input)? && output.equals(&output)?, "{case}");
+            assert!(output.holds(&case, &input)?, "{case}");
             let of_sha256 = run(&Device::cpu(), &Case { hash: Hash::SHA256, ..case }, (&input).into())?;
-            assert!(!of_sha256.holds(&case, &input)? && !of_sha256.equals(&output)?, "{case}");
+            assert!(!of_sha256.holds(&case, &input)?, "{case}");
+            assert_ne!(of_sha256.computed(&case)?, output.computed(&case)?, "{case}");
             input[0] ^= 1;
             assert!(!output.holds(&case, &input)?, "{case}");
         }

@@ -7,6 +7,7 @@ mod files;
 mod hashing;
 mod input;
 mod measure;
+mod peers;
 mod plot;
 mod report;
 mod results;
@@ -41,7 +42,7 @@ pub struct Args {
     /// Run a standard list of cases; --op, --hash and --log-size then choose among them
     #[arg(long, value_enum, ignore_case = true)]
     suite: Option<Suite>,
-    /// Time the CPU beside the GPU up to this log size; 0 for never
+    /// Time the CPU and the best other crate up to this log size; 0 for never
     #[arg(long, value_name = "K", default_value = "20", value_parser = parse_number::<u32>)]
     cpu_up_to: u32,
     /// Also time each job from host memory to host memory, as --report does

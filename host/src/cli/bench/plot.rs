@@ -38,7 +38,7 @@ pub fn all(results: &Results) -> Result<Vec<(String, String)>> {
         let op = of_op[0][0].op;
         let timed = match op {
             Op::RootFile | Op::RootHex => "whole process",
-            _ if results.gpu.is_none() => "CPU",
+            _ if results.gpu.is_none() => "hashgrove on the CPU",
             Op::CommitHost => "GPU with copies",
             _ => "GPU kernels",
         };
@@ -51,7 +51,10 @@ pub fn all(results: &Results) -> Result<Vec<(String, String)>> {
             let lines = vec![
                 Line::of(timed, rows, |row| Some(row.ms)),
                 Line::of("GPU with copies", rows, |row| row.with_copies_ms),
-                Line::of("CPU, all threads", rows, |row| row.cpu_ms),
+                match results.gpu {
+                    Some(_) => Line::of("best CPU, all threads", rows, |row| row.cpu_ms),
+                    None => Line::of(peer_name(rows), rows, |row| Some(row.peer.as_ref()?.ms)),
+                },
                 Line::of("ceiling", rows, |row| Some(row.ms * row.ceiling_share?)),
             ];
             let hash = &rows[0].hash;
@@ -59,6 +62,10 @@ pub fn all(results: &Results) -> Result<Vec<(String, String)>> {
         }
     }
     Ok(plots)
+}
+
+fn peer_name<'a>(rows: &[&'a Row]) -> &'a str {
+    rows.iter().find_map(|row| row.peer.as_ref()).map_or("", |peer| &peer.name)
 }
 
 fn draw(results: &Results, op: Op, title: &str, lines: Vec<Line>) -> Result<String> {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::case::{Case, Op};
 use super::ceiling;
 use super::input::proc_entry;
+use super::peers::Outcome;
 use super::timing::Timing;
 
 const FORMAT: u32 = 1;
@@ -44,6 +45,34 @@ pub struct Card {
 pub struct Processor {
     pub name: String,
     pub threads: usize,
+    /// The widest vectors that the CPU has, which hashgrove finds when it runs.
+    #[serde(default)]
+    pub vectors: String,
+    /// The widest that the build assumed, which are all that Plonky3's crates use.
+    #[serde(default)]
+    pub compiled_vectors: String,
+}
+
+impl Processor {
+    fn this() -> Self {
+        let (vectors, compiled_vectors) = cfg_select! {
+            target_arch = "x86_64" => {{
+                let widest = |avx512, avx2| if avx512 { "AVX-512" } else if avx2 { "AVX2" } else { "SSE2" };
+                (
+                    widest(is_x86_feature_detected!("avx512f"), is_x86_feature_detected!("avx2")),
+                    widest(cfg!(target_feature = "avx512f"), cfg!(target_feature = "avx2")),
+                )
+            }}
+            target_feature = "neon" => { ("NEON", "NEON") }
+            _ => { ("none", "none") }
+        };
+        Self {
+            name: proc_entry("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.into()),
+            threads: rayon::current_num_threads(),
+            vectors: vectors.into(),
+            compiled_vectors: compiled_vectors.into(),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,12 +89,28 @@ pub struct Row {
     pub runs: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub with_copies_ms: Option<f64>,
+    /// Beside a GPU, the lesser of `own_cpu_ms` and the peer's time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_ms: Option<f64>,
+    /// The crate that `cpu_ms` is of, or without a GPU `ms`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_code: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_cpu_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<Peer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ceiling_share: Option<f64>,
+}
+
+/// The best other crate for a hash, on all threads.
+#[derive(Serialize, Deserialize)]
+pub struct Peer {
+    pub name: String,
+    pub ms: f64,
+    /// How many messages it hashes at once, where the build has fixed that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lanes: Option<usize>,
 }
 
 /// A case of this run beside the same case of an earlier one.
@@ -83,10 +128,10 @@ pub struct Change {
 
 impl Results {
     pub fn new(gpu: Option<GpuInfo>) -> Self {
-        let name = proc_entry("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.into());
+        let cpu = Processor::this();
         Self {
             format: FORMAT,
-            device: gpu.as_ref().map_or(&name, |gpu| &gpu.name).clone(),
+            device: gpu.as_ref().map_or(&cpu.name, |gpu| &gpu.name).clone(),
             version: env!("CARGO_PKG_VERSION").into(),
             gpu: gpu.map(|gpu| Card {
                 compute_capability: gpu.compute_capability,
@@ -95,7 +140,7 @@ impl Results {
                 driver_version: gpu.driver_version,
                 ptx_fingerprint: gpu.ptx_fingerprint.into(),
             }),
-            cpu: Processor { name, threads: rayon::current_num_threads() },
+            cpu,
             results: Vec::new(),
             changes: None,
         }
@@ -165,8 +210,25 @@ impl Row {
             with_copies_ms: None,
             cpu_ms: None,
             cpu_code: None,
+            own_cpu_ms: None,
+            peer: None,
             ceiling_share: None,
         }
+    }
+
+    /// Records how the peer did, if there is one. If it disagrees with us, the row is not verified.
+    pub fn add_peer(&mut self, outcome: Option<Outcome>) {
+        let Some(Outcome { code, timing, agrees }) = outcome else { return };
+        self.peer = Some(Peer { name: code.name.into(), ms: timing.median(), lanes: code.lanes });
+        self.verified &= agrees;
+    }
+
+    /// Makes the faster of our CPU back end and the peer the one that the GPU is measured against.
+    pub fn choose_cpu(&mut self, has_gpu: bool) {
+        let faster_peer = self.peer.as_ref().filter(|peer| self.own_cpu_ms.is_some_and(|own| peer.ms < own));
+        self.cpu_ms = faster_peer.map(|peer| peer.ms).or(self.own_cpu_ms);
+        let name = faster_peer.map_or("hashgrove", |peer| &peer.name);
+        self.cpu_code = (self.cpu_ms.is_some() || !has_gpu).then(|| name.into());
     }
 
     /// How many of the operation's units are done in a second, if the job takes `ms`.

@@ -1,6 +1,6 @@
 //! Searches, and the Autolykos table.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use anyhow::Result;
 use hashgrove::autolykos::Puzzle;
@@ -8,44 +8,57 @@ use hashgrove::{Device, Digest, Search, Target, Template};
 use rayon::prelude::*;
 
 use super::case::{Case, Op};
-use super::input::{fill, require_memory, sample};
-use super::timing::{Clock, Timing, time};
+use super::input::{require_memory, sample};
+use super::timing::{Clock, Timing, time, time_on_cpu};
 
 /// The last height with a table of 2^26 elements.
 const HEIGHT: u32 = 614_399;
 /// A Monero block's hashing blob has this length, and its nonce here.
 const TEMPLATE_LEN: usize = 76;
-const NONCE_OFFSET: usize = 39;
+pub const NONCE_OFFSET: usize = 39;
 /// The known hit is the best of this many nonces at the end of the range. A shorter range of a
 /// template would go to another kernel.
 const TEMPLATE_WINDOW: u64 = 1 << 14;
 const AUTOLYKOS_WINDOW: u64 = 512;
 
+/// A digest and its nonce, if a search found one.
+type Hit = Option<(Digest, u64)>;
+
+/// The bytes of the template, and the width of its nonce.
+pub fn template_bytes(case: &Case) -> ([u8; TEMPLATE_LEN], usize) {
+    let mut bytes = [0; TEMPLATE_LEN];
+    blake3::Hasher::new().finalize_xof().fill(&mut bytes);
+    (bytes, if case.log_size <= 32 { 4 } else { 8 })
+}
+
+fn template(case: &Case) -> Result<Template> {
+    let (bytes, width) = template_bytes(case);
+    Ok(Template::new(&case.hash, &bytes, NONCE_OFFSET, width)?)
+}
+
 /// Times the case, and says whether its result is right.
 pub fn measure(device: &Device, case: &Case) -> Result<(Timing, bool)> {
-    let (mut bytes, count, has_gpu) = ([0; TEMPLATE_LEN], case.count() as u64, device.gpu_info().is_ok());
-    fill(&mut bytes, None, 0);
-    let (message, puzzle) = (&bytes[..32], Puzzle::at(HEIGHT));
+    let (count, has_gpu, puzzle) = (case.count() as u64, device.gpu_info().is_ok(), Puzzle::at(HEIGHT));
     let build = |puzzle| device.autolykos_table(puzzle, |_| ControlFlow::Continue(()));
     match case.op {
         Op::Nonce => {
-            let template = Template::new(&case.hash, &bytes, NONCE_OFFSET, if case.log_size <= 32 { 4 } else { 8 })?;
-            measure_search(
-                device,
-                count,
-                TEMPLATE_WINDOW,
-                |target| template.search(target),
-                |nonce| template.digest(nonce),
-            )
+            let template = template(case)?;
+            let known = Known::new(count, TEMPLATE_WINDOW, |nonce| template.digest(nonce))?;
+            measure_search(device, &known, |target| template.search(target))
         }
         Op::AutolykosSearch => {
             // The CPU decides for itself whether a table is worth building.
             let table = has_gpu.then(|| build(puzzle)).transpose()?;
+            let message = &template_bytes(case).0[..32];
             let search = |target: &Target| match &table {
                 Some(table) => table.search(HEIGHT, message, target),
                 None => puzzle.search(message, target),
             };
-            measure_search(device, count, AUTOLYKOS_WINDOW, search, |nonce| Ok(puzzle.hit(message, nonce)))
+            measure_search(
+                device,
+                &Known::new(count, AUTOLYKOS_WINDOW, |nonce| Ok(puzzle.hit(message, nonce)))?,
+                search,
+            )
         }
         _ => {
             let puzzle = puzzle.with_table_size(count.try_into()?)?;
@@ -62,22 +75,53 @@ pub fn measure(device: &Device, case: &Case) -> Result<(Timing, bool)> {
     }
 }
 
-/// Times a search that finds nothing, and then has the same kernel find a hit that the CPU knows.
+/// As [`measure`], for another crate's `find`: the first nonce of a range whose digest is below a bound.
+pub fn measure_peer(case: &Case, find: impl Fn(&[u8], Range<u64>) -> Result<Hit>) -> Result<(Timing, bool)> {
+    let template = template(case)?;
+    let known = Known::new(case.count() as u64, TEMPLATE_WINDOW, |nonce| template.digest(nonce))?;
+    let (timing, stray) = time_on_cpu(|| known.find_nothing(&find))?;
+    Ok((timing, stray.is_none() && known.is_found_by(&find)?))
+}
+
+/// Times a search that finds nothing, and then has the same kernel find the known hit.
 fn measure_search<'a>(
     device: &Device,
-    count: u64,
-    window: u64,
+    known: &Known,
     search: impl Fn(&Target) -> Search<'a>,
-    digest: impl Fn(u64) -> hashgrove::Result<Digest> + Sync,
 ) -> Result<(Timing, bool)> {
-    let find = |target: &Target, nonces| anyhow::Ok(device.find_lowest(search(target).nonces(nonces))?);
-    let (timing, stray) = time(device, Clock::Kernels, || find(&Target::below(&[1]), 0..count))?;
+    let find = |bound: &[u8], nonces| {
+        let hit = device.find_lowest(search(&Target::below(bound)).nonces(nonces))?;
+        Ok(hit.map(|hit| (hit.digest, hit.nonce)))
+    };
+    let (timing, stray) = time(device, Clock::Kernels, || known.find_nothing(find))?;
+    Ok((timing, stray.is_none() && known.is_found_by(find)?))
+}
 
-    let window = count.saturating_sub(window)..count;
-    let mut ranked =
-        window.clone().into_par_iter().map(|nonce| Ok((digest(nonce)?, nonce))).collect::<Result<Vec<_>>>()?;
-    ranked.sort_by(|a, b| a.0.as_bytes().cmp(b.0.as_bytes()));
-    // Only the best is below the second best.
-    let hit = find(&Target::below(ranked[1].0.as_bytes()), window)?;
-    Ok((timing, stray.is_none() && hit.map(|hit| (hit.digest, hit.nonce)) == Some(ranked[0])))
+/// The best nonce of a window at the end of a range that starts at 0, found one digest at a time.
+struct Known {
+    window: Range<u64>,
+    best: (Digest, u64),
+    /// The second best digest, below which only the best is.
+    bound: Digest,
+}
+
+impl Known {
+    fn new(count: u64, window: u64, digest: impl Fn(u64) -> hashgrove::Result<Digest> + Sync) -> Result<Self> {
+        let window = count.saturating_sub(window)..count;
+        let mut ranked =
+            window.clone().into_par_iter().map(|nonce| Ok((digest(nonce)?, nonce))).collect::<Result<Vec<_>>>()?;
+        ranked.sort_by(|a, b| a.0.as_bytes().cmp(b.0.as_bytes()));
+        Ok(Self { window, best: ranked[0], bound: ranked[1].0 })
+    }
+
+    /// Searches the whole range for a digest of zeros.
+    fn find_nothing(&self, find: impl Fn(&[u8], Range<u64>) -> Result<Hit>) -> Result<Hit> {
+        let mut one = vec![0; self.bound.as_bytes().len() - 1];
+        one.push(1);
+        find(&one, 0..self.window.end)
+    }
+
+    fn is_found_by(&self, find: impl Fn(&[u8], Range<u64>) -> Result<Hit>) -> Result<bool> {
+        Ok(find(self.bound.as_bytes(), self.window.clone())? == Some(self.best))
+    }
 }

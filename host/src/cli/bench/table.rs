@@ -3,7 +3,7 @@
 use comfy_table::{CellAlignment, presets};
 
 use super::compare::crossover;
-use super::results::{Change, Results, Row};
+use super::results::{Change, Processor, Results, Row};
 
 /// A heading, and the cell of an item. A column with no cells is left out.
 type Column<T> = (&'static str, fn(&T) -> Option<String>);
@@ -44,7 +44,8 @@ pub fn times(results: &Results) -> String {
             }),
             ("of ceiling", |row| row.ceiling_share.map(|share| format!("{:.0}%", 100.0 * share))),
             ("ms with copies", |row| row.with_copies_ms.map(figure)),
-            ("CPU ms", |row| row.cpu_ms.map(figure)),
+            ("own CPU ms", |row| row.own_cpu_ms.map(figure)),
+            ("peer ms", |row| row.peer.as_ref().map(|peer| figure(peer.ms))),
             ("speed-up", |row| row.cpu_ms.map(|cpu_ms| format!("{}x", figure(cpu_ms / row.ms)))),
             ("verified", |row| Some(if row.verified { "yes" } else { "NO" }.into())),
         ],
@@ -80,22 +81,32 @@ pub fn changes(changes: &[Change]) -> String {
     if real.is_empty() { summary } else { format!("{summary}\n\n{}", table(&real, &columns)) }
 }
 
-/// Whose code each CPU time is of, a sentence for each.
-pub fn cpu_codes(results: &Results) -> Vec<String> {
-    let mut pairs: Vec<_> =
-        results.results.iter().filter_map(|row| Some((row.cpu_code.as_deref()?, &*row.hash))).collect();
-    pairs.sort_unstable();
-    pairs.dedup();
-    let sentence = |pairs: &[(&str, &str)]| {
-        let hashes: Vec<_> = pairs.iter().map(|&(_, hash)| hash).collect();
-        format!("The CPU runs {}, for {}.", pairs[0].0, hashes.join(", "))
-    };
-    pairs.chunk_by(|a, b| a.0 == b.0).map(sentence).collect()
+/// Which crate each peer is and how it was built, a sentence for each.
+pub fn peers(results: &Results) -> Vec<String> {
+    let mut uses: Vec<_> = (results.results.iter())
+        .filter_map(|row| row.peer.as_ref().map(|peer| (&peer.name, peer.lanes, row.hash.as_str())))
+        .collect();
+    uses.sort_unstable();
+    uses.dedup();
+    let mut sentences = Vec::new();
+    for of_peer in uses.chunk_by(|a, b| a.0 == b.0) {
+        let ((name, lanes, _), hashes) = (of_peer[0], of_peer.iter().map(|&(.., hash)| hash).collect::<Vec<_>>());
+        let lanes = lanes.map(|lanes| format!(", built to hash {lanes} at a time")).unwrap_or_default();
+        sentences.push(format!("The peer for {} is {name}{lanes}.", hashes.join(", ")));
+    }
+    let Processor { vectors, compiled_vectors, .. } = &results.cpu;
+    if vectors != compiled_vectors && uses.iter().any(|(_, lanes, _)| lanes.is_some()) {
+        sentences.push(format!(
+            "Plonky3's crates were built for {compiled_vectors}, and this CPU has {vectors}: to see them at their \
+             best, build with `RUSTFLAGS='-C target-cpu=native'`."
+        ));
+    }
+    sentences
 }
 
 /// All that the command prints.
 pub fn text(results: &Results, old: Option<&Results>) -> String {
-    let mut parts = vec![results.machine(), times(results), cpu_codes(results).join("\n")];
+    let mut parts = vec![results.machine(), times(results), peers(results).join("\n")];
     let elsewhere = old.filter(|old| old.device != results.device);
     parts.extend(elsewhere.map(|old| format!("The earlier run was on {:?}.", old.device)));
     parts.extend(results.changes.as_deref().map(changes));

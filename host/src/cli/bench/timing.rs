@@ -55,16 +55,29 @@ impl Timing {
 }
 
 /// Times `job`, which works on `device`, and gives what its last run gave.
-pub fn time<T>(device: &Device, clock: Clock, mut job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
+pub fn time<T>(device: &Device, clock: Clock, job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
+    device.take_stats();
+    repeat(job, |wall| {
+        let stats = device.take_stats();
+        (if clock == Clock::Kernels && stats.gpu_jobs > 0 { stats.kernels } else { wall }, stats.cpu_jobs > 0)
+    })
+}
+
+/// As [`time`], for a job that is not the library's.
+pub fn time_on_cpu<T>(job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
+    repeat(job, |wall| (wall, true))
+}
+
+/// Given the wall time of a run, `judge` gives the time that counts, and whether the run was on the CPU.
+fn repeat<T>(mut job: impl FnMut() -> Result<T>, judge: impl Fn(Duration) -> (Duration, bool)) -> Result<(Timing, T)> {
     let (mut runs, mut phase_start, mut is_warm) = (Vec::new(), Instant::now(), false);
     loop {
-        device.take_stats();
         let start = Instant::now();
         let output = job()?;
-        let (wall, stats) = (start.elapsed(), device.take_stats());
-        let is_long = stats.cpu_jobs > 0 && wall > LONG_RUN;
+        let (time, is_on_cpu) = judge(start.elapsed());
+        let is_long = is_on_cpu && time > LONG_RUN;
         if is_warm || is_long {
-            runs.push(if clock == Clock::Kernels && stats.gpu_jobs > 0 { stats.kernels } else { wall });
+            runs.push(time);
         }
         if is_long || runs.len() == MOST_RUNS || runs.len() >= LEAST_RUNS && phase_start.elapsed() > BUDGET {
             return Ok((Timing::new(&runs), output));

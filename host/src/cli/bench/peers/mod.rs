@@ -1,0 +1,149 @@
+//! The best CPU crate for each hash, on all threads, to time beside ours.
+//!
+//! A family's file says how its crates hash a run of messages. The threads, the trees and the checks are here.
+
+mod bytes;
+mod poseidon2;
+mod rescue;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use anyhow::Result;
+use hashgrove::{Digest, Hash};
+use rayon::prelude::*;
+
+use super::case::{Case, Op};
+use super::hashing::item_len;
+use super::searches::{self, NONCE_OFFSET};
+use super::timing::{Timing, time_on_cpu};
+
+/// How a peer did.
+pub struct Outcome {
+    pub code: Code,
+    pub timing: Timing,
+    /// Whether its whole result equals ours.
+    pub agrees: bool,
+}
+
+/// What a peer runs.
+#[derive(Clone, Copy)]
+pub struct Code {
+    /// The crate.
+    pub name: &'static str,
+    /// How many messages it hashes at once, where the build has fixed that.
+    pub lanes: Option<usize>,
+}
+
+/// Times the peer of a case that hashes `input`, if it has one, and compares every digest with `ours`.
+pub fn hashing(case: &Case, input: &[u8], ours: &[u8]) -> Result<Option<Outcome>> {
+    of(&case.hash).filter(|_| case.op != Op::Whole).map(|peer| peer.race(case, input, ours)).transpose()
+}
+
+/// Times the peer of a search, if it has one, and has it find a hit that we know.
+pub fn search(case: &Case) -> Result<Option<Outcome>> {
+    let Some(peer) = bytes::peer(&case.hash).filter(|_| case.op == Op::Nonce) else { return Ok(None) };
+    peer.search(case).map(Some)
+}
+
+fn of(hash: &Hash) -> Option<Box<dyn Rival>> {
+    bytes::peer(hash).map(Peer::boxed).or_else(|| poseidon2::peer(hash)).or_else(|| rescue::peer(hash))
+}
+
+/// What a crate's messages and digests are made of: bytes, or its own type of field element.
+trait Word: Copy + Default + PartialEq + Send + Sync + 'static {
+    /// The words that canonical little-endian bytes stand for.
+    fn decode(bytes: &[u8]) -> Cow<'_, [Self]>;
+}
+
+/// Writes a digest for each of a run of items, which have this many words each.
+type Step<W> = Box<dyn Fn(&[W], usize, &mut [W]) + Sync>;
+
+/// One hash, as another crate computes it.
+struct Peer<W> {
+    code: Code,
+    /// The fewest items that are worth a task: a whole number of any vector's lanes.
+    grain: usize,
+    hash: Step<W>,
+    /// Without it, a parent is the hash of its children joined.
+    merge: Option<Step<W>>,
+}
+
+/// A [`Peer`], whatever its words.
+trait Rival {
+    fn race(&self, case: &Case, input: &[u8], ours: &[u8]) -> Result<Outcome>;
+}
+
+impl<W: Word> Rival for Peer<W> {
+    /// The input is in the crate's own form, and the output allocated, before the clock starts.
+    fn race(&self, case: &Case, input: &[u8], ours: &[u8]) -> Result<Outcome> {
+        let (input, ours) = (W::decode(input), W::decode(ours));
+        let (item, digest) = (item_len(case) / size_of::<W>(), case.hash.digest_len() / size_of::<W>());
+        let (merge, count) = (self.merge.as_ref().unwrap_or(&self.hash), case.count());
+        let run = |step: &Step<W>, items: &[W], item: usize, digests: &mut [W]| {
+            let tasks = items.par_chunks(self.grain * item).zip(digests.par_chunks_mut(self.grain * digest));
+            tasks.for_each(|(items, digests)| step(items, item, digests));
+        };
+        let mut nodes = vec![W::default(); ours.len()];
+        let (timing, ()) = time_on_cpu(|| {
+            let (mut children, mut rest) = (&*input, nodes.as_mut_slice());
+            if case.op != Op::Tree {
+                let digests = rest.split_off_mut(..count * digest).unwrap_or_default();
+                run(if case.op == Op::Merge { merge } else { &self.hash }, children, item, digests);
+                children = digests;
+            }
+            while let Some(parents) = rest.split_off_mut(..children.len() / 2).filter(|_| children.len() > digest) {
+                run(merge, children, 2 * digest, parents);
+                children = parents;
+            }
+            Ok(())
+        })?;
+        Ok(Outcome { code: self.code, timing, agrees: nodes == *ours })
+    }
+}
+
+impl<W: Word> Peer<W> {
+    fn boxed(self) -> Box<dyn Rival> {
+        Box::new(self)
+    }
+}
+
+impl Peer<u8> {
+    fn search(&self, case: &Case) -> Result<Outcome> {
+        let (timing, agrees) = searches::measure_peer(case, |bound, nonces| self.find_lowest(case, bound, nonces))?;
+        Ok(Outcome { code: self.code, timing, agrees })
+    }
+
+    /// The first nonce whose digest is below `bound`, which is as long as a digest.
+    fn find_lowest(&self, case: &Case, bound: &[u8], nonces: Range<u64>) -> Result<Option<(Digest, u64)>> {
+        let ((template, width), grain) = (searches::template_bytes(case), self.grain);
+        let buffers = || (template.repeat(grain), vec![0; grain * bound.len()]);
+        let task = |(messages, digests): &mut (Vec<u8>, Vec<u8>), index: u64| {
+            let first = nonces.start + index * grain as u64;
+            let count = (nonces.end - first).min(grain as u64) as usize;
+            let (messages, digests) = (&mut messages[..count * template.len()], &mut digests[..count * bound.len()]);
+            for (message, nonce) in messages.chunks_exact_mut(template.len()).zip(first..) {
+                message[NONCE_OFFSET..][..width].copy_from_slice(&nonce.to_le_bytes()[..width]);
+            }
+            (self.hash)(messages, template.len(), digests);
+            let (digest, nonce) = digests.chunks_exact(bound.len()).zip(first..).find(|(digest, _)| *digest < bound)?;
+            Some(Digest::from_bytes(digest).map(|digest| (digest, nonce)))
+        };
+        let tasks = (0..(nonces.end - nonces.start).div_ceil(grain as u64)).into_par_iter();
+        Ok(tasks.map_init(buffers, task).find_map_first(|hit| hit).transpose()?)
+    }
+}
+
+/// Field elements from their canonical words, which have the size of `W`.
+fn elements<W: Word>(bytes: &[u8], new: fn(u64) -> W) -> Cow<'static, [W]> {
+    bytes.par_chunks_exact(size_of::<W>()).map(|word| new(little_endian(word))).collect::<Vec<_>>().into()
+}
+
+/// The number in the first eight of `bytes`, or in as many as there are.
+fn little_endian(bytes: &[u8]) -> u64 {
+    let short = || bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
+    bytes.first_chunk().map_or_else(short, |&word| u64::from_le_bytes(word))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,51 @@
+use hashgrove::Device;
+
+use super::super::hashing::run;
+use super::super::input::Pool;
+use super::*;
+
+/// Our result for `case`, and the input that gave it.
+fn ours(case: &Case) -> Result<(Vec<u8>, Vec<u8>)> {
+    let input = Pool::default().random(case.hash.field(), item_len(case) * case.count())?.to_vec();
+    Ok((run(&Device::cpu(), case, (&input).into())?.computed(case)?, input))
+}
+
+#[test]
+fn every_peer_agrees_with_us() -> Result<()> {
+    for hash in Hash::all() {
+        // A commitment has rows and merges, in whole vectors and in part of one.
+        let case = Case { op: Op::Commit, hash, log_size: 5 };
+        let (ours, input) = ours(&case)?;
+        let agrees = hashing(&case, &input, &ours)?.map(|outcome| outcome.agrees);
+        assert_eq!(agrees, (case.hash != Hash::RPO256).then_some(true), "{case}");
+    }
+    for hash in [Hash::BLAKE2B_512, Hash::PLONKY3_KECCAK] {
+        let case = Case { op: Op::Nonce, hash, log_size: 9 };
+        assert!(search(&case)?.is_some_and(|outcome| outcome.agrees), "{case}");
+    }
+    Ok(())
+}
+
+#[test]
+fn one_wrong_bit_in_any_level_is_caught() -> Result<()> {
+    for op in [Op::Tree, Op::Merge, Op::Batch, Op::Commit] {
+        let case = Case { op, hash: Hash::SHA1, log_size: 10 };
+        let (ours, input) = ours(&case)?;
+        for at in [0, ours.len() - 1] {
+            let mut wrong = ours.clone();
+            wrong[at] ^= 1;
+            assert!(hashing(&case, &input, &wrong)?.is_some_and(|outcome| !outcome.agrees), "{case}, byte {at}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_peer_of_another_hash_is_not_verified() -> Result<()> {
+    let (case, peer) = (Case { op: Op::Nonce, hash: Hash::BLAKE3, log_size: 4 }, bytes::peer(&Hash::SHA256).unwrap());
+    let outcome = peer.search(&case)?;
+    let mut row = super::super::results::Row::new(&case, &outcome.timing, true);
+    row.add_peer(Some(outcome));
+    assert!(!row.verified);
+    Ok(())
+}
