@@ -11,6 +11,16 @@ use crate::whole::{self, LONG_MESSAGE};
 use crate::{Buffer, Data, Device, Digest, Hash, Hasher, Messages, Result};
 
 /// Digests, back to back, on the device that made them. They can be the leaves of a tree as they are.
+///
+/// ```
+/// use hashgrove::{Device, Hash, Messages};
+///
+/// let device = Device::auto();
+/// let digests = device.hash_batch(Hash::SHA1, Messages::fixed(b"abc", 1))?;
+/// assert_eq!(digests.get(2)?.as_bytes(), &digests.to_bytes()?[40..]);
+/// assert_eq!(device.tree(Hash::SHA1, &digests)?.leaf_count(), 3);
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Digests {
     buffer: Buffer,
@@ -21,6 +31,7 @@ impl Digests {
     pub(crate) fn new(buffer: Buffer, digest_len: usize) -> Self {
         Self { buffer, digest_len }
     }
+
     /// The number of digests.
     pub fn count(&self) -> usize {
         self.buffer.len() / self.digest_len
@@ -62,12 +73,12 @@ impl Device {
     ///
     /// // The first 200 bytes of each 256-byte record, in place.
     /// let records = vec![1u8; 10 * 256];
-    /// let digests = Device::auto().hash_batch(&Hash::BLAKE2B_256, Messages::strided(&records, 10, 200, 256))?;
+    /// let digests = Device::auto().hash_batch(Hash::BLAKE2B_256, Messages::strided(&records, 10, 200, 256))?;
     /// assert_eq!(digests.get(9)?, Hash::BLAKE2B_256.hash(&[1; 200])?);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
-    pub fn hash_batch<'a>(&self, hash: &Hash, messages: impl Into<Messages<'a>>) -> Result<Digests> {
-        self.batch(hash.instance(), messages.into())
+    pub fn hash_batch<'a>(&self, hash: impl Into<Hash>, messages: impl Into<Messages<'a>>) -> Result<Digests> {
+        self.batch(hash.into().instance(), messages.into())
     }
 
     /// Hashes every message as the continuation of what `hasher` has absorbed, with its key and length.
@@ -99,12 +110,13 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Digest, Hash};
     ///
-    /// let parents = Device::auto().merge_batch(&Hash::RP64_256, &[5u64; 16])?;
+    /// let parents = Device::auto().merge_batch(Hash::RP64_256, &[5u64; 16])?;
     /// let child = Digest::from_bytes(&5u64.to_le_bytes().repeat(4))?;
     /// assert_eq!(parents.get(1)?, Hash::RP64_256.merge(&child, &child)?);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
-    pub fn merge_batch<'a>(&self, hash: &Hash, pairs: impl Into<Data<'a>>) -> Result<Digests> {
+    pub fn merge_batch<'a>(&self, hash: impl Into<Hash>, pairs: impl Into<Data<'a>>) -> Result<Digests> {
+        let hash = &hash.into();
         let (view, size) = (pairs.into().view, hash.digest_len());
         let _span = tracing::info_span!("merge_batch", %hash, bytes = view.len()).entered();
         let (count, rest) = (view.len() / (2 * size), view.len() % (2 * size));

@@ -44,6 +44,16 @@ impl Buffer {
     }
 
     /// Part of the buffer, as input. It may start at any byte.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages};
+    ///
+    /// let device = Device::auto();
+    /// let buffer = device.upload(b"[ab]")?;
+    /// let digests = device.hash_batch(Hash::SHA256, Messages::fixed(buffer.slice(1..3)?, 2))?;
+    /// assert_eq!(digests.get(0)?, Hash::SHA256.hash(b"ab")?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn slice(&self, range: Range<usize>) -> Result<Data<'_>> {
         let len = self.len();
         require!(range.start <= range.end && range.end <= len, "bytes {range:?} are not within a buffer of {len}");
@@ -124,6 +134,18 @@ from_words!(u8, u32, u64);
 
 impl Device {
     /// Copies `data` to this device: to its GPU if it has one.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages};
+    ///
+    /// // One copy serves both trees.
+    /// let device = Device::auto();
+    /// let records = device.upload(&[7u8; 640])?;
+    /// for hash in [Hash::BLAKE3, Hash::KECCAK256] {
+    ///     assert_eq!(device.commit(hash, Messages::fixed(&records, 64))?.leaf_count(), 10);
+    /// }
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn upload<'a>(&self, data: impl Into<Data<'a>>) -> Result<Buffer> {
         let view = data.into().view;
         Ok(Buffer::new(self, self.run_on(self.gpu(), |backend| backend.copy_of(view))?))
@@ -140,6 +162,35 @@ impl Device {
     /// The memory and the stream must belong to the GPU's primary context, which is the one that the
     /// CUDA runtime uses. After the queued work the memory must stay allocated and unchanged for as
     /// long as the buffer, a clone of it, or a tree that has it for leaves is alive.
+    ///
+    /// # Example
+    ///
+    /// ```
+    /// # #[cfg(feature = "cuda")] {
+    /// # use std::{ffi::c_void, ptr::null_mut};
+    /// # #[link(name = "cuda")]
+    /// # unsafe extern "C" {
+    /// #     safe fn cuDevicePrimaryCtxRetain(context: &mut *mut c_void, device: i32) -> i32;
+    /// #     fn cuCtxPushCurrent_v2(context: *mut c_void) -> i32;
+    /// #     safe fn cuMemAlloc_v2(address: &mut u64, len: usize) -> i32;
+    /// #     fn cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: *mut c_void) -> i32;
+    /// # }
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// # if Device::cuda(0).is_err() { return Ok(()); }
+    /// let (device, leaves) = (Device::cuda(0)?, [7u8; 4 * 32]);
+    /// # let (mut context, mut address, stream) = (null_mut(), 0, null_mut());
+    /// # assert_eq!(cuDevicePrimaryCtxRetain(&mut context, 0) | unsafe { cuCtxPushCurrent_v2(context) }, 0);
+    /// // Other code, in the primary context, fills memory of its own.
+    /// assert_eq!(cuMemAlloc_v2(&mut address, leaves.len()), 0);
+    /// assert_eq!(unsafe { cuMemcpyHtoDAsync_v2(address, leaves.as_ptr(), leaves.len(), stream) }, 0);
+    ///
+    /// // SAFETY: that memory is neither written again nor freed.
+    /// let theirs = unsafe { device.borrow(address, leaves.len(), stream) }?;
+    /// assert_eq!(device.tree(Hash::SHA256, &theirs)?.root(), device.tree(Hash::SHA256, &leaves)?.root());
+    /// # }
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub unsafe fn borrow(&self, address: u64, len: usize, stream: *mut c_void) -> Result<Buffer> {
         // SAFETY: the caller's promise is the one that this asks for.
         let allocation = unsafe { self.require_gpu()?.borrow(address, len, stream) }?;

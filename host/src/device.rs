@@ -25,7 +25,7 @@ const KEPT_BYTES: usize = 48 << 20;
 /// use hashgrove::{Device, Hash, Messages};
 ///
 /// let device = Device::cuda(0).unwrap_or_else(|_| Device::cpu());
-/// device.hash_batch(&Hash::KECCAK256, Messages::fixed(&[0u8; 640], 64))?;
+/// device.hash_batch(Hash::KECCAK256, Messages::fixed(&[0u8; 640], 64))?;
 /// assert_eq!(device.stats().gpu_jobs + device.stats().cpu_jobs, 1);
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
@@ -94,6 +94,16 @@ impl Device {
     ///
     /// The driver takes a third of a second to start, so it is started only once the work would
     /// repay that, or by [`Self::gpu_info`] or [`Self::upload`].
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// let device = Device::auto();
+    /// device.tree(Hash::BLAKE3, &[0u8; 64])?;
+    /// assert_eq!(device.take_stats().cpu_jobs, 1);
+    /// assert_eq!(device.stats().cpu_jobs, 0);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn auto() -> Self {
         Self::auto_on(0)
     }
@@ -114,11 +124,26 @@ impl Device {
     }
 
     /// The number of GPUs that the driver sees, or why it cannot be asked.
+    ///
+    /// ```
+    /// use hashgrove::Device;
+    ///
+    /// let devices: Vec<_> = (0..Device::gpu_count().unwrap_or(0)).map(Device::auto_on).collect();
+    /// println!("{} GPUs", devices.len());
+    /// ```
     pub fn gpu_count() -> Result<u32> {
         Gpu::count()
     }
 
     /// The GPU that this device uses, or why it has none. This starts the driver.
+    ///
+    /// ```
+    /// let device = hashgrove::Device::auto();
+    /// match device.gpu_info() {
+    ///     Ok(gpu) => println!("{} has {} bytes free", gpu.name, gpu.free_memory),
+    ///     Err(_) => println!("on the CPU: {}", device.fallback_reason().unwrap()),
+    /// }
+    /// ```
     pub fn gpu_info(&self) -> Result<GpuInfo> {
         self.require_gpu()?.info()
     }
@@ -147,8 +172,8 @@ impl Device {
     /// ```
     /// hashgrove::Device::auto().keep_memory(1 << 30);
     /// ```
-    pub fn keep_memory(&self, bytes: usize) {
-        self.0.kept_bytes.store(bytes, Ordering::Relaxed);
+    pub fn keep_memory(&self, bytes: u64) {
+        self.0.kept_bytes.store(bytes.try_into().unwrap_or(usize::MAX), Ordering::Relaxed);
     }
 
     fn started(&self) -> &Result<Gpu> {

@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 /// A digest of 1 to 64 bytes. One of field elements is their canonical little-endian words.
 ///
-/// It prints as lower-case hex, and parses from hex in either case, with or without `0x`.
+/// It prints as lower-case hex, and parses from hex in either case, with or without `0x`. Digests
+/// are ordered as their bytes are.
 ///
 /// ```
 /// let digest: hashgrove::Digest = "0xC0FFEE".parse()?;
@@ -16,7 +17,7 @@ use crate::{Error, Result};
 /// assert_eq!(digest.to_string(), "c0ffee");
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest {
     bytes: [u8; Self::MAX_LEN],
     len: u8,
@@ -26,6 +27,11 @@ impl Digest {
     pub(crate) const MAX_LEN: usize = 64;
 
     /// The digest with these bytes.
+    ///
+    /// ```
+    /// assert_eq!(hashgrove::Digest::from_bytes(&[0xab; 2])?.to_string(), "abab");
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         require!((1..=Self::MAX_LEN).contains(&bytes.len()), "a digest has 1 to 64 bytes, not {}", bytes.len());
         Ok(Self::copy_of(bytes))

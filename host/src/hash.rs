@@ -8,11 +8,12 @@ use hashgrove_kernels::cpu::Routines;
 use hashgrove_kernels::registry::{Module, modules, routines};
 
 use crate::error::require;
-use crate::{Digest, Encoding, Error, Field, Hasher, Result};
+use crate::{Digest, Encoding, Error, Field, Result};
 
 /// A hash function: one of the constants below, or one parsed from its name.
 ///
 /// Names ignore case, `-` and `_`. The methods here run on the calling thread and need no device.
+/// Whatever takes a hash takes it by value or by reference.
 ///
 /// ```
 /// use hashgrove::Hash;
@@ -62,6 +63,11 @@ hashgrove_kernels::with_hashes!(hashes);
 
 impl Hash {
     /// Every hash.
+    ///
+    /// ```
+    /// let over_fields = hashgrove::Hash::all().filter(|hash| hash.field().is_some());
+    /// assert!(over_fields.map(|hash| hash.name()).any(|name| name == "rpo256"));
+    /// ```
     pub fn all() -> impl Iterator<Item = Self> {
         Self::with_internal().filter(|hash| hash.entry().is_public)
     }
@@ -118,9 +124,6 @@ impl Hash {
     ///
     /// A field hash runs no permutation on the empty message, and gives zeros.
     pub fn hash(&self, message: &[u8]) -> Result<Digest> {
-        if self.field().is_none() && message.len() > crate::whole::LONG_MESSAGE {
-            return Ok(Hasher::new(self)?.update(message).finalize());
-        }
         self.check_elements(message, 0)?;
         let hash = |digest: &mut [u8]| (self.routines().hash)(self.value(), message, Encoding::Canonical.id(), digest);
         Ok(Digest::written_by(self.digest_len(), hash))
@@ -209,6 +212,12 @@ pub(crate) struct Instance<'a> {
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
     let letters = |name: &'_ str| name.to_ascii_lowercase().replace(['-', '_'], "");
     letters(a) == letters(b)
+}
+
+impl From<&Hash> for Hash {
+    fn from(hash: &Hash) -> Self {
+        hash.clone()
+    }
 }
 
 impl FromStr for Hash {

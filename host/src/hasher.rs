@@ -18,7 +18,7 @@ use crate::{Digest, Encoding, Error, Hash, Result};
 /// ```
 /// use hashgrove::{Hash, Hasher};
 ///
-/// let mut hasher = Hasher::new(&Hash::SHA3_256)?;
+/// let mut hasher = Hasher::new(Hash::SHA3_256)?;
 /// hasher.update(b"a").update(b"bc");
 /// assert_eq!(hasher.finalize(), Hash::SHA3_256.hash(b"abc")?);
 /// # Ok::<(), hashgrove::Error>(())
@@ -36,36 +36,54 @@ pub struct Hasher {
 
 impl Hasher {
     /// A byte hash that has absorbed nothing.
-    pub fn new(hash: &Hash) -> Result<Self> {
+    pub fn new(hash: impl Into<Hash>) -> Result<Self> {
+        let hash = hash.into();
         let Some(routines) = &hash.routines().bytes else {
             return Err(Error::Invalid(format!("{hash} hashes field elements, not bytes; choose a byte hash")));
         };
-        Ok(Self { hash: hash.clone(), routines, midstate: hash.value().to_vec(), digest_len: hash.digest_len() })
+        Ok(Self { routines, midstate: hash.value().to_vec(), digest_len: hash.digest_len(), hash })
     }
 
     /// BLAKE2b with a digest of 1 to 64 bytes, and a key of up to 64. An empty key is no key.
+    ///
+    /// ```
+    /// let tag = hashgrove::Hasher::blake2b(20, b"key")?.update(b"message").finalize();
+    /// assert_eq!(tag.as_bytes().len(), 20);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn blake2b(digest_len: usize, key: &[u8]) -> Result<Self> {
         require!((1..=64).contains(&digest_len), "a BLAKE2b digest has 1 to 64 bytes, not {digest_len}");
         require!(key.len() <= 64, "a BLAKE2b key has at most 64 bytes, not {}", key.len());
         // The two hashes have the same midstates, and each stores its own length of digest fastest.
         let hash = if digest_len == 32 { Hash::BLAKE2B_256 } else { Hash::BLAKE2B_512 };
-        Ok(Self { midstate: words_of(&blake2b::with_parameters(digest_len, key)), digest_len, ..Self::new(&hash)? })
+        Ok(Self { midstate: words_of(&blake2b::with_parameters(digest_len, key)), digest_len, ..Self::new(hash)? })
     }
 
     /// BLAKE3 in keyed mode. The key has 32 bytes.
+    ///
+    /// ```
+    /// let tag = hashgrove::Hasher::blake3_keyed(&[7; 32])?.update(b"message").finalize();
+    /// assert_eq!(tag.as_bytes(), blake3::keyed_hash(&[7; 32], b"message").as_bytes());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn blake3_keyed(key: &[u8]) -> Result<Self> {
         require!(key.len() == 32, "a BLAKE3 key has 32 bytes, not {}", key.len());
-        Self::blake3(key, KEYED_HASH)
+        Ok(Self::blake3(key, KEYED_HASH))
     }
 
     /// BLAKE3 in key-derivation mode: what it absorbs is the key material.
-    pub fn blake3_derive_key(context: &str) -> Result<Self> {
+    ///
+    /// ```
+    /// let key = hashgrove::Hasher::blake3_derive_key("example 2026 file keys").update(b"secret").finalize();
+    /// assert_eq!(key.as_bytes(), blake3::derive_key("example 2026 file keys", b"secret"));
+    /// ```
+    pub fn blake3_derive_key(context: &str) -> Self {
         Self::blake3(&blake3::hazmat::hash_derive_key_context(context), DERIVE_KEY_MATERIAL)
     }
 
-    fn blake3(key: &[u8], flags: u32) -> Result<Self> {
+    fn blake3(key: &[u8], flags: u32) -> Self {
         let midstate = words_of(&Blake3::new(bytemuck::pod_read_unaligned(key), flags));
-        Ok(Self { midstate, ..Self::new(&Hash::BLAKE3)? })
+        Self { midstate, ..Self::new(Hash::BLAKE3).expect("BLAKE3 hashes bytes") }
     }
 
     /// The size of the digest in bytes.
@@ -80,6 +98,7 @@ impl Hasher {
     }
 
     /// The digest of all that has been absorbed. More can be absorbed afterwards.
+    #[must_use]
     pub fn finalize(&self) -> Digest {
         let hash = self.hash.routines().hash;
         Digest::written_by(self.digest_len, |digest| hash(&self.midstate, &[], Encoding::Canonical.id(), digest))
@@ -88,7 +107,7 @@ impl Hasher {
     /// Fills `output` with BLAKE3's extended output from byte `offset` on. Other hashes have none.
     ///
     /// ```
-    /// let hasher = hashgrove::Hasher::blake3_derive_key("example 2026 session keys")?;
+    /// let hasher = hashgrove::Hasher::blake3_derive_key("example 2026 session keys");
     /// let mut keys = [0; 96];
     /// hasher.finalize_extended(0, &mut keys)?;
     /// assert_eq!(&keys[..32], hasher.finalize().as_bytes());

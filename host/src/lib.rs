@@ -11,8 +11,21 @@
 //! # Ok::<(), hashgrove::Error>(())
 //! ```
 //!
-//! Every operation is a method of [`Device`], and returns when its work is done. The GPU back end
-//! needs the `cuda` feature.
+//! Work that a GPU can do is a method of [`Device`], and is done when that returns. The GPU back end
+//! needs the `cuda` feature. The `formats` feature adds the module `input`, and JSON.
+//!
+//! # Conventions
+//!
+//! - A [`Hash`](struct@Hash) or a [`Scheme`] is taken by value or by reference, and a hash stands for its
+//!   plain scheme.
+//! - What measures or indexes data in memory is a `usize`: lengths, strides, the messages of a batch
+//!   and the rows of a matrix. What may outgrow memory or is stored is a `u64`: leaf counts and indices,
+//!   nonces, the offsets of ragged messages, and amounts of a device's memory. Levels and numbers of
+//!   bits are `u32`, as are the heights and table sizes of Ergo.
+//! - Bad input gives an [`Error`], and never a panic.
+//! - Values are `Clone`, `Send` and `Sync`, and a clone of anything on a device shares its memory.
+
+#![warn(missing_debug_implementations, unnameable_types)]
 
 pub mod autolykos;
 mod backend;
@@ -27,8 +40,10 @@ mod hash;
 mod hasher;
 #[cfg(feature = "formats")]
 pub mod input;
+mod io;
 mod merkle;
 mod messages;
+mod progress;
 mod search;
 mod selftest;
 mod stats;
@@ -42,13 +57,25 @@ pub use error::{Error, Result};
 pub use field::{Encoding, Field};
 pub use hash::Hash;
 pub use hasher::Hasher;
-pub use merkle::*;
+pub use merkle::{Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
 pub use messages::{Messages, Rows};
-pub use search::*;
-pub use selftest::*;
+pub use progress::Progress;
+pub use search::{Hit, Nonces, Search, Target, Template};
+pub use selftest::{SelftestReport, SelftestScope};
 pub use stats::Stats;
 
-/// Runs the README's example as a test.
+/// Runs the examples of the manual as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[cfg(feature = "formats")]
+    #[doc = include_str!("../../docs/inputs.md")]
+    struct Inputs;
+    #[doc = include_str!("../../docs/library.md")]
+    struct Library;
+    #[doc = include_str!("../../docs/search.md")]
+    struct Search;
+    #[doc = include_str!("../../docs/trees.md")]
+    struct Trees;
+}

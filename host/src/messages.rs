@@ -38,13 +38,19 @@ pub(crate) enum Shape<'a> {
 /// ```
 /// use hashgrove::{Device, Hash, Messages};
 ///
-/// let batch = Messages::ragged(b"onetwo", &[0, 3, 3, 6]);
-/// let digests = Device::auto().hash_batch(&Hash::SHA256, batch)?;
-/// assert_eq!(digests.get(1)?, Hash::SHA256.hash(b"")?);
-/// assert_eq!(digests.get(2)?, Hash::SHA256.hash(b"two")?);
+/// // In each of these the second message is "two".
+/// for batch in [
+///     Messages::fixed(b"onetwo", 3),
+///     Messages::blocks(b"threetwo", 5),
+///     Messages::strided(b"one, two", 2, 3, 5),
+///     Messages::ragged(b"atwo", &[0, 1, 4, 4]),
+/// ] {
+///     assert_eq!(Device::auto().hash_batch(Hash::SHA256, batch)?.get(1)?, Hash::SHA256.hash(b"two")?);
+/// }
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "messages are only described until a device hashes them"]
 pub struct Messages<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) shape: Shape<'a>,
@@ -87,8 +93,20 @@ impl<'a> Messages<'a> {
 
     /// `count` messages of `len` bytes that `fill` writes, back to back, for each range asked of it.
     ///
-    /// It is called from several threads, in any order, and writes straight into the buffers that
-    /// are uploaded, which are aligned to 8 bytes. Its error ends the operation.
+    /// It is called from several threads, in any order, and perhaps more than once for a message. It
+    /// writes straight into the buffers that are uploaded, which are aligned to 8 bytes. Its error ends
+    /// the operation.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages};
+    ///
+    /// let numbers = Messages::from_fn(1000, 8, |range, out| {
+    ///     range.zip(out.chunks_mut(8)).for_each(|(i, message)| message.copy_from_slice(&(i as u64).to_le_bytes()));
+    ///     Ok(())
+    /// });
+    /// assert_eq!(Device::auto().hash_batch(Hash::BLAKE3, numbers)?.get(7)?, Hash::BLAKE3.hash(&7u64.to_le_bytes())?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn from_fn(
         count: usize,
         len: usize,
@@ -243,6 +261,7 @@ impl fmt::Debug for Messages<'_> {
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use = "rows are only described until a device hashes them"]
 pub struct Rows<'a>(pub(crate) Messages<'a>);
 
 impl<'a> Rows<'a> {
@@ -253,11 +272,33 @@ impl<'a> Rows<'a> {
     }
 
     /// A matrix that lies column after column.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Field, Hash, Rows};
+    ///
+    /// let root = |rows: Rows| Device::auto().commit(Hash::RPO256, rows).map(|tree| tree.root());
+    /// let by_rows = Rows::row_major(Field::Goldilocks, &[1u64, 2, 3, 4, 5, 6], 2, 3);
+    /// assert_eq!(root(Rows::column_major(Field::Goldilocks, &[1u64, 4, 2, 5, 3, 6], 2, 3))?, root(by_rows)?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn column_major(field: Field, data: impl Into<Data<'a>>, height: usize, width: usize) -> Self {
         Self(Messages { shape: Shape::Columns, ..Self::row_major(field, data, height, width).0 }).stride(height)
     }
 
     /// A matrix whose rows `fill` writes on demand, as for [`Messages::from_fn`].
+    ///
+    /// ```
+    /// use hashgrove::{Device, Field, Hash, Rows};
+    ///
+    /// let table = [vec![1u32, 2], vec![3, 4], vec![5, 6]];
+    /// let rows = Rows::from_fn(Field::BabyBear, 3, 2, |range, out| {
+    ///     let elements = table[range].iter().flatten();
+    ///     elements.zip(out.chunks_mut(4)).for_each(|(element, word)| word.copy_from_slice(&element.to_le_bytes()));
+    ///     Ok(())
+    /// });
+    /// assert_eq!(Device::auto().commit(Hash::POSEIDON2_BABYBEAR_16, rows)?.leaf_count(), 3);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn from_fn(
         field: Field,
         height: usize,
@@ -271,7 +312,6 @@ impl<'a> Rows<'a> {
     }
 
     /// Sets the distance from the start of one row, or column, to the next. A callback has none.
-    #[must_use]
     pub fn stride(mut self, elements: usize) -> Self {
         if self.0.view().is_some() {
             self.0.stride = elements.saturating_mul(self.0.element_len());
@@ -280,7 +320,6 @@ impl<'a> Rows<'a> {
     }
 
     /// Says how the words stand for elements. The default is [`Encoding::Canonical`].
-    #[must_use]
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.0.encoding = encoding;
         self
@@ -288,7 +327,16 @@ impl<'a> Rows<'a> {
 
     /// Hashes each row in partitions of this many columns, and then the joined digests, as
     /// Winterfell does. There is a second hash even where one partition holds the whole row.
-    #[must_use]
+    ///
+    /// ```
+    /// use hashgrove::{Device, Field, Hash, Rows};
+    ///
+    /// let (device, hash, words) = (Device::auto(), Hash::RP64_256, [1u64, 2, 3, 4]);
+    /// let halves = device.hash_batch(&hash, Rows::row_major(Field::Goldilocks, &words, 2, 2))?;
+    /// let row = Rows::row_major(Field::Goldilocks, &words, 1, 4).partitioned(2);
+    /// assert_eq!(device.hash_batch(&hash, row)?.get(0)?, hash.hash(&halves.to_bytes()?)?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn partitioned(mut self, columns: usize) -> Self {
         self.0.partition = Some(columns.saturating_mul(self.0.element_len()));
         self

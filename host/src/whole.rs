@@ -5,9 +5,10 @@ use std::io::Read;
 use hashgrove_kernels::cpu::{value, value_mut, words_of};
 use hashgrove_kernels::hash::blake3::{Blake3, CHUNK_BYTES};
 
-use crate::backend::{Backend, Cpu, View, binary_parts};
+use crate::backend::{Backend, Cpu, View, binary_parts, zeros};
 use crate::cost::Cost;
 use crate::hash::Instance;
+use crate::io::fill;
 use crate::{Data, Device, Hash, Hasher, Result};
 
 /// A BLAKE3 message of a batch that is longer than this gets the whole device to itself.
@@ -27,7 +28,7 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash, Hasher};
     ///
-    /// let (data, mut hasher) = (vec![9u8; 100_000], Hasher::new(&Hash::BLAKE3)?);
+    /// let (data, mut hasher) = (vec![9u8; 100_000], Hasher::new(Hash::BLAKE3)?);
     /// Device::auto().absorb(&mut hasher, &data)?;
     /// assert_eq!(hasher.finalize(), Hash::BLAKE3.hash(&data)?);
     /// # Ok::<(), hashgrove::Error>(())
@@ -46,33 +47,35 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash, Hasher};
     ///
-    /// let mut hasher = Hasher::new(&Hash::SHA256)?;
+    /// let mut hasher = Hasher::new(Hash::SHA256)?;
     /// assert_eq!(Device::auto().absorb_reader(&mut hasher, &b"abc"[..])?, 3);
     /// assert_eq!(hasher.finalize(), Hash::SHA256.hash(b"abc")?);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub fn absorb_reader(&self, hasher: &mut Hasher, mut reader: impl Read) -> Result<u64> {
         let _span = tracing::info_span!("absorb_reader", hash = %hasher.hash()).entered();
-        let mut read = |bytes: &mut Vec<u8>, len: usize| (&mut reader).take(len as u64).read_to_end(bytes);
         let (mut next, mut total) = (hasher.clone(), 0);
-        // A segment is read with one byte over, which tells whether it is the last.
-        let (mut current, mut following) = (Vec::new(), Vec::new());
-        read(&mut current, SEGMENT + 1)?;
-        while current.len() > SEGMENT {
-            following.clear();
-            following.extend(current.pop());
+        // A segment is read with one byte over, which tells whether it is the last. Pages that a short
+        // input does not reach are never touched.
+        let (mut current, mut following) = (zeros(SEGMENT + 1)?, Vec::new());
+        let mut len = fill(&mut reader, &mut current)?;
+        while len > SEGMENT {
+            if following.is_empty() {
+                following = zeros(SEGMENT + 1)?;
+            }
+            following[0] = current[SEGMENT];
             let mut hashed = Ok(());
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| hashed = self.absorb_view(&mut next, View::Host(&current), true));
-                read(&mut following, SEGMENT)
+            len = 1 + rayon::in_place_scope(|scope| {
+                scope.spawn(|_| hashed = self.absorb_view(&mut next, View::Host(&current[..SEGMENT]), true));
+                fill(&mut reader, &mut following[1..])
             })?;
             hashed?;
             total += SEGMENT as u64;
             std::mem::swap(&mut current, &mut following);
         }
-        self.absorb_view(&mut next, View::Host(&current), false)?;
+        self.absorb_view(&mut next, View::Host(&current[..len]), false)?;
         *hasher = next;
-        Ok(total + current.len() as u64)
+        Ok(total + len as u64)
     }
 
     fn absorb_view(&self, hasher: &mut Hasher, view: View, more: bool) -> Result<()> {

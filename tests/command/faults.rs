@@ -101,13 +101,13 @@ fn a_file_that_changes_is_an_error() {
     let batches = |source: Source, kind| -> Result<()> {
         let mut reader = Reader::new(source, kind, Hash::BLAKE3)?;
         while let Some(Batch::Messages(messages)) = reader.next_batch()? {
-            Device::cpu().hash_batch(&Hash::BLAKE3, messages)?;
+            Device::cpu().hash_batch(Hash::BLAKE3, messages)?;
         }
         Ok(())
     };
     let readers: [&ReadAll; 3] =
         [&|source| batches(source, Kind::Blocks(1024)), &|source| batches(source, Kind::Lines), &|source| {
-            source.absorb_into(&Device::cpu(), &mut Hasher::new(&Hash::BLAKE3)?).map(drop)
+            Device::cpu().absorb_reader(&mut Hasher::new(Hash::BLAKE3)?, source).map(drop)
         }];
     for (len, change) in [1000, 2 << 20].into_iter().flat_map(|len| changes.map(|change| (len, change))) {
         for read in readers {

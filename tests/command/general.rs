@@ -1,7 +1,6 @@
 //! What holds for every command.
 
 use hashgrove::Hash;
-use hashgrove::input::parse_number;
 
 use crate::process::Folder;
 
@@ -52,20 +51,6 @@ fn the_demo_prints_the_roots_of_its_sample() {
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(Folder::new().run(&format!("completions {shell}")).ok().contains("leaf-count"));
-    }
-}
-
-#[test]
-fn numbers_have_three_spellings() {
-    for text in ["1048576", "0x100000", "0X0100000", "2^20", "2^0x14"] {
-        assert_eq!(parse_number::<u32>(text).unwrap(), 1 << 20, "{text}");
-    }
-    assert_eq!(parse_number::<u64>("0").unwrap(), 0);
-    assert_eq!(parse_number::<u64>("18446744073709551615").unwrap(), u64::MAX);
-    for text in
-        ["", "0x", "010", "2^010", "-1", "+1", "1e3", "1.0", "1 ", "2^", "2^2^2", "2^64", "2^128", "2^4294967296"]
-    {
-        assert!(parse_number::<u64>(text).is_err(), "{text}");
     }
 }
 

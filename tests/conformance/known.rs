@@ -83,7 +83,7 @@ fn blake3_vectors() {
     let modes = [
         ("hash", plain(Hash::BLAKE3)),
         ("keyed_hash", Hasher::blake3_keyed(text(&file["key"]).as_bytes()).unwrap()),
-        ("derive_key", Hasher::blake3_derive_key(text(&file["context_string"])).unwrap()),
+        ("derive_key", Hasher::blake3_derive_key(text(&file["context_string"]))),
     ];
     for case in list(&file["cases"]) {
         let input = pat(case["input_len"].as_u64().unwrap() as usize);

@@ -14,9 +14,9 @@ const MIB: usize = 1 << 20;
 pub fn modes() -> [(Hasher, blake3::Hasher); 3] {
     let (key, context) = ([0x5c; 32], "hashgrove conformance");
     [
-        (Hasher::new(&Hash::BLAKE3).unwrap(), blake3::Hasher::new()),
+        (Hasher::new(Hash::BLAKE3).unwrap(), blake3::Hasher::new()),
         (Hasher::blake3_keyed(&key).unwrap(), blake3::Hasher::new_keyed(&key)),
-        (Hasher::blake3_derive_key(context).unwrap(), blake3::Hasher::new_derive_key(context)),
+        (Hasher::blake3_derive_key(context), blake3::Hasher::new_derive_key(context)),
     ]
 }
 
@@ -47,6 +47,14 @@ fn blake3_around_each_power_of_two() {
         for len in [(1 << power) - 1, 1 << power, (1 << power) + 1, (1 << power) + KIB + 1, (3 << power) / 2 + 777] {
             check_blake3(mode, 0, len);
         }
+    }
+}
+
+#[test]
+fn one_long_message_needs_no_device() {
+    let data = pat(5 * MIB + 1);
+    for hash in [Hash::BLAKE3, Hash::SHA256, Hash::BLAKE2B_512] {
+        assert_eq!(hash.hash(&data).unwrap().as_bytes(), oracle::hash(&hash, &data), "{hash}");
     }
 }
 
@@ -87,7 +95,7 @@ fn long_blake3_messages_from_a_callback() {
     });
     let expected = oracle::hash_each(&Hash::BLAKE3, data.chunks(len));
     for device in devices() {
-        assert_digests(device.hash_batch(&Hash::BLAKE3, messages.clone()), &expected, &format!("{device:?}"));
+        assert_digests(device.hash_batch(Hash::BLAKE3, messages.clone()), &expected, &format!("{device:?}"));
     }
 }
 
@@ -125,7 +133,7 @@ fn a_reader_that_fails_leaves_the_hasher_as_it_was() {
         }
     }
     for device in devices() {
-        let mut hasher = Hasher::new(&Hash::BLAKE3).unwrap();
+        let mut hasher = Hasher::new(Hash::BLAKE3).unwrap();
         let reader = io::repeat(1).take(33 * MIB as u64).chain(Broken);
         let error = device.absorb_reader(hasher.update(b"kept"), reader).unwrap_err();
         assert_eq!(error.to_string(), "the disk is gone");

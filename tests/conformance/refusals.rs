@@ -42,11 +42,11 @@ fn shapes_that_do_not_fit_their_data() {
             (Rows::column_major(field, data, 4, 2).stride(3).into(), "stride of 24"),
             (Rows::row_major(field, data, 2, 2).partitioned(0).into(), "0 columns"),
         ] {
-            assert_invalid(device.hash_batch(&Hash::SHA256, messages.clone()), words);
+            assert_invalid(device.hash_batch(Hash::SHA256, messages.clone()), words);
             assert_invalid(device.commit(Hash::SHA256, messages), words);
         }
         assert_invalid(device.tree(Hash::SHA256, data), "4 bytes more");
-        assert_invalid(device.merge_batch(&Hash::SHA1, data), "20 more");
+        assert_invalid(device.merge_batch(Hash::SHA1, data), "20 more");
     });
 }
 
@@ -73,7 +73,7 @@ fn a_tree_of_nothing() {
             device.tree(Hash::BLAKE3, nothing),
             device.commit(Hash::BLAKE3, Messages::blocks(nothing, 64)),
             device.commit(Hash::BLAKE3, Messages::ragged(nothing, &[])),
-            device.commit_matrices(&Hash::BLAKE3, &[]),
+            device.commit_matrices(Hash::BLAKE3, &[]),
         ];
         assert!(trees.iter().all(|tree| matches!(tree, Err(Error::NoLeaves))), "{place}: {trees:?}");
     });
@@ -142,15 +142,15 @@ fn a_callbacks_error_ends_the_operation() {
 fn heights_that_fit_no_level() {
     let rows = |height| Rows::row_major(Field::BabyBear, &[0u32; 8], height, 1);
     for device in devices() {
-        assert_invalid(device.commit_matrices(&Hash::BLAKE3, &[rows(8), rows(3)]), "matrix 1 has 3 rows");
-        assert_invalid(device.commit_matrices(&Hash::BLAKE3, &[rows(0), rows(8)]), "matrix 0 has 0 rows");
+        assert_invalid(device.commit_matrices(Hash::BLAKE3, &[rows(8), rows(3)]), "matrix 1 has 3 rows");
+        assert_invalid(device.commit_matrices(Hash::BLAKE3, &[rows(0), rows(8)]), "matrix 0 has 0 rows");
     }
 }
 
 #[test]
 fn reads_past_the_end() {
     for device in devices() {
-        let digests = device.hash_batch(&Hash::SHA256, Messages::fixed(b"abcde", 1)).unwrap();
+        let digests = device.hash_batch(Hash::SHA256, Messages::fixed(b"abcde", 1)).unwrap();
         assert_invalid(digests.get(5), "no digest 5");
         assert_invalid(digests.buffer().slice(0..161), "160");
         let tree = device.tree(Hash::SHA256, &digests).unwrap();
@@ -182,8 +182,8 @@ fn names_keys_lengths_and_constants() {
     assert_invalid(Hasher::blake2b(65, &[]), "not 65");
     assert_invalid(Hasher::blake2b(32, &[0; 65]), "key");
     assert_invalid(Hasher::blake3_keyed(&[0; 31]), "not 31");
-    assert_invalid(Hasher::new(&Hash::SHA256).unwrap().finalize_extended(0, &mut [0]), "no extended output");
-    assert_invalid(Hasher::new(&Hash::BLAKE3).unwrap().finalize_extended(u64::MAX, &mut [0; 2]), "ends at");
+    assert_invalid(Hasher::new(Hash::SHA256).unwrap().finalize_extended(0, &mut [0]), "no extended output");
+    assert_invalid(Hasher::new(Hash::BLAKE3).unwrap().finalize_extended(u64::MAX, &mut [0; 2]), "ends at");
     assert_invalid(Hash::RP64_256.with_round_constants(&[]), "only Poseidon2");
     assert_invalid(Hash::POSEIDON2_BABYBEAR_16.with_round_constants(&[0; 140]), "takes 141");
     assert_invalid(Hash::POSEIDON2_BABYBEAR_16.with_round_constants(&[1 << 31; 141]), "round constant 0");

@@ -141,7 +141,7 @@ fn a_byte_hash_takes_canonical_words_as_they_lie() {
     everywhere(&[0xff; 72], &[], |device, words, place| {
         for rows in [Rows::row_major(Field::BabyBear, words, 3, 6), Rows::column_major(Field::Goldilocks, words, 3, 3)]
         {
-            assert_digests(device.hash_batch(&Hash::SHA256, rows), &expected, place);
+            assert_digests(device.hash_batch(Hash::SHA256, rows), &expected, place);
         }
     });
 }

@@ -115,9 +115,9 @@ fn describe(hits: Vec<Hit>) -> Vec<u8> {
 #[test]
 fn while_searching() {
     fail_each_call(|device| {
-        let (template, target) = (Template::new(&Hash::BLAKE3, &pat(76), 39, 4)?, Target::leading_zeros(5));
+        let (template, target) = (Template::new(Hash::BLAKE3, &pat(76), 39, 4)?, Target::leading_zeros(5));
         let mut hits = device.find_all(template.search(&target).nonces(0..200))?;
-        let grind = Search::permutation(&Hash::POSEIDON2_BABYBEAR_16, &[1; 16], 3, 7, 4);
+        let grind = Search::permutation(Hash::POSEIDON2_BABYBEAR_16, &[1; 16], 3, 7, 4);
         hits.extend(device.find_lowest(grind.nonces(0..200))?);
         Ok([describe(hits), device.hash_nonces(&template, 0..9)?.to_bytes()?].concat())
     });

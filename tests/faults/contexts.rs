@@ -72,10 +72,10 @@ fn sixteen_threads_share_a_device_and_memory_does_not_grow() {
         let data = random_bytes(seed, 64 * (1 + seed as usize % 97));
         let run = |device: &Device| match seed % 4 {
             0 => Ok(root(device, &data)?.as_bytes().to_vec()),
-            1 => device.hash_batch(&Hash::SHA256, Messages::fixed(&device.upload(&data)?, 32))?.to_bytes(),
+            1 => device.hash_batch(Hash::SHA256, Messages::fixed(&device.upload(&data)?, 32))?.to_bytes(),
             2 => device.tree(Hash::KECCAK256, &data)?.level(1),
             // Random words are out of range, and one job's fault must not reach another.
-            _ => device.merge_batch(&Hash::POSEIDON2_BABYBEAR_16, &data)?.to_bytes(),
+            _ => device.merge_batch(Hash::POSEIDON2_BABYBEAR_16, &data)?.to_bytes(),
         };
         let [found, expected] = [&device, &Device::cpu()].map(|device| run(device).map_err(|e| e.to_string()));
         assert_eq!(found, expected, "job {seed}");

@@ -24,7 +24,7 @@ fn root(device: &Device, data: &[u8]) -> Result<Digest> {
 #[track_caller]
 fn assert_streams(device: &Device, data: &[u8], case: &str) {
     assert_eq!(root(device, data).unwrap(), root(&Device::cpu(), data).unwrap(), "{case}");
-    let mut hasher = Hasher::new(&Hash::BLAKE3).unwrap();
+    let mut hasher = Hasher::new(Hash::BLAKE3).unwrap();
     device.absorb(&mut hasher, data).unwrap();
     assert_eq!(hasher.finalize().as_bytes(), blake3::hash(data).as_bytes(), "{case}");
 }

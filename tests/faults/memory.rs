@@ -13,7 +13,7 @@ fn a_job_that_does_not_fit_names_the_bytes_and_the_next_one_works() {
     let _mock = Mock::take(&format!("memory={}", 32 * MIB));
     let device = Device::cuda(0).unwrap();
     let data = pat(40 * MIB as usize);
-    for error in [device.upload(&data).err(), device.hash_batch(&Hash::SHA256, Messages::fixed(&data, 32)).err()] {
+    for error in [device.upload(&data).err(), device.hash_batch(Hash::SHA256, Messages::fixed(&data, 32)).err()] {
         let Some(error @ Error::OutOfMemory { needed, free: Some(free), .. }) = error else { panic!("{error:?}") };
         assert!(needed == 40 * MIB && (24 * MIB..=32 * MIB).contains(&free), "{error:?}");
         assert!(error.to_string().contains(&format!("{needed} bytes are needed and {free} are free")), "{error}");
@@ -55,10 +55,10 @@ fn freed_memory_is_kept_up_to_the_limit_that_was_set() {
     let device = Device::cuda(0).unwrap();
     let free_after_a_job = |limit| {
         device.keep_memory(limit);
-        drop(device.hash_batch(&Hash::SHA1, Messages::fixed(&[0u8; 64], 64)).unwrap());
+        drop(device.hash_batch(Hash::SHA1, Messages::fixed(&[0u8; 64], 64)).unwrap());
         device.gpu_info().unwrap().free_memory
     };
     let with_none_kept = free_after_a_job(0);
-    assert!(with_none_kept - free_after_a_job(usize::MAX) >= MIB);
+    assert!(with_none_kept - free_after_a_job(u64::MAX) >= MIB);
     assert_eq!(free_after_a_job(0), with_none_kept);
 }

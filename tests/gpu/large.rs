@@ -34,7 +34,7 @@ fn real_gpu_hashes_one_blake3_input_past_4_gib() -> Result<()> {
     input.par_chunks_mut(period.len()).for_each(|piece| piece.copy_from_slice(&period[..piece.len()]));
     let buffer = gpu.upload(&input)?;
     for data in [(&buffer).into(), Data::from(&input)] {
-        let mut hasher = Hasher::new(&Hash::BLAKE3)?;
+        let mut hasher = Hasher::new(Hash::BLAKE3)?;
         gpu.absorb(&mut hasher, data)?;
         assert_eq!(hasher.finalize().to_string(), "e69b97531aa6dc83ee75f407b1d9fcccb86d1f75a16b5b78eb0fcd7911f819ff");
     }
@@ -59,14 +59,14 @@ fn real_gpu_runs_every_hash_past_4_gib() -> Result<()> {
 
     // The same offsets in the other layouts.
     let offsets = [0, 70, 1000].map(|offset| (FOUR_GIB - 700 + offset) as u64);
-    let ragged = |device: &Device, data| device.hash_batch(&Hash::SHA256, Messages::ragged(data, &offsets))?.to_bytes();
+    let ragged = |device: &Device, data| device.hash_batch(Hash::SHA256, Messages::ragged(data, &offsets))?.to_bytes();
     assert_eq!(ragged(&gpu, Data::from(&buffer))?, ragged(&Device::cpu(), (&input).into())?);
     let columns = |device: &Device, data: Data| {
         let rows = Rows::column_major(Field::BabyBear, data, 50, 9).stride(FOUR_GIB / 4 / 8);
-        device.commit_matrices(&Hash::POSEIDON2_BABYBEAR_16, &[rows.clone(), rows])
+        device.commit_matrices(Hash::POSEIDON2_BABYBEAR_16, &[rows.clone(), rows])
     };
     assert_same_tree(&columns(&gpu, (&buffer).into())?, &columns(&Device::cpu(), (&input).into())?)?;
-    let streamed = gpu.hash_batch(&Hash::BLAKE3, Messages::strided(&input, count, 64, 64))?;
+    let streamed = gpu.hash_batch(Hash::BLAKE3, Messages::strided(&input, count, 64, 64))?;
     assert_eq!(streamed.get(count - 1)?.as_bytes(), blake3::hash(&input[FOUR_GIB..][..64]).as_bytes());
     Ok(())
 }

@@ -12,9 +12,10 @@ mod large;
 mod memory;
 mod threads;
 
+use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hashgrove::{Device, Result, SelftestScope, Tree};
+use hashgrove::{Device, Error, Result, SelftestScope, Tree};
 
 const MIB: usize = 1 << 20;
 
@@ -41,8 +42,13 @@ fn assert_same_tree(got: &Tree, expected: &Tree) -> Result<()> {
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature")]
 fn the_quick_selftest_passes() -> Result<()> {
     let ((_gpu, _turn), mut steps) = (gpu(), Vec::new());
-    let report = Device::auto().selftest(SelftestScope::Quick, |done, total, _| steps.push((done, total)))?;
-    assert!(steps.iter().enumerate().all(|(i, &step)| step == (i, steps.len())));
-    assert!(report.checks > report.kernels as u64 && report.kernels > steps.len(), "{report:?}");
+    let report = Device::auto().selftest(SelftestScope::Quick, |progress| {
+        steps.push((progress.done, progress.total));
+        ControlFlow::Continue(())
+    })?;
+    let total = steps.len() as u64;
+    assert!(steps.into_iter().eq((0..total).map(|done| (done, total))));
+    assert!(report.checks > report.kernels && report.kernels > total, "{report:?}");
+    assert!(matches!(Device::auto().selftest(SelftestScope::Quick, |_| ControlFlow::Break(())), Err(Error::Cancelled)));
     Ok(())
 }

@@ -44,7 +44,7 @@ fn fill_card(gpu: &Device, left: usize) -> Result<Vec<Buffer>> {
     let (mut ballast, nothing) = (Vec::new(), gpu.upload(&[0u8])?);
     while let spare @ 0x100_0000.. = free_memory(gpu).saturating_sub(left) {
         let messages = Messages::strided(&nothing, spare.min(1024 * MIB) / 64, 0, 0);
-        ballast.push(gpu.hash_batch(&Hash::BLAKE2B_512, messages)?.buffer().clone());
+        ballast.push(gpu.hash_batch(Hash::BLAKE2B_512, messages)?.buffer().clone());
     }
     Ok(ballast)
 }

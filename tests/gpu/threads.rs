@@ -31,7 +31,7 @@ fn job(device: &Device, number: usize, input: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn whole(device: &Device, input: &[u8]) -> Result<Vec<u8>> {
-    let mut hasher = Hasher::new(&Hash::BLAKE3)?;
+    let mut hasher = Hasher::new(Hash::BLAKE3)?;
     device.absorb(&mut hasher, input)?;
     Ok(hasher.finalize().as_bytes().into())
 }

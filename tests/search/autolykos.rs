@@ -126,12 +126,12 @@ fn building_a_table_reports_progress_and_can_be_cancelled() {
     for device in devices() {
         let (puzzle, mut reports) = (small(5, 500), Vec::new());
         let search = puzzle.search(b"", &Target::below(&[0])).nonces(0..100).on_progress(|progress| {
-            reports.push((!progress.is_building_table, progress.done, progress.total));
+            reports.push((progress.stage == "nonces", progress.done, progress.total));
             Continue(())
         });
         assert_eq!(device.find_lowest(search).unwrap(), None);
         assert!(reports.is_sorted() && reports.contains(&(false, 500, 500)) && reports.contains(&(true, 100, 100)));
-        let stop = |progress: hashgrove::SearchProgress| if progress.done > 0 { Break(()) } else { Continue(()) };
+        let stop = |progress: hashgrove::Progress| if progress.done > 0 { Break(()) } else { Continue(()) };
         assert!(matches!(device.autolykos_table(small(5, 1 << 20), stop), Err(Error::Cancelled)));
     }
 }

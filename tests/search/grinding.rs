@@ -39,7 +39,7 @@ fn winterfell_grinds_byte_hashes_to_the_same_nonce() {
 fn winterfell_grinds_rescue_to_the_same_nonce() {
     check_winterfell::<Rp64_256>(|device, seed, bits| {
         let state = [[5, 0, 0, 0], bytemuck::cast(seed), [0; 4]].concat();
-        let search = Search::permutation(&Hash::RP64_256, &state, 8, 4, bits).nonces(1..5000);
+        let search = Search::permutation(Hash::RP64_256, &state, 8, 4, bits).nonces(1..5000);
         device.find_lowest(search).unwrap().unwrap().nonce
     });
 }
@@ -91,7 +91,7 @@ fn witnesses_may_be_written_in_montgomery_form() {
             }
         }
     }
-    let wide = Template::new(&Hash::BLAKE3, &[0; 8], 0, 8).unwrap();
+    let wide = Template::new(Hash::BLAKE3, &[0; 8], 0, 8).unwrap();
     assert_refused(wide.in_montgomery_form(Field::BabyBear), "element has 4 bytes");
 }
 
@@ -100,13 +100,13 @@ fn bad_permutations_are_refused() {
     let (hash, p) = (Hash::POSEIDON2_BABYBEAR_16, Field::BabyBear.modulus());
     for device in devices() {
         for (search, words) in [
-            (Search::permutation(&Hash::SHA256, &[0; 16], 0, 0, 1), "hashes bytes"),
+            (Search::permutation(Hash::SHA256, &[0; 16], 0, 0, 1), "hashes bytes"),
             (Search::permutation(&hash, &[0; 12], 0, 0, 1), "has 16 lanes, not 12"),
             (Search::permutation(&hash, &[0; 16], 16, 0, 1), "the nonce lane is 16"),
             (Search::permutation(&hash, &[0; 16], 0, 16, 1), "the output lane is 16"),
             (Search::permutation(&hash, &[p; 16], 1, 0, 1), "lane 0 holds 2013265921"),
             (Search::permutation(&hash, &[0; 16], 0, 0, 31), "30 zero bits, not 31"),
-            (Search::permutation(&Hash::RP64_256, &[0; 12], 0, 0, 64), "63 zero bits, not 64"),
+            (Search::permutation(Hash::RP64_256, &[0; 12], 0, 0, 64), "63 zero bits, not 64"),
             (Search::permutation(&hash, &[0; 16], 0, 0, 1).nonces(0..=p), "the last is 2013265920"),
         ] {
             assert_refused(device.find_lowest(search), words);

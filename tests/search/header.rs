@@ -1,5 +1,7 @@
 //! Ergo headers as JSON.
 
+use std::io;
+
 use hashgrove::Error;
 use hashgrove::autolykos::Header;
 use serde_json::{Value, json};
@@ -18,7 +20,7 @@ fn sample() -> Value {
 }
 
 fn parse(json: &Value) -> hashgrove::Result<Header> {
-    Header::from_json(json.to_string().as_bytes())
+    Header::read_json(json.to_string().as_bytes())
 }
 
 fn changed(mut json: Value, pointer: &str, value: impl Into<Value>) -> hashgrove::Result<Header> {
@@ -44,7 +46,7 @@ fn fields_are_hashed_in_their_binary_order() {
     assert_eq!(header.message().as_bytes(), blake2b(32, &bytes));
     assert_eq!(header.id().as_bytes(), blake2b(32, &[&bytes[..], &[9; 33], &0x102_u64.to_be_bytes()].concat()));
     assert_eq!(header.hit().as_bytes(), autolykos_hit(&blake2b(32, &bytes), 300, 1 << 26, 0x102));
-    assert_eq!(Header::from_json(format!("\u{feff}{:#}\r\n", sample()).as_bytes()).unwrap(), header);
+    assert_eq!(Header::read_json(format!("\u{feff}{:#}\r\n", sample()).as_bytes()).unwrap(), header);
     header.verify().unwrap();
 }
 
@@ -78,8 +80,8 @@ fn what_is_no_header_is_refused() {
     ] {
         assert_refused(changed(sample(), pointer, value), words);
     }
-    assert_refused(Header::from_json(b""), "line 1");
-    assert_refused(Header::from_json(&vec![b' '; Header::MAX_JSON_BYTES + 1]), "over 1048576 bytes");
+    assert_refused(Header::read_json(io::empty()), "line 1");
+    assert_refused(Header::read_json(io::repeat(b' ')), "over 1048576 bytes");
 }
 
 #[test]
@@ -89,8 +91,8 @@ fn seeded_damage_is_refused_or_read_without_a_panic() {
         let ([low, high, byte], mut json) = (random_bytes(seed, 3).try_into().unwrap(), json.clone());
         let at = usize::from(u16::from_le_bytes([low, high])) % json.len();
         json[at] = byte;
-        assert!(Header::from_json(&json[..at]).is_err());
-        Header::from_json(&json).is_err()
+        assert!(Header::read_json(&json[..at]).is_err());
+        Header::read_json(&json[..]).is_err()
     });
     assert!((1000..2000).contains(&refused.count()));
 }

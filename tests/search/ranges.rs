@@ -9,7 +9,7 @@ use crate::common::devices;
 use crate::oracle::{assert_refused, nonces};
 
 fn template(width: usize) -> Template {
-    Template::new(&Hash::BLAKE3, &[9; 40], 32, width).unwrap()
+    Template::new(Hash::BLAKE3, &[9; 40], 32, width).unwrap()
 }
 
 #[test]

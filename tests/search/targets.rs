@@ -7,7 +7,7 @@ use crate::common::{devices, pat, random_bytes};
 use crate::oracle::{assert_refused, nonces, successor, with_nonce};
 
 fn template() -> Template {
-    Template::new(&Hash::SHA256, &pat(40), 3, 4).unwrap()
+    Template::new(Hash::SHA256, &pat(40), 3, 4).unwrap()
 }
 
 /// Holds a search of 600 nonces to `is_hit`.

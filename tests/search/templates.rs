@@ -58,12 +58,12 @@ fn blake3_templates_span_chunks_up_to_the_limit() {
     for (len, offset) in [(1024, 1016), (1028, 1020), (1032, 1024), (4096, 2044), (9000, 3072), ((4 << 20) + 64, 64)] {
         check_digests(&Hash::BLAKE3, &pat(len), offset, 8, 1 << 40);
     }
-    assert_refused(Template::new(&Hash::BLAKE3, &vec![0; (4 << 20) + 1], 0, 4), "limit for blake3 is 4194304");
+    assert_refused(Template::new(Hash::BLAKE3, &vec![0; (4 << 20) + 1], 0, 4), "limit for blake3 is 4194304");
 }
 
 #[test]
 fn a_nonce_replaces_the_bytes_under_it() {
-    let template = Template::new(&Hash::BLAKE2B_512, &[0xff; 300], 126, 4).unwrap();
+    let template = Template::new(Hash::BLAKE2B_512, &[0xff; 300], 126, 4).unwrap();
     for (nonce, start) in [
         (0, "7f3c5bd17e8ee4ef817b6696829eca6b"),
         (0x0102_0304, "ed57b9a2cd0daff357ae6392433050e0"),
@@ -142,16 +142,16 @@ fn the_lowest_hit_is_the_first_that_a_loop_finds() {
 
 #[test]
 fn bad_templates_are_refused() {
-    assert_refused(Template::new(&Hash::SHA256, &[0; 76], 73, 4), "at offset 73 passes the end of a template of 76");
-    assert_refused(Template::new(&Hash::SHA256, &[0; 76], usize::MAX, 8), "passes the end");
-    assert_refused(Template::new(&Hash::SHA256, &[], 0, 4), "passes the end");
-    assert_refused(Template::new(&Hash::SHA256, &[0; 76], 0, 2), "4 or 8 bytes, not 2");
-    assert_refused(Template::new(&Hash::RP64_256, &[0; 64], 0, 8), "choose a byte hash");
+    assert_refused(Template::new(Hash::SHA256, &[0; 76], 73, 4), "at offset 73 passes the end of a template of 76");
+    assert_refused(Template::new(Hash::SHA256, &[0; 76], usize::MAX, 8), "passes the end");
+    assert_refused(Template::new(Hash::SHA256, &[], 0, 4), "passes the end");
+    assert_refused(Template::new(Hash::SHA256, &[0; 76], 0, 2), "4 or 8 bytes, not 2");
+    assert_refused(Template::new(Hash::RP64_256, &[0; 64], 0, 8), "choose a byte hash");
 }
 
 #[test]
 fn small_searches_stay_on_the_cpu_under_auto() {
-    let (device, template) = (Device::auto(), Template::new(&Hash::BLAKE3, &[0; 40], 32, 8).unwrap());
+    let (device, template) = (Device::auto(), Template::new(Hash::BLAKE3, &[0; 40], 32, 8).unwrap());
     let _ = device.gpu_info();
     let hit = device.find_lowest(template.search(&Target::leading_zeros(6))).unwrap().unwrap();
     assert_eq!(hit.digest.as_bytes(), with_nonce(&Hash::BLAKE3, &[0; 40], 32, 8, hit.nonce));

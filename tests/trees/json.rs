@@ -74,7 +74,7 @@ fn size_is_limited_and_messages_stay_short() {
     for key in ["hash", "leaf_count", "nodes"] {
         assert!(read_with(key, json!("é".repeat(100_000))).unwrap_err().to_string().len() < 600);
     }
-    let huge = Proof::new(&Hash::SHA512.into(), 1, Vec::new(), Vec::new(), vec![digest([0; 64]); 1 << 19]);
+    let huge = Proof::new(Hash::SHA512, 1, Vec::new(), Vec::new(), vec![digest([0; 64]); 1 << 19]);
     assert_invalid(huge.to_json(), "open fewer leaves");
 }
 

@@ -80,7 +80,7 @@ proptest! {
         let element = at.index(bytes.len() / 4);
         bytes[4 * element] ^= 1;
 
-        let scheme = Scheme::plonky3(hash.clone());
+        let scheme = Scheme::plonky3(&hash);
         let by_root = Verifier::new(&scheme, node(&hash, &matrices, count, depth, 0), count)?;
         for device in devices() {
             let tree = device.commit_matrices(&hash, &matrices.iter().map(Matrix::rows).collect::<Vec<_>>())?;

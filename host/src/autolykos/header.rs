@@ -1,11 +1,16 @@
 //! A block header, from the JSON that an Ergo node gives.
 
+use std::io::Read;
+
 use serde::Deserialize;
 
 use super::puzzle::blake2b;
 use super::{Puzzle, target};
 use crate::error::require;
 use crate::{Digest, Error, Result};
+
+/// The longest JSON that is read. A real header has under 2 KiB.
+const MAX_BYTES: usize = 1 << 20;
 
 /// The keys that matter. A node adds others, which follow from these or from the block's body.
 #[derive(Deserialize)]
@@ -45,9 +50,9 @@ struct Solution {
 ///     "parentId": id, "adProofsRoot": id, "transactionsRoot": id, "extensionHash": id, "stateRoot": key,
 ///     "powSolutions": { "pk": key, "n": "0000000000000007" },
 /// });
-/// let header = Header::from_json(json.to_string().as_bytes())?;
+/// let header = Header::read_json(json.to_string().as_bytes())?;
 /// header.verify()?;
-/// assert_eq!(header.nonce(), 7);
+/// assert!(header.nonce() == 7 && header.hit().as_bytes() < &header.target()[..]);
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,14 +66,14 @@ pub struct Header {
 }
 
 impl Header {
-    /// The longest JSON that is read. A real header has under 2 KiB.
-    pub const MAX_JSON_BYTES: usize = 1 << 20;
-
-    /// Reads a header object as a node's API returns it.
-    pub fn from_json(json: &[u8]) -> Result<Self> {
-        let most = Self::MAX_JSON_BYTES;
-        require!(json.len() <= most, "the JSON has over {most} bytes; give one header, not a block or a list");
-        let json: Json = serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json))
+    /// Reads a header object as a node's API returns it. Anything else, or more than 1 MiB, is
+    /// [`Error::Malformed`].
+    pub fn read_json(reader: impl Read) -> Result<Self> {
+        let mut json = Vec::new();
+        if reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut json)? > MAX_BYTES {
+            return Err(malformed(format!("it has over {MAX_BYTES} bytes")));
+        }
+        let json: Json = serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))
             .map_err(|error| malformed(error.to_string()))?;
         let version = json.version;
         require!(version >= 2, "the header has version {version}; only Autolykos v2, from version 2 on, is supported");

@@ -34,6 +34,8 @@ static PADDING: LazyLock<Vec<u8>> = LazyLock::new(|| (0..1024).flat_map(u64::to_
 /// let puzzle = hashgrove::autolykos::Puzzle::at(614_400);
 /// assert_eq!(puzzle.table_size(), 70_464_240);
 /// assert_ne!(puzzle.hit(b"message", 1), puzzle.hit(b"message", 2));
+/// assert_eq!(puzzle.element(5)?, puzzle.with_table_size(6)?.element(5)?);
+/// # Ok::<(), hashgrove::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Puzzle {
@@ -70,13 +72,14 @@ impl Puzzle {
     }
 
     /// One element of the table, big-endian, on the calling thread.
-    pub fn element(&self, index: u32) -> Result<[u8; ELEMENT_BYTES]> {
+    pub fn element(&self, index: u32) -> Result<[u8; 31]> {
         self.check_index(index)?;
         Ok(element_of(&self.entries()(index)))
     }
 
     /// The hit of a nonce, big-endian, on the calling thread and with no table. It solves a block if
     /// it is below the target.
+    #[must_use]
     pub fn hit(&self, message: &[u8], nonce: u64) -> Digest {
         self.hits(message, None)(nonce)
     }
@@ -85,6 +88,16 @@ impl Puzzle {
     ///
     /// On a GPU it builds the table, and frees it afterwards; the CPU does so where that saves time.
     /// To search more than once at a height, keep a [`Table`](super::Table).
+    ///
+    /// ```
+    /// use hashgrove::autolykos::Puzzle;
+    /// use hashgrove::{Device, Target};
+    ///
+    /// let puzzle = Puzzle::at(500_000).with_table_size(64)?;
+    /// let hits = Device::auto().find_all(puzzle.search(b"message", &Target::leading_zeros(2)).nonces(0..40))?;
+    /// assert!(!hits.is_empty() && hits.iter().all(|hit| hit.digest == puzzle.hit(b"message", hit.nonce)));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn search<'a>(&self, message: &'a [u8], target: &Target) -> Search<'a> {
         Search::new(Problem::Autolykos(Autolykos { puzzle: *self, message, table: None }), target.clone())
     }

@@ -2,16 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use hashgrove_kernels::autolykos::ELEMENT_BYTES;
-
 use super::puzzle::{ENTRY_BYTES, MERGES_PER_ELEMENT, MERGES_WITHOUT_TABLE, Puzzle, element_of};
 use crate::backend::{Backend, Memory};
 use crate::cost::Cost;
 use crate::error::require;
-use crate::search::Observer;
+use crate::progress::Observer;
 use crate::search::problem::{Autolykos, Problem};
 use crate::search::slices::Slices;
-use crate::{Buffer, Device, Error, Hash, Result, Search, SearchProgress, Target};
+use crate::{Buffer, Device, Error, Hash, Progress, Result, Search, Target};
 
 /// About how many times faster than the CPU a GPU runs BLAKE2b, by the figures in its tuning.
 const GPU_SPEEDUP: f64 = 64.0;
@@ -27,6 +25,7 @@ const GPU_SPEEDUP: f64 = 64.0;
 /// let (device, target) = (Device::auto(), Target::leading_zeros(8));
 /// let puzzle = Puzzle::at(700_000).with_table_size(256)?;
 /// let table = device.autolykos_table(puzzle, |_| ControlFlow::Continue(()))?;
+/// assert_eq!(table.element(255)?, puzzle.element(255)?);
 /// for message in [b"one", b"two"] {
 ///     let hit = device.find_lowest(table.search(700_000, message, &target))?.unwrap();
 ///     assert_eq!(hit.digest, puzzle.hit(message, hit.nonce));
@@ -47,7 +46,7 @@ impl Table {
     }
 
     /// Copies one element to the host, big-endian.
-    pub fn element(&self, index: u32) -> Result<[u8; ELEMENT_BYTES]> {
+    pub fn element(&self, index: u32) -> Result<[u8; 31]> {
         self.puzzle.check_index(index)?;
         let at = index as usize * ENTRY_BYTES;
         Ok(element_of(bytemuck::from_bytes(&self.entries.read(at..at + ENTRY_BYTES)?)))
@@ -65,10 +64,23 @@ impl Device {
     /// Builds the [`Table`] of `puzzle`, which takes [`Puzzle::table_bytes`] of memory.
     ///
     /// `observer` is called about every 20 ms. If it breaks, the work ends with [`Error::Cancelled`].
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    ///
+    /// use hashgrove::autolykos::Puzzle;
+    ///
+    /// let table = hashgrove::Device::auto().autolykos_table(Puzzle::at(700_000).with_table_size(64)?, |progress| {
+    ///     println!("{} of {} elements", progress.done, progress.total);
+    ///     ControlFlow::Continue(())
+    /// })?;
+    /// assert_eq!(table.puzzle().table_bytes(), 64 * 32);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn autolykos_table(
         &self,
         puzzle: Puzzle,
-        mut observer: impl FnMut(SearchProgress) -> ControlFlow<()>,
+        mut observer: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Table> {
         let _span = tracing::info_span!("autolykos_table", ?puzzle).entered();
         // A table is kept for long searches, so it goes to the GPU however small it is.
@@ -117,7 +129,7 @@ impl Puzzle {
     fn build(&self, backend: &mut dyn Backend, observer: &mut Observer) -> Result<Memory> {
         let mut table = backend.allocate(usize::try_from(self.table_bytes()).unwrap_or(usize::MAX))?;
         let (mut slices, mut compute) = (Slices::new(backend.parallelism()), self.entries());
-        let mut progress = SearchProgress { done: 0, total: self.table_size().into(), is_building_table: true };
+        let mut progress = Progress { stage: "table", done: 0, total: self.table_size().into() };
         loop {
             progress.report(observer)?;
             if progress.done == progress.total {

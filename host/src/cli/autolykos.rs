@@ -8,7 +8,7 @@ use hashgrove::Target;
 use hashgrove::autolykos::{Header, Puzzle};
 use serde_json::json;
 
-use crate::files::{label, read_whole};
+use crate::files::{label, open};
 use crate::global::Global;
 use crate::number::{Hex, parse_bound, parse_number};
 use crate::output::{print, print_json};
@@ -87,8 +87,7 @@ fn hit(work: &Work, nonce: u64, global: &Global) -> Result<ExitCode> {
 }
 
 fn verify(path: &Path, global: &Global) -> Result<ExitCode> {
-    let header =
-        Header::from_json(&read_whole(path, Header::MAX_JSON_BYTES, "a header")?).with_context(|| label(path))?;
+    let header = Header::read_json(open(path)?).with_context(|| label(path))?;
     let (height, hit, target) = (header.height(), header.hit().to_string(), hex::encode(header.target()));
     let text = format!("OK: at height {height} the hit {hit} is below the target {target}");
     let details = json!({

@@ -49,7 +49,7 @@ pub fn open(path: &Path) -> Result<Source<'static>> {
 fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
     let source = open(path)?;
     let bar = global.progress(source.remaining(), Unit::Bytes).with_message(label(path));
-    Ok(source.on_progress(move |bytes| bar.inc(bytes)))
+    Ok(source.on_read(move |bytes| bar.inc(bytes)))
 }
 
 /// All of a file that has no business being longer than `limit`.
@@ -94,7 +94,8 @@ pub fn for_each_batch(
 
 /// The first `len` bytes of a file's output, and the file's size.
 pub fn digest_file(path: &Path, mut hasher: Hasher, len: usize, global: &Global) -> Result<(Vec<u8>, u64)> {
-    let size = open_with_bar(path, global)?.absorb_into(&global.device()?, &mut hasher).with_context(|| label(path))?;
+    let source = open_with_bar(path, global)?;
+    let size = global.device()?.absorb_reader(&mut hasher, source).with_context(|| label(path))?;
     if len == hasher.digest_len() {
         return Ok((hasher.finalize().as_bytes().to_vec(), size));
     }

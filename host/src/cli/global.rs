@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use hashgrove::Device;
+use hashgrove::{Device, Progress};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::number::parse_number;
@@ -95,6 +95,13 @@ impl Global {
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         ProgressBar::with_draw_target(total, target).with_style(style).with_finish(ProgressFinish::AndClear)
     }
+}
+
+/// Moves a bar to where the library says that its work stands.
+pub fn show(bar: &ProgressBar, progress: Progress) {
+    bar.set_message(progress.stage);
+    bar.set_length(progress.total);
+    bar.set_position(progress.done);
 }
 
 /// Writes a line to standard error. If that fails there is nowhere left to say so.

@@ -42,7 +42,7 @@ impl Keying {
             ensure!((1..=MAX_LENGTH).contains(&len), "--length is 1 to {MAX_LENGTH} bytes for blake3, not {len}");
             return Ok(match (key, &self.derive_key) {
                 (Some(key), _) => Hasher::blake3_keyed(key)?,
-                (_, Some(context)) => Hasher::blake3_derive_key(context)?,
+                (_, Some(context)) => Hasher::blake3_derive_key(context),
                 _ => Hasher::new(hash)?,
             });
         }

@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use hashgrove::Target;
 
-/// Reads `1048576`, `0x100000` or `2^20`.
-pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
-    hashgrove::input::parse_number(text).map_err(|error| error.to_string())
-}
+#[path = "../input/number.rs"]
+mod shared;
+
+pub use shared::parse_number;
 
 /// Bytes written in hex, in either case, with or without `0x`.
 #[derive(Clone, Debug)]

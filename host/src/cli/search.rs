@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use hashgrove::{Error, Hit, Nonces, Search, SearchProgress};
+use hashgrove::{Error, Hit, Nonces, Progress, Search};
 use serde_json::Value;
 
-use crate::global::{Global, Unit};
+use crate::global::{Global, Unit, show};
 use crate::listing::Listing;
 use crate::number::parse_number;
 use crate::output::{FAILED, even_if_unread};
@@ -50,10 +50,8 @@ pub fn run(search: Search, nonces: Nonces, all: bool, details: Value, global: &G
             Error::Cancelled
         })
     };
-    let search = search.nonces(nonces).on_progress(|progress: SearchProgress| {
-        bar.set_message(if progress.is_building_table { "table" } else { "nonces" });
-        bar.set_length(progress.total);
-        bar.set_position(progress.done);
+    let search = search.nonces(nonces).on_progress(|progress: Progress| {
+        show(&bar, progress);
         let flushed =
             write(&|listing| if listing.is_behind() { bar.suspend(|| listing.flush()) } else { listing.flush() });
         if flushed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -1,5 +1,6 @@
 //! `hashgrove selftest`: every kernel against the CPU.
 
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use hashgrove::{Error, SelftestScope};
 use serde_json::json;
 
-use crate::global::{Global, Unit, complain};
+use crate::global::{Global, Unit, complain, show};
 use crate::output::{FAILED, print, print_json};
 
 #[derive(clap::Args)]
@@ -22,10 +23,9 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     device.gpu_info().context("selftest needs a GPU")?;
     let bar = global.progress(Some(1), Unit::Items);
     let scope = if args.quick { SelftestScope::Quick } else { SelftestScope::Full };
-    let outcome = device.selftest(scope, |done: usize, total: usize, module: &str| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-        bar.set_message(module.to_owned());
+    let outcome = device.selftest(scope, |progress| {
+        show(&bar, progress);
+        ControlFlow::Continue(())
     });
     drop(bar);
     let report = match outcome {

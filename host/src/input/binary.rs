@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::source::fill;
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source};
 use crate::backend::zeros;
 use crate::error::require;
+use crate::io::fill;
 use crate::{Error, Field, Messages, Result};
 
 /// The size of a batch that is read into memory, unless one record is larger.

@@ -15,7 +15,9 @@ const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
 /// ```
 /// use hashgrove::input::Checksum;
 ///
-/// assert_eq!(Checksum::new(&[0xab], b"two\nlines").to_line(), b"\\ab  two\\nlines");
+/// let checksum = Checksum::new(&[0xab], b"two\nlines");
+/// assert_eq!(checksum.to_line(), br"\ab  two\nlines");
+/// assert_eq!(checksum.to_verdict_line("OK"), br"\two\nlines: OK");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checksum {

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS, parse_number};
+use super::number::parse_number;
+use super::{MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS};
 use crate::error::require;
 use crate::hash::same_name;
 use crate::{Error, Hash, Result, Scheme};
@@ -86,9 +87,10 @@ impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        let number = |text| parse_number(text).map_err(Error::Invalid);
         let kind = match text.split_once(':') {
-            Some((name, len)) if same_name(name, "blocks") => Some(Self::Blocks(parse_number(len)?)),
-            Some((name, width)) if same_name(name, "rows") => Some(Self::Rows(parse_number(width)?)),
+            Some((name, len)) if same_name(name, "blocks") => Some(Self::Blocks(number(len)?)),
+            Some((name, width)) if same_name(name, "rows") => Some(Self::Rows(number(width)?)),
             _ => [Self::Lines, Self::HexLines, Self::Csv, Self::Digests, Self::Hex]
                 .into_iter()
                 .find(|kind| same_name(&kind.to_string(), text)),

@@ -7,7 +7,7 @@
 //! let source = Source::from_reader(&b"a;b\r\n1;2\r\n3;0x4\r\n"[..]);
 //! let mut reader = Reader::new(source, Kind::Csv, Hash::RP64_256)?;
 //! while let Some(Batch::Messages(rows)) = reader.next_batch()? {
-//!     assert_eq!(Device::auto().hash_batch(&Hash::RP64_256, rows)?.count(), 2);
+//!     assert_eq!(Device::auto().hash_batch(Hash::RP64_256, rows)?.count(), 2);
 //! }
 //! assert_eq!(reader.skipped_lines(), [(1, r#""a;b""#.into())]);
 //! # Ok::<(), hashgrove::Error>(())
@@ -24,11 +24,9 @@ mod number;
 mod reader;
 mod source;
 mod text;
-mod whole;
 
 pub use checksum::{Checksum, Checksums};
 pub use kind::Kind;
-pub use number::parse_number;
 pub use reader::{Batch, Reader};
 pub use source::Source;
 

@@ -9,8 +9,8 @@ use super::{Kind, MAX_BATCH_COUNT, Source, hex};
 use crate::error::require;
 use crate::{Field, Messages, Result, Scheme};
 
-/// Some of an input: at least one message or leaf, and at most 2^20.
-#[derive(Debug)]
+/// Some of an input: at least one message or leaf, and at most 2^20. A tree takes no third thing.
+#[derive(Clone, Debug)]
 pub enum Batch<'a> {
     /// Messages to be hashed. Blocks of a large file are read only when that is done.
     Messages(Messages<'a>),
@@ -18,10 +18,21 @@ pub enum Batch<'a> {
     Leaves(&'a [u8]),
 }
 
-/// Reads a [`Source`] in batches. See the [module](super) for an example.
+/// Reads a [`Source`] in batches.
 ///
 /// The batches stand for the whole input only once [`Self::next_batch`] has given `None`: until then
 /// a later line may be refused, or the file may turn out to have changed.
+///
+/// ```
+/// use hashgrove::Hash;
+/// use hashgrove::input::{Batch, Kind, Reader, Source};
+///
+/// let line = "0x".to_owned() + &"ab".repeat(20);
+/// let mut reader = Reader::new(Source::from_reader(line.as_bytes()), Kind::Hex, Hash::SHA1)?;
+/// assert!(matches!(reader.next_batch()?, Some(Batch::Leaves(leaves)) if leaves == [0xab; 20]));
+/// assert!(reader.next_batch()?.is_none());
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
 pub struct Reader<'a> {
     kind: Kind,
     inner: Inner<'a>,

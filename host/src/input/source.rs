@@ -20,10 +20,12 @@ const PIECE_BYTES: usize = 256 << 10;
 ///
 /// ```
 /// use hashgrove::input::Source;
+/// use hashgrove::{Device, Hash, Hasher};
 ///
-/// let source = Source::open("Cargo.toml")?.on_progress(|bytes| eprintln!("read {bytes} more"));
-/// assert_eq!(source.remaining(), Some(std::fs::metadata("Cargo.toml")?.len()));
-/// # Ok::<(), std::io::Error>(())
+/// let source = Source::open("Cargo.toml")?.on_read(|bytes| eprintln!("read {bytes} more"));
+/// let (size, mut hasher) = (source.remaining(), Hasher::new(Hash::BLAKE3)?);
+/// assert_eq!(size, Some(Device::auto().absorb_reader(&mut hasher, source)?));
+/// # Ok::<(), hashgrove::Error>(())
 /// ```
 pub struct Source<'a> {
     origin: Origin<'a>,
@@ -56,6 +58,15 @@ impl<'a> Source<'a> {
     }
 
     /// An open file, pipe or device, from its current position on.
+    ///
+    /// ```
+    /// use std::io::{Seek, SeekFrom};
+    ///
+    /// let mut file = std::fs::File::open("Cargo.toml")?;
+    /// file.seek(SeekFrom::End(-5))?;
+    /// assert_eq!(hashgrove::input::Source::from_file(file)?.remaining(), Some(5));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn from_file(mut file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_dir() {
@@ -71,6 +82,11 @@ impl<'a> Source<'a> {
     }
 
     /// Whatever `reader` yields.
+    ///
+    /// ```
+    /// assert_eq!(std::io::read_to_string(hashgrove::input::Source::from_reader(&b"abc"[..]))?, "abc");
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn from_reader(reader: impl Read + Send + 'a) -> Self {
         Self::new(Origin::Stream(Box::new(reader)))
     }
@@ -79,10 +95,10 @@ impl<'a> Source<'a> {
         Self { origin, progress: Box::new(|_| ()) }
     }
 
-    /// Calls `progress`, from any thread, with the number of bytes in each read.
+    /// Calls `observer`, from any thread, with the number of bytes in each read.
     #[must_use]
-    pub fn on_progress(self, progress: impl Fn(u64) + Send + Sync + 'a) -> Self {
-        Self { progress: Box::new(progress), ..self }
+    pub fn on_read(self, observer: impl Fn(u64) + Send + Sync + 'a) -> Self {
+        Self { progress: Box::new(observer), ..self }
     }
 
     /// The bytes that are left, if this is a regular file.
@@ -171,18 +187,4 @@ fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
 #[cfg(not(unix))]
 fn read_exact_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
-}
-
-/// Reads until `bytes` is full or the input ends, and gives the length.
-pub(super) fn fill(reader: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
-    let mut len = 0;
-    while len < bytes.len() {
-        match reader.read(&mut bytes[len..]) {
-            Ok(0) => break,
-            Ok(more) => len += more,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(len)
 }

@@ -69,12 +69,12 @@ impl Device {
     /// let words = [3u32; 64];
     /// let tall = Rows::row_major(Field::KoalaBear, &words, 16, 4);
     /// let short = Rows::row_major(Field::KoalaBear, &words, 4, 9);
-    /// let tree = Device::auto().commit_matrices(&Hash::POSEIDON2_KOALABEAR_16, &[short, tall])?;
+    /// let tree = Device::auto().commit_matrices(Hash::POSEIDON2_KOALABEAR_16, &[short, tall])?;
     /// assert_eq!(tree.leaf_count(), 16);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
-    pub fn commit_matrices(&self, hash: &Hash, matrices: &[Rows]) -> Result<Tree> {
-        self.commit_all(&Scheme::plonky3(hash.clone()), matrices.iter().map(|rows| rows.0.clone()).collect())
+    pub fn commit_matrices(&self, hash: impl Into<Hash>, matrices: &[Rows]) -> Result<Tree> {
+        self.commit_all(&Scheme::plonky3(hash), matrices.iter().map(|rows| rows.0.clone()).collect())
     }
 
     fn commit_all(&self, scheme: &Scheme, mut matrices: Vec<Messages>) -> Result<Tree> {

@@ -54,6 +54,17 @@ fn prove(shape: Shape, old_count: u64, open: impl FnOnce(&[u64]) -> Result<Proof
 
 impl Verifier {
     /// Checks that the tree extends the one with `old_root` and `old_count` leaves.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Error, Messages, Scheme, Verifier};
+    ///
+    /// let log = |entries: &[u8]| Device::auto().commit(Scheme::RFC6962, Messages::fixed(entries, 1));
+    /// let (old, rewritten) = (log(b"abc")?, log(b"aXcdefg")?);
+    /// let verifier = Verifier::new(Scheme::RFC6962, rewritten.root(), 7)?;
+    /// let outcome = verifier.verify_consistency(&rewritten.prove_consistency(3)?, old.root(), 3);
+    /// assert!(matches!(outcome, Err(Error::Rejected(_))));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn verify_consistency(&self, path: &[Digest], old_root: Digest, old_count: u64) -> Result<()> {
         let (shape, scheme, count) = (self.shape(), &self.scheme, self.leaf_count);
         check_arguments(scheme, old_count)?;

@@ -83,6 +83,16 @@ impl Proof {
     }
 
     /// Reads what [`Self::to_json`] wrote. Anything else, or more than 64 MiB, is [`Error::Malformed`].
+    ///
+    /// ```
+    /// use hashgrove::{Error, Proof};
+    ///
+    /// let leaf = "ab".repeat(32);
+    /// let json = format!(r#"{{"format":1,"hash":"sha256","scheme":"plain","leaf_count":1,"indices":[0],"leaves":["{leaf}"],"nodes":[]}}"#);
+    /// assert_eq!(Proof::read_json(json.as_bytes())?.leaves(), [leaf.parse()?]);
+    /// assert!(matches!(Proof::read_json(&b"{}"[..]), Err(Error::Malformed(_))));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn read_json(reader: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;

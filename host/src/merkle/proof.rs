@@ -20,7 +20,23 @@ pub struct Proof {
 
 impl Proof {
     /// A proof from its parts, such as those of another format. Only verifying checks them.
-    pub fn new(scheme: &Scheme, leaf_count: u64, indices: Vec<u64>, leaves: Vec<Digest>, nodes: Vec<Digest>) -> Self {
+    ///
+    /// ```
+    /// use hashgrove::{Hash, Proof, Verifier};
+    ///
+    /// let (a, b) = (Hash::SHA256.hash(b"a")?, Hash::SHA256.hash(b"b")?);
+    /// let proof = Proof::new(Hash::SHA256, 2, vec![1], vec![b], vec![a]);
+    /// Verifier::new(Hash::SHA256, Hash::SHA256.merge(&a, &b)?, 2)?.verify(&proof)?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn new(
+        scheme: impl Into<Scheme>,
+        leaf_count: u64,
+        indices: Vec<u64>,
+        leaves: Vec<Digest>,
+        nodes: Vec<Digest>,
+    ) -> Self {
+        let scheme = scheme.into();
         Self { hash: scheme.hash().name().into(), scheme: scheme.name().into(), leaf_count, indices, leaves, nodes }
     }
 

@@ -129,6 +129,17 @@ impl Writer {
 
 impl Tree {
     /// Writes the tree to a file for [`SavedTree`]. If that fails, a file that was there is as it was.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, SavedTree};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("letters.tree");
+    /// let tree = Device::auto().tree(Hash::BLAKE3, &[7u8; 96])?;
+    /// tree.save(&path)?;
+    /// assert_eq!(SavedTree::load(&path)?.root(), tree.root());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         require!(!self.has_mixed_heights, "a tree over matrices of mixed heights cannot be saved");
         let mut writer = Writer::create(path.as_ref(), self.scheme())?;
@@ -143,13 +154,16 @@ impl Tree {
 /// anything that was read gives [`Error::Malformed`].
 ///
 /// ```
-/// use hashgrove::{Device, Hash, Messages, SavedTree};
+/// use hashgrove::{Device, Messages, SavedTree, Scheme};
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("letters.tree");
-/// let tree = Device::auto().commit(Hash::BLAKE3, Messages::fixed(b"abcde", 1))?;
+/// let tree = Device::auto().commit(Scheme::RFC6962, Messages::fixed(b"abcde", 1))?;
 /// tree.save(&path)?;
-/// assert_eq!(SavedTree::load(&path)?.open(&[3])?, tree.open(&[3])?);
+///
+/// let saved = SavedTree::load(&path)?;
+/// assert_eq!(saved.open(&[3])?, tree.open(&[3])?);
+/// assert_eq!(saved.prove_consistency(3)?, tree.prove_consistency(3)?);
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 ///

@@ -29,7 +29,7 @@ static ZERO_SUBTREES: LazyLock<Vec<u8>> = LazyLock::new(|| {
 /// assert!(tree.root().to_string().starts_with("fe14a5426fbd70c0"));
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scheme {
     hash: Hash,
     kind: Kind,
@@ -37,7 +37,7 @@ pub struct Scheme {
     length: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     Plain,
     Plonky3,
@@ -79,13 +79,28 @@ impl Scheme {
     /// An odd node moves up unchanged, and one leaf is its own root.
     ///
     /// Leaves and parents are hashed alike, so a root names a list only together with its length.
-    pub fn plain(hash: Hash) -> Self {
-        Self::new(hash, Kind::Plain)
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Scheme};
+    ///
+    /// assert_eq!(Device::auto().tree(Scheme::plain(Hash::SHA256), &[7u8; 32])?.root().as_bytes(), [7; 32]);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn plain(hash: impl Into<Hash>) -> Self {
+        Self::new(hash.into(), Kind::Plain)
     }
 
     /// Plonky3's rule: at every level an odd node is paired with the digest of all zeros.
-    pub fn plonky3(hash: Hash) -> Self {
-        Self::new(hash, Kind::Plonky3)
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Scheme};
+    ///
+    /// let root = |leaves: &[u8]| Device::auto().tree(Scheme::plonky3(Hash::BLAKE3), leaves).map(|tree| tree.root());
+    /// assert_eq!(root(&[7; 96])?, root(&[&[7; 96][..], &[0; 32]].concat())?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn plonky3(hash: impl Into<Hash>) -> Self {
+        Self::new(hash.into(), Kind::Plonky3)
     }
 
     /// The scheme with this name, but for case, `-` and `_`.
@@ -125,6 +140,14 @@ impl Scheme {
     }
 
     /// SSZ with `mix_in_length` applied to the root. A list's length counts its values, not its chunks.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Scheme};
+    ///
+    /// let root = Device::auto().tree(Scheme::SSZ.with_length(4)?, &[7u64; 4])?.root();
+    /// assert_eq!(root, Hash::SHA256.hash(&[7u64, 7, 7, 7, 4, 0, 0, 0].map(u64::to_le_bytes).concat())?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn with_length(self, length: u64) -> Result<Self> {
         require!(self.kind == Kind::Ssz, "only the ssz scheme mixes in a length, not {self}");
         Ok(Self { length: Some(length), ..self })
@@ -156,6 +179,13 @@ impl Scheme {
     }
 
     /// The leaf that stands for `message`. An SSZ chunk is its own leaf.
+    ///
+    /// ```
+    /// use hashgrove::{Hash, Scheme};
+    ///
+    /// assert_eq!(Scheme::RFC6962.leaf(b"entry")?, Hash::SHA256.hash(b"\0entry")?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn leaf(&self, message: &[u8]) -> Result<Digest> {
         if self.takes_messages() {
             return self.node_hash().hash(message);
@@ -171,6 +201,7 @@ impl Scheme {
     /// assert_eq!(shown.to_string(), "0201");
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
+    #[must_use]
     pub fn display_order(&self, digest: Digest) -> Digest {
         Digest::written_by(digest.as_bytes().len(), |bytes| {
             bytes.copy_from_slice(digest.as_bytes());
@@ -280,7 +311,7 @@ impl From<Hash> for Scheme {
 
 impl From<&Hash> for Scheme {
     fn from(hash: &Hash) -> Self {
-        Self::plain(hash.clone())
+        Self::plain(hash)
     }
 }
 

@@ -28,9 +28,10 @@ const MIN_SUBTREE: usize = 1 << 16;
 /// use hashgrove::{Device, Hash, Messages};
 ///
 /// let device = Device::auto();
-/// let mut builder = device.tree_builder(Hash::BLAKE3).keep_proof_of(&[3])?;
+/// let mut builder = device.tree_builder(Hash::BLAKE3).max_memory(1 << 20)?.keep_proof_of(&[3])?;
 /// builder.push(Messages::fixed(b"ab", 1))?;
-/// builder.push(Messages::fixed(b"cde", 1))?;
+/// builder.push_leaves(Hash::BLAKE3.hash(b"c")?.as_bytes())?;
+/// builder.push(Messages::fixed(b"de", 1))?;
 /// let top = builder.finish()?;
 ///
 /// let whole = device.commit(Hash::BLAKE3, Messages::fixed(b"abcde", 1))?;
@@ -38,6 +39,7 @@ const MIN_SUBTREE: usize = 1 << 16;
 /// assert_eq!(top.open(&[3])?, whole.open(&[3])?);
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
+#[must_use = "a tree is neither whole nor saved until `finish`"]
 pub struct TreeBuilder {
     pub(super) device: Device,
     pub(super) scheme: Scheme,
@@ -108,6 +110,16 @@ impl<'a> Batch<'a> {
 
 impl Device {
     /// Starts a tree whose leaves come in batches, or that is too large for the device.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// let (device, leaves) = (Device::auto(), vec![7u8; 1000 * 32]);
+    /// let mut builder = device.tree_builder(Hash::SHA256);
+    /// leaves.chunks(300 * 32).try_for_each(|batch| builder.push_leaves(batch))?;
+    /// assert_eq!(builder.finish()?.root(), device.tree(Hash::SHA256, &leaves)?.root());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn tree_builder(&self, scheme: impl Into<Scheme>) -> TreeBuilder {
         TreeBuilder {
             device: self.clone(),
@@ -134,6 +146,18 @@ impl TreeBuilder {
 
     /// Writes the tree to a file for [`SavedTree`](crate::SavedTree) as it grows. The file appears,
     /// and replaces one that is there, only when [`Self::finish`] succeeds.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, SavedTree};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("letters.tree");
+    /// let mut builder = Device::auto().tree_builder(Hash::BLAKE3).save_to(&path)?;
+    /// builder.push(Messages::fixed(b"abcde", 1))?;
+    /// assert!(!path.exists());
+    /// assert_eq!(builder.finish()?.root(), SavedTree::load(&path)?.root());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn save_to(self, path: impl AsRef<Path>) -> Result<Self> {
         self.check_unstarted()?;
         Ok(Self { file: Some(Writer::create(path.as_ref(), &self.scheme)?), ..self })
@@ -148,6 +172,16 @@ impl TreeBuilder {
 
     /// Keeps, on the host, every node from `level` up: about two digests for each 2^`level` leaves.
     /// [`TreeTop::open_with`] then recomputes 2^`level` leaves for each that it opens.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// let (device, leaves) = (Device::auto(), Vec::from_iter(0..4000u64));
+    /// let mut builder = device.tree_builder(Hash::BLAKE3).keep_from_level(4)?;
+    /// builder.push_leaves(&leaves)?;
+    /// assert_eq!(builder.finish()?.open_with_leaves(&[700], &leaves)?, device.tree(Hash::BLAKE3, &leaves)?.open(&[700])?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn keep_from_level(mut self, level: u32) -> Result<Self> {
         self.check_unstarted()?;
         self.kept.from_level = level.min(Kept::NO_LEVEL);

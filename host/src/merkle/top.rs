@@ -69,6 +69,16 @@ impl TreeTop {
     }
 
     /// Opens leaves from the kept nodes alone: any that [`TreeBuilder::keep_proof_of`] named.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages};
+    ///
+    /// let mut builder = Device::auto().tree_builder(Hash::BLAKE3).keep_proof_of(&[1, 2])?;
+    /// builder.push(Messages::fixed(b"abcdefgh", 1))?;
+    /// let top = builder.finish()?;
+    /// assert!(top.open(&[2]).is_ok() && top.open(&[6]).is_err());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
         self.open_from(indices, &HashMap::new())
     }
@@ -80,6 +90,17 @@ impl TreeTop {
     }
 
     /// As [`Self::open_with`], given all the ready leaves of the tree.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// let mut builder = Device::auto().tree_builder(Hash::BLAKE3).keep_from_level(2)?;
+    /// builder.push_leaves(&[7u8; 16 * 32])?;
+    /// let top = builder.finish()?;
+    /// assert!(top.open_with_leaves(&[5], &[7u8; 16 * 32]).is_ok());
+    /// assert!(top.open_with_leaves(&[5], &[8u8; 16 * 32]).is_err());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn open_with_leaves<'a>(&self, indices: &[u64], leaves: impl Into<Data<'a>>) -> Result<Proof> {
         self.recompute(indices, &Batch::Leaves(leaves.into()))
     }

@@ -13,6 +13,16 @@ use crate::{Buffer, Digest, Error, Result};
 ///
 /// Level 0 is the leaves, and level [`depth`](Self::depth) the root. Each level is half as wide as
 /// the one below, rounded up. Only SSZ's limit and length put the root above the last level.
+///
+/// ```
+/// use hashgrove::{Device, Hash, Messages};
+///
+/// let tree = Device::auto().commit(Hash::SHA256, Messages::fixed(b"abcde", 1))?;
+/// assert_eq!((tree.depth(), tree.level(1)?.len()), (3, 3 * 32));
+/// assert_eq!(tree.nodes(&[(0, 4), (3, 0)])?, [Hash::SHA256.hash(b"e")?, tree.root()]);
+/// assert_eq!(tree.cap(1)?, tree.nodes(&[(2, 0), (2, 1)])?);
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub(super) scheme: Scheme,
@@ -89,6 +99,16 @@ impl Tree {
     }
 
     /// As [`Self::open`], with paths that end at the [`cap`](Self::cap) of this height.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Verifier};
+    ///
+    /// let tree = Device::auto().commit(Hash::BLAKE3, Messages::fixed(b"abcdefgh", 1))?;
+    /// let proof = tree.open_to_cap(&[5], 2)?;
+    /// assert_eq!(proof.nodes().len(), 1);
+    /// Verifier::with_cap(Hash::BLAKE3, &tree.cap(2)?, 8)?.verify(&proof)?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn open_to_cap(&self, indices: &[u64], height: u32) -> Result<Proof> {
         Proof::gather(self.shape(), indices, self.depth().saturating_sub(height), |positions| self.nodes(positions))
     }

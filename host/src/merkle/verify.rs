@@ -31,6 +31,9 @@ pub(super) use reject_unless;
 /// let proof = tree.open(&[1, 4])?;
 ///
 /// let verifier = Verifier::new(Scheme::RFC6962, tree.root(), 5)?;
+/// verifier.verify(&proof)?;
+/// verifier.verify_indices(&proof, &[4, 1])?;
+/// verifier.verify_leaves(&proof, &[1, 4], &[Scheme::RFC6962.leaf(b"b")?, Scheme::RFC6962.leaf(b"e")?])?;
 /// verifier.verify_data(&proof, &[1, 4], Messages::fixed(b"be", 1))?;
 /// assert!(matches!(verifier.verify_data(&proof, &[1, 4], Messages::fixed(b"bx", 1)), Err(Error::Rejected(_))));
 /// # Ok::<(), hashgrove::Error>(())
@@ -62,6 +65,14 @@ impl Verifier {
 
     /// A verifier for the tree with this [`cap`](crate::Tree::cap), and for the proofs that
     /// [`Tree::open_to_cap`](crate::Tree::open_to_cap) makes.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Verifier};
+    ///
+    /// let tree = Device::auto().commit(Hash::BLAKE3, Messages::fixed(b"abcdefgh", 1))?;
+    /// Verifier::with_cap(Hash::BLAKE3, &tree.cap(2)?, 8)?.verify(&tree.open_to_cap(&[5], 2)?)?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn with_cap(scheme: impl Into<Scheme>, cap: &[Digest], leaf_count: u64) -> Result<Self> {
         let scheme = scheme.into();
         cap.iter().enumerate().try_for_each(|(i, node)| scheme.hash().check_digest(node, i))?;

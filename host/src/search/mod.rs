@@ -18,7 +18,8 @@ pub use target::Target;
 pub use template::Template;
 
 use crate::backend::search::Keep;
-use crate::{Device, Digest, Error, Hash, Result};
+use crate::progress::Observer;
+use crate::{Device, Digest, Error, Hash, Progress, Result};
 
 /// A nonce that meets the target. The CPU has checked it, wherever it was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,32 +31,11 @@ pub struct Hit {
     pub digest: Digest,
 }
 
-/// How far a search, or the building of an Autolykos table, has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SearchProgress {
-    /// The nonces tried or the elements built.
-    pub done: u64,
-    /// How many there are. A range of all 2^64 nonces counts one short.
-    pub total: u64,
-    /// Whether these are elements of a table. A search that builds one reports on that first.
-    pub is_building_table: bool,
-}
-
-/// A caller's progress callback.
-pub(crate) type Observer<'a> = dyn FnMut(SearchProgress) -> ControlFlow<()> + 'a;
-
-impl SearchProgress {
-    /// Tells the caller, who may cancel.
-    pub(crate) fn report(self, observer: &mut Observer) -> Result<()> {
-        observer(self).continue_value().ok_or(Error::Cancelled)
-    }
-}
-
 /// What to search for and over which nonces, to hand to [`Device::find_lowest`], [`Device::find_all`]
 /// or [`Device::find_each`]. They refuse one that makes no sense.
 ///
-/// It comes from [`Template::search`], [`Search::permutation`] or the [`autolykos`] module.
+/// It comes from [`Template::search`], [`Search::permutation`] or the [`autolykos`] module. Its
+/// observer may borrow anything, so it stays on the thread that made it.
 ///
 /// [`autolykos`]: crate::autolykos
 #[must_use = "a search does nothing until a device runs it"]
@@ -80,37 +60,52 @@ impl<'a> Search<'a> {
     ///
     /// // Winterfell's `merge_with_int`: five elements, of which the seed 1, 2, 3, 4 is the first four.
     /// let state = [5, 0, 0, 0, 1, 2, 3, 4, 0, 0, 0, 0];
-    /// let search = Search::permutation(&Hash::RP64_256, &state, 8, 4, 8).nonces(1..);
+    /// let search = Search::permutation(Hash::RP64_256, &state, 8, 4, 8).nonces(1..);
     /// let hit = Device::auto().find_lowest(search)?.unwrap();
     /// assert_eq!(hit.digest.as_bytes()[0], 0);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
-    pub fn permutation(hash: &Hash, state: &[u64], nonce_lane: usize, output_lane: usize, zero_bits: u32) -> Self {
-        let permutation = Permutation { hash: hash.clone(), state: state.to_vec(), nonce_lane, output_lane, zero_bits };
+    pub fn permutation(
+        hash: impl Into<Hash>,
+        state: &[u64],
+        nonce_lane: usize,
+        output_lane: usize,
+        zero_bits: u32,
+    ) -> Self {
+        let permutation = Permutation { hash: hash.into(), state: state.to_vec(), nonce_lane, output_lane, zero_bits };
         let target = Target::zero_mask(&permutation.mask().to_le_bytes());
         Self::new(Problem::Permutation(permutation), target)
     }
 
     /// Tries only these nonces, and not all that there are.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Target, Template};
+    ///
+    /// let template = Template::new(Hash::SHA256, &[0; 8], 0, 8)?;
+    /// let hit = Device::auto().find_lowest(template.search(&Target::leading_zeros(0)).nonces(500..))?;
+    /// assert_eq!(hit.unwrap().nonce, 500);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn nonces(self, nonces: impl Into<Nonces>) -> Self {
         Self { nonces: nonces.into(), ..self }
     }
 
     /// Calls `observer` about every 20 ms, on the calling thread. If it breaks, the search ends with
-    /// [`Error::Cancelled`].
+    /// [`Error::Cancelled`]. A search that builds an Autolykos table reports on that first.
     ///
     /// ```
     /// use std::ops::ControlFlow::{Break, Continue};
     ///
     /// use hashgrove::{Device, Error, Hash, Target, Template};
     ///
-    /// let template = Template::new(&Hash::SHA256, &[0; 40], 32, 8)?;
+    /// let template = Template::new(Hash::SHA256, &[0; 40], 32, 8)?;
     /// let search = template.search(&Target::leading_zeros(200));
     /// let search = search.on_progress(|progress| if progress.done < 1000 { Continue(()) } else { Break(()) });
     /// assert!(matches!(Device::cpu().find_lowest(search), Err(Error::Cancelled)));
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
-    pub fn on_progress(self, observer: impl FnMut(SearchProgress) -> ControlFlow<()> + 'a) -> Self {
+    pub fn on_progress(self, observer: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
         Self { observer: Box::new(observer), ..self }
     }
 }
@@ -129,7 +124,7 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash, Target, Template};
     ///
-    /// let template = Template::new(&Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
+    /// let template = Template::new(Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
     /// let hit = Device::auto().find_lowest(template.search(&Target::leading_zeros(8)))?.unwrap();
     /// assert_eq!(hit.digest, template.digest(hit.nonce)?);
     /// assert_eq!(hit.digest.as_bytes()[0], 0);
@@ -149,7 +144,7 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash, Target, Template};
     ///
-    /// let template = Template::new(&Hash::BLAKE3, b"block 17, nonce ....", 16, 4)?;
+    /// let template = Template::new(Hash::BLAKE3, b"block 17, nonce ....", 16, 4)?;
     /// let hits = Device::auto().find_all(template.search(&Target::leading_zeros(4)).nonces(0..1000))?;
     /// assert!(hits.len() > 30 && hits.is_sorted_by_key(|hit| hit.nonce));
     /// # Ok::<(), hashgrove::Error>(())
@@ -173,7 +168,7 @@ impl Device {
     ///
     /// use hashgrove::{Device, Hash, Target, Template};
     ///
-    /// let template = Template::new(&Hash::KECCAK256, &[0; 8], 0, 8)?;
+    /// let template = Template::new(Hash::KECCAK256, &[0; 8], 0, 8)?;
     /// let search = template.search(&Target::below(&[1; 32])).nonces(0..1000);
     /// Device::auto().find_each(search, |hit| Ok(writeln!(std::io::stdout(), "{} {}", hit.nonce, hit.digest)?))?;
     /// # Ok::<(), hashgrove::Error>(())

@@ -8,6 +8,12 @@ use crate::error::require;
 /// A range of nonces: `a..b`, `a..=b`, or `a..` and `..`, which run to the last nonce that there is.
 ///
 /// An operation refuses a range that would wrap or pass the last nonce.
+///
+/// ```
+/// use hashgrove::Nonces;
+///
+/// assert_eq!(Nonces::counted(u64::MAX - 1, 2), (u64::MAX - 1..=u64::MAX).into());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Nonces {
     start: u64,

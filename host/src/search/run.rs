@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use super::problem::{Autolykos, Limits, Problem};
 use super::slices::Slices;
 use super::target::Rule;
-use super::{Hit, Observer, Search, SearchProgress};
+use super::{Hit, Search};
 use crate::backend::search::{Candidates, Keep, MAX_CANDIDATES, Scanner};
 use crate::cost::Cost;
-use crate::{Device, Error, Result};
+use crate::progress::Observer;
+use crate::{Device, Error, Progress, Result};
 
 type Sink<'a> = dyn FnMut(Hit) -> Result<()> + 'a;
 
@@ -70,8 +71,7 @@ impl Judge<'_> {
         let (mut slices, mut next) = (Slices::new(scanner.smallest_slice()), all.start);
         let counted = |end: u128| u64::try_from(end - all.start).unwrap_or(u64::MAX);
         loop {
-            SearchProgress { done: counted(next), total: counted(all.end), is_building_table: false }
-                .report(observer)?;
+            Progress { stage: "nonces", done: counted(next), total: counted(all.end) }.report(observer)?;
             if next == all.end {
                 return Ok(());
             }
@@ -138,7 +138,7 @@ mod tests {
     }
 
     fn template() -> Template {
-        Template::new(&Hash::SHA256, &[0; 8], 0, 8).unwrap()
+        Template::new(Hash::SHA256, &[0; 8], 0, 8).unwrap()
     }
 
     fn run(target: Target, keep: Keep, report: impl FnMut(u64, u64) -> Candidates) -> Result<Vec<u64>> {

@@ -15,7 +15,7 @@ use crate::{Buffer, Device, Digest, Digests, Encoding, Field, Hash, Hasher, Nonc
 /// ```
 /// use hashgrove::{Hash, Template};
 ///
-/// let template = Template::new(&Hash::SHA256, b"nonce ????!", 6, 4)?;
+/// let template = Template::new(Hash::SHA256, b"nonce ????!", 6, 4)?;
 /// assert_eq!(template.digest(0x64636261)?, Hash::SHA256.hash(b"nonce abcd!")?);
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
@@ -36,7 +36,7 @@ impl Template {
     /// hashed now, once.
     ///
     /// With BLAKE3 the template must end within 4 MiB of the start of the nonce's 64-byte block.
-    pub fn new(hash: &Hash, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
+    pub fn new(hash: impl Into<Hash>, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
         let (mut prefix, len) = (Hasher::new(hash)?, bytes.len());
         require!(matches!(width, 4 | 8), "a nonce has 4 or 8 bytes, not {width}");
         require!(
@@ -46,7 +46,7 @@ impl Template {
         );
         let (before, rest) = bytes.split_at(offset - offset % prefix.routines().block_bytes);
         require!(
-            *hash != Hash::BLAKE3 || rest.len() as u64 <= MAX_MESSAGE_BYTES,
+            *prefix.hash() != Hash::BLAKE3 || rest.len() as u64 <= MAX_MESSAGE_BYTES,
             "the template has {} bytes from the nonce's block on, and the limit for blake3 is {MAX_MESSAGE_BYTES}; \
              put the nonce nearer the end",
             rest.len()
@@ -63,7 +63,7 @@ impl Template {
     /// ```
     /// use hashgrove::{Field, Hash, Template};
     ///
-    /// let template = Template::new(&Hash::KECCAK256, &[0; 4], 0, 4)?.in_montgomery_form(Field::BabyBear)?;
+    /// let template = Template::new(Hash::KECCAK256, &[0; 4], 0, 4)?.in_montgomery_form(Field::BabyBear)?;
     /// let one = ((1 << 32) % Field::BabyBear.modulus()) as u32;
     /// assert_eq!(template.digest(1)?, Hash::KECCAK256.hash(&one.to_le_bytes())?);
     /// # Ok::<(), hashgrove::Error>(())
@@ -86,6 +86,15 @@ impl Template {
     }
 
     /// A search for the nonces whose digests meet `target`.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Target, Template};
+    ///
+    /// let (template, target) = (Template::new(Hash::SHA256, &[0; 80], 76, 4)?, Target::leading_zeros(6));
+    /// let hit = Device::auto().find_lowest(template.search(&target))?.unwrap();
+    /// assert!(target.is_met_by(&template.digest(hit.nonce)?)?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn search(&self, target: &Target) -> Search<'_> {
         Search::new(Problem::Template(self), target.clone())
     }
@@ -120,7 +129,7 @@ impl Device {
     /// use hashgrove::{Device, Hash, Template};
     ///
     /// // The first step of RandomX.
-    /// let template = Template::new(&Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
+    /// let template = Template::new(Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
     /// let digests = Device::auto().hash_nonces(&template, 1000..2000)?;
     /// assert_eq!(digests.get(5)?, template.digest(1005)?);
     /// # Ok::<(), hashgrove::Error>(())

@@ -34,7 +34,7 @@ pub fn check_serial(checker: &mut Checker, hash: &Hash) -> Result<()> {
 
 /// BLAKE3, whose chunks a thread takes singly or as subtrees, by their number.
 pub fn check_blake3(checker: &mut Checker) -> Result<()> {
-    let plain = Hasher::new(&Hash::BLAKE3)?;
+    let plain = Hasher::new(Hash::BLAKE3)?;
     let mut lens = vec![0, CHUNK, CHUNK + 1, 2 * CHUNK + 1, 7 * CHUNK + 1, 1027 * CHUNK + 5];
     if checker.quick_or_full(false, true) {
         lens.extend([2, 3, 4, 8, 128, 1 << 10, 1 << 13].into_iter().flat_map(|chunks| around(chunks * CHUNK)));

@@ -9,10 +9,12 @@ mod rows;
 mod searches;
 mod trees;
 
+use std::ops::ControlFlow;
+
 use hashgrove_kernels::registry::{Module, modules};
 
 use self::checker::Checker;
-use crate::{Device, GpuInfo, Hash, Result};
+use crate::{Device, GpuInfo, Hash, Progress, Result};
 
 /// How far [`Device::selftest`] goes. Either way every kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,13 +28,13 @@ pub enum SelftestScope {
 }
 
 /// What a [`Device::selftest`] that passed has covered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SelftestReport {
     /// The number of results from the GPU that were compared.
     pub checks: u64,
     /// The number of kernels.
-    pub kernels: usize,
+    pub kernels: u64,
     /// The card, its driver and the fingerprint of the PTX.
     pub gpu: GpuInfo,
 }
@@ -62,15 +64,17 @@ impl Device {
     /// Runs every kernel on this device's GPU, at the sizes where faults hide, and compares with the CPU.
     ///
     /// The first difference ends it with an [`Error::Mismatch`](crate::Error::Mismatch) that names
-    /// the job. Having no GPU is an error too. Before each module of kernels, `progress` is given
-    /// the number of modules that are done, the number in all, and the module's name.
+    /// the job. Having no GPU is an error too. `observer` is called before each module of kernels.
     ///
     /// ```
+    /// use std::ops::ControlFlow::{Break, Continue};
+    ///
     /// use hashgrove::{Device, Error, SelftestScope};
     ///
-    /// match Device::auto().selftest(SelftestScope::Quick, |_, _, module| println!("{module}")) {
+    /// // This observer has the patience for two modules.
+    /// match Device::auto().selftest(SelftestScope::Quick, |now| if now.done < 2 { Continue(()) } else { Break(()) }) {
     ///     Ok(report) => println!("{} checks passed with PTX {}", report.checks, report.gpu.ptx_fingerprint),
-    ///     Err(Error::NoGpu(reason)) => println!("{reason}"),
+    ///     Err(error @ (Error::NoGpu(_) | Error::Cancelled)) => println!("{error}"),
     ///     Err(error) => return Err(error),
     /// }
     /// # Ok::<(), Error>(())
@@ -78,7 +82,7 @@ impl Device {
     pub fn selftest(
         &self,
         scope: SelftestScope,
-        mut progress: impl FnMut(usize, usize, &str),
+        mut observer: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<SelftestReport> {
         let _span = tracing::info_span!("selftest", ?scope).entered();
         let gpu = self.gpu_info()?;
@@ -87,13 +91,13 @@ impl Device {
         // The field arithmetic comes first: a fault there explains one in the hashes.
         let mut all: Vec<_> = modules::all().collect();
         all.sort_by_key(|module| !module.kernels.contains(&"probe"));
-        for (done, module) in all.iter().enumerate() {
-            progress(done, all.len(), module.name);
+        for (done, module) in (0..).zip(&all) {
+            Progress { stage: module.name, done, total: all.len() as u64 }.report(&mut observer)?;
             check_module(&mut checker, module)?;
         }
         Ok(SelftestReport {
             checks: checker.count(),
-            kernels: all.iter().map(|module| module.kernels.len()).sum(),
+            kernels: all.iter().map(|module| module.kernels.len() as u64).sum(),
             gpu,
         })
     }
@@ -122,6 +126,7 @@ mod tests {
 
     #[test]
     fn the_cpu_alone_is_no_pass() {
-        assert!(matches!(Device::cpu().selftest(SelftestScope::Quick, |_, _, _| ()), Err(Error::NoGpu(_))));
+        let outcome = Device::cpu().selftest(SelftestScope::Quick, |_| ControlFlow::Continue(()));
+        assert!(matches!(outcome, Err(Error::NoGpu(_))));
     }
 }

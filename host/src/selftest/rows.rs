@@ -143,7 +143,7 @@ pub fn check_pack(checker: &mut Checker) -> Result<()> {
         checker.compare_placed(format!("packing {encoding:?} {field} rows"), &input, |device, data| {
             let parts = [(true, 7), (false, 1), (false, 6)]
                 .map(|(order, width)| matrix(field, data, order, [height, width, 1]).encoding(encoding));
-            device.commit_matrices(&Hash::BLAKE3, &parts)?.level(0)
+            device.commit_matrices(Hash::BLAKE3, &parts)?.level(0)
         })?;
     }
     Ok(())
@@ -172,7 +172,7 @@ pub fn keyed_hashers(hash: &Hash) -> Result<Vec<(&'static str, Hasher)>> {
     Ok(match hash {
         _ if *hash == Hash::BLAKE3 => vec![
             ("keyed", Hasher::blake3_keyed(&noise(None, 32))?),
-            ("deriving a key", Hasher::blake3_derive_key("hashgrove selftest")?),
+            ("deriving a key", Hasher::blake3_derive_key("hashgrove selftest")),
         ],
         _ if *hash == Hash::BLAKE2B_256 => vec![("keyed", Hasher::blake2b(32, b"k")?)],
         _ if *hash == Hash::BLAKE2B_512 => vec![

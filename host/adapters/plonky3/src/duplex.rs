@@ -38,7 +38,8 @@ where
     P: CryptographicPermutation<[F; WIDTH]>,
 {
     /// Fails unless the permutation of `stock` is the one in the sponge of `hash`.
-    pub fn new(device: &Device, stock: DuplexChallenger<F, P, WIDTH, RATE>, hash: Hash) -> Result<Self> {
+    pub fn new(device: &Device, stock: DuplexChallenger<F, P, WIDTH, RATE>, hash: impl Into<Hash>) -> Result<Self> {
+        let hash = hash.into();
         let input: [u64; WIDTH] = std::array::from_fn(|lane| lane as u64);
         let output = stock.permutation.permute(input.map(F::from_u64));
         // With no bits to clear, nonce 0 is a hit, and its digest is a lane of the output.

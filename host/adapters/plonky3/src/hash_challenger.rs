@@ -36,8 +36,8 @@ pub struct GpuHashChallenger<H> {
 
 impl<H: CryptographicHasher<u8, [u8; DIGEST_LEN]>> GpuHashChallenger<H> {
     /// As `HashChallenger::new`. Fails unless `hash` gives the digests that `hasher` does.
-    pub fn new(device: &Device, initial_state: Vec<u8>, hasher: H, hash: Hash) -> Result<Self> {
-        let probe = [0xa5; DIGEST_LEN + 4];
+    pub fn new(device: &Device, initial_state: Vec<u8>, hasher: H, hash: impl Into<Hash>) -> Result<Self> {
+        let (hash, probe) = (hash.into(), [0xa5; DIGEST_LEN + 4]);
         if hash.field().is_some() || hash.hash(&probe)?.as_bytes() != hasher.hash_slice(&probe) {
             return Err(Error::Invalid(format!(
                 "{hash} and the challenger's hasher give different digests; choose keccak256, blake3 or sha256 to match"

@@ -11,6 +11,8 @@
 //! the device fails later, the work is finished on the CPU with a warning. The GPU needs the `cuda`
 //! feature.
 
+#![warn(missing_debug_implementations)]
+
 mod duplex;
 mod element;
 mod fallback;

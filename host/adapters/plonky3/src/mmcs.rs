@@ -47,12 +47,13 @@ impl<P, PW, H, C, const N: usize> GpuMmcs<MerkleTreeMmcs<P, PW, H, C, 2, N>> {
     pub fn new<F: Element, W: Word>(
         device: &Device,
         stock: MerkleTreeMmcs<P, PW, H, C, 2, N>,
-        hash: Hash,
+        hash: impl Into<Hash>,
     ) -> Result<Self>
     where
         MerkleTreeMmcs<P, PW, H, C, 2, N>:
             Mmcs<F, ProverData<RowMajorMatrix<F>> = MerkleTree<F, W, RowMajorMatrix<F>, 2, N>>,
     {
+        let hash = hash.into();
         let (ours, theirs) = (hash.digest_len(), size_of::<[W; N]>());
         if ours != theirs {
             return Err(Error::Invalid(format!("{hash} has digests of {ours} bytes, but the stock Mmcs has {theirs}")));

@@ -1,7 +1,7 @@
 //! The public coin, whose grinding is one search on the device.
 
 use std::sync::OnceLock;
-use std::{panic, thread};
+use std::{fmt, panic, thread};
 
 use hashgrove::{Device, Search, Target, Template};
 use winter_prover::crypto::{DefaultRandomCoin, Digest, RandomCoin, RandomCoinError};
@@ -50,12 +50,12 @@ impl<H: GpuHasher> GpuCoin<H> {
         let seed = self.seed.as_bytes();
         let find = |search: Search| Ok(device.find_lowest(search.nonces(1..))?.expect("2^64 nonces hold a hit").nonce);
         if H::HASH.field().is_none() {
-            let template = Template::new(&H::HASH, &[&seed[..], &[0; 8]].concat(), seed.len(), 8)?;
+            let template = Template::new(H::HASH, &[&seed[..], &[0; 8]].concat(), seed.len(), 8)?;
             return find(template.search(&Target::zero_mask(&((1u64 << bits) - 1).to_le_bytes())));
         }
         // The capacity counts five elements, and the rate starts with the seed and the nonce.
         let [a, b, c, d] = std::array::from_fn(|i| u64::from_le_bytes(seed.as_chunks().0[i]));
-        find(Search::permutation(&H::HASH, &[5, 0, 0, 0, a, b, c, d, 0, 0, 0, 0], 8, 4, bits))
+        find(Search::permutation(H::HASH, &[5, 0, 0, 0, a, b, c, d, 0, 0, 0, 0], 8, 4, bits))
     }
 
     /// Searches on threads of its own. Rayon's are inside Winterfell's loop, waiting for the answer, and
@@ -112,5 +112,11 @@ impl<H: GpuHasher> RandomCoin for GpuCoin<H> {
     fn draw_integers(&mut self, count: usize, domain_size: usize, nonce: u64) -> Result<Vec<usize>, RandomCoinError> {
         self.set_seed(H::merge_with_int(self.seed, nonce));
         self.stock.draw_integers(count, domain_size, nonce)
+    }
+}
+
+impl<H: GpuHasher> fmt::Debug for GpuCoin<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuCoin").field("grinding_factor", &self.bits).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,7 @@
 //! The commitment to the constraint composition polynomial.
 
+use std::fmt;
+
 use winter_air::PartitionOptions;
 use winter_air::proof::Queries;
 use winter_prover::math::FieldElement;
@@ -48,5 +50,11 @@ impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> ConstraintCommitme
 
     fn query(self, positions: &[usize]) -> Queries {
         self.0.query(positions)
+    }
+}
+
+impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> fmt::Debug for GpuConstraints<E, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuConstraints").field("root", &self.0.root()).finish_non_exhaustive()
     }
 }

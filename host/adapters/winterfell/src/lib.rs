@@ -13,6 +13,8 @@
 //! `H` is any [`GpuHasher`]. Work runs on [`device()`]; if that fails, it is finished on the CPU with
 //! a warning. The GPU needs the `cuda` feature.
 
+#![warn(missing_debug_implementations)]
+
 mod coin;
 mod constraints;
 mod device;

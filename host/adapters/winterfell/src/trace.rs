@@ -1,5 +1,7 @@
 //! The commitments to the execution trace.
 
+use std::fmt;
+
 use winter_air::PartitionOptions;
 use winter_air::proof::Queries;
 use winter_prover::math::FieldElement;
@@ -96,5 +98,14 @@ impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> TraceLde<E> for Gp
 
     fn trace_info(&self) -> &TraceInfo {
         &self.info
+    }
+}
+
+impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> fmt::Debug for GpuTraceLde<E, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuTraceLde")
+            .field("info", &self.info)
+            .field("main_root", &self.main.root())
+            .finish_non_exhaustive()
     }
 }

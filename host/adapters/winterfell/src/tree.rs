@@ -1,5 +1,6 @@
 //! The vector commitment, through which FRI builds its trees.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use hashgrove::{Device, Tree};
@@ -88,5 +89,14 @@ impl<H: GpuHasher> VectorCommitment<H> for GpuTree<H> {
         proof: &Self::MultiProof,
     ) -> Result<(), MerkleTreeError> {
         MerkleTree::verify_batch(&root, indices, items, proof)
+    }
+}
+
+impl<H: GpuHasher> fmt::Debug for GpuTree<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuTree")
+            .field("root", &self.0.root())
+            .field("leaf_count", &self.0.leaf_count())
+            .finish_non_exhaustive()
     }
 }

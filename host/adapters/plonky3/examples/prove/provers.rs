@@ -37,7 +37,7 @@ pub fn contest(name: &str, device: &Device, shape: Shape, bits: usize) -> Result
     let (hash, air): (Hash, _) = (name.parse()?, CubicAir(shape));
     macro_rules! both {
         ($field:ty, $degree:tt, $mmcs:expr, $challenger:expr, $gpu_challenger:expr) => {{
-            let gpu_mmcs = GpuMmcs::new(device, $mmcs, hash.clone())?;
+            let gpu_mmcs = GpuMmcs::new(device, $mmcs, &hash)?;
             let stock = config::<$field, $degree, _, _>($mmcs, $challenger, bits);
             between(air, stock, config::<$field, $degree, _, _>(gpu_mmcs, $gpu_challenger, bits))
         }};
@@ -45,7 +45,7 @@ pub fn contest(name: &str, device: &Device, shape: Shape, bits: usize) -> Result
     macro_rules! duplex {
         ($field:ty, $degree:tt, $mmcs:expr, $permutation:expr, $width:tt, $rate:tt) => {{
             let challenger = DuplexChallenger::<$field, _, $width, $rate>::new($permutation);
-            let gpu_challenger = GpuChallenger::new(device, challenger.clone(), hash.clone())?;
+            let gpu_challenger = GpuChallenger::new(device, challenger.clone(), &hash)?;
             both!($field, $degree, $mmcs, challenger, gpu_challenger)
         }};
     }

@@ -15,7 +15,7 @@ use crate::trees::assert_same;
 fn the_check_grinding_commitments_and_openings_finish_on_the_cpu() {
     sweep::survives_every_fault(3, |device| {
         let hash = Hash::POSEIDON2_BABYBEAR_16;
-        let ours = GpuMmcs::new(device, stock::babybear_16(1), hash.clone()).unwrap();
+        let ours = GpuMmcs::new(device, stock::babybear_16(1), &hash).unwrap();
         let mut challenger = DuplexChallenger::<BabyBear, _, 16, 8>::new(default_babybear_poseidon2_16());
         let witness = GpuChallenger::new(device, challenger.clone(), hash).unwrap().grind(3);
         assert!(challenger.check_witness(3, witness));

@@ -15,6 +15,7 @@ mod faults;
 mod grinding;
 mod hashes;
 mod proofs;
+mod traits;
 mod trees;
 
 use hashgrove::Device;

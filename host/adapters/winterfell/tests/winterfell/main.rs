@@ -11,6 +11,7 @@ mod provers;
 mod faults;
 mod proofs;
 mod rows;
+mod traits;
 mod trees;
 
 use std::sync::Once;
