@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use crate::backend::{Backend, Cpu, Gpu, View};
 use crate::cost::{Cost, START_SECONDS};
-use crate::{Error, Result, Stats};
+use crate::sync::lock;
+use crate::{Error, GpuInfo, Result, Stats};
 
 /// The size of GPU that `auto` reckons with before it has started the driver.
 const ASSUMED_MULTIPROCESSORS: u32 = 80;
@@ -46,37 +47,6 @@ enum Choice {
     Auto(u32),
     Cuda(u32),
     Cpu,
-}
-
-/// A GPU and its driver.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GpuInfo {
-    /// The card's name.
-    pub name: String,
-    /// Its number among the machine's cards.
-    pub ordinal: u32,
-    /// Its compute capability, major and minor.
-    pub compute_capability: (u32, u32),
-    /// Its number of SMs.
-    pub multiprocessors: u32,
-    /// Their peak clock in kHz.
-    pub clock_khz: u32,
-    /// Its memory in bytes.
-    pub total_memory: u64,
-    /// The bytes that were free when asked.
-    pub free_memory: u64,
-    /// The newest CUDA version that the driver supports, major and minor.
-    pub driver_version: (u32, u32),
-    /// Whether this build has cubins for the card. If not, the driver compiles PTX on first use.
-    pub has_cubins: bool,
-    /// Identifies the PTX in this build.
-    pub ptx_fingerprint: &'static str,
-}
-
-/// Locks a mutex whose contents are valid even after a panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Device {

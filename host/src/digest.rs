@@ -77,9 +77,11 @@ impl FromStr for Digest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-        Self::from_bytes(
-            &hex::decode(digits).map_err(|error| Error::Invalid(format!("the digest is not hex: {error}")))?,
-        )
+        Self::from_bytes(&decode_hex(text).map_err(|error| Error::Invalid(format!("the digest is not hex: {error}")))?)
     }
+}
+
+/// Reads hex in either case, with or without `0x`.
+pub(crate) fn decode_hex(text: &str) -> Result<Vec<u8>, hex::FromHexError> {
+    hex::decode(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text))
 }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use hashgrove_kernels::cpu::{ByteRoutines, value, words_of};
+use hashgrove_kernels::cpu::{value, words_of};
 use hashgrove_kernels::hash::blake2b;
 use hashgrove_kernels::hash::blake3::{Blake3, DERIVE_KEY_MATERIAL, KEYED_HASH};
 
+use crate::absorb::absorb_on_cpu;
 use crate::error::require;
 use crate::hash::Instance;
-use crate::{Digest, Encoding, Error, Hash, Result};
+use crate::prefix::Prefix;
+use crate::{Digest, Hash, Result};
 
 /// A byte hash with its key, digest length and the prefix it has absorbed.
 ///
@@ -27,21 +29,12 @@ use crate::{Digest, Encoding, Error, Hash, Result};
 /// [`Device::finish_batch`]: crate::Device::finish_batch
 /// [`Device::absorb`]: crate::Device::absorb
 #[derive(Clone)]
-pub struct Hasher {
-    hash: Hash,
-    routines: &'static ByteRoutines,
-    pub(crate) midstate: Vec<u64>,
-    digest_len: usize,
-}
+pub struct Hasher(pub(crate) Prefix);
 
 impl Hasher {
     /// A byte hash that has absorbed nothing.
     pub fn new(hash: impl Into<Hash>) -> Result<Self> {
-        let hash = hash.into();
-        let Some(routines) = &hash.routines().bytes else {
-            return Err(Error::Invalid(format!("{hash} hashes field elements, not bytes; choose a byte hash")));
-        };
-        Ok(Self { routines, midstate: hash.value().to_vec(), digest_len: hash.digest_len(), hash })
+        Prefix::new(hash.into()).map(Self)
     }
 
     /// BLAKE2b with a digest of 1 to 64 bytes, and a key of up to 64. An empty key is no key.
@@ -56,7 +49,8 @@ impl Hasher {
         require!(key.len() <= 64, "a BLAKE2b key has at most 64 bytes, not {}", key.len());
         // The two hashes have the same midstates, and each stores its own length of digest fastest.
         let hash = if digest_len == 32 { Hash::BLAKE2B_256 } else { Hash::BLAKE2B_512 };
-        Ok(Self { midstate: words_of(&blake2b::with_parameters(digest_len, key)), digest_len, ..Self::new(hash)? })
+        let value = &words_of(&blake2b::with_parameters(digest_len, key));
+        Ok(Self(Prefix::of(Instance { hash: &hash, value, digest_len })))
     }
 
     /// BLAKE3 in keyed mode. The key has 32 bytes.
@@ -82,26 +76,25 @@ impl Hasher {
     }
 
     fn blake3(key: &[u8], flags: u32) -> Self {
-        let midstate = words_of(&Blake3::new(bytemuck::pod_read_unaligned(key), flags));
-        Self { midstate, ..Self::new(Hash::BLAKE3).expect("BLAKE3 hashes bytes") }
+        let value = &words_of(&Blake3::new(bytemuck::pod_read_unaligned(key), flags));
+        Self(Prefix::of(Instance { value, ..Hash::BLAKE3.instance() }))
     }
 
     /// The size of the digest in bytes.
     pub fn digest_len(&self) -> usize {
-        self.digest_len
+        self.0.digest_len()
     }
 
     /// Appends `bytes`, on the CPU.
     pub fn update(&mut self, bytes: &[u8]) -> &mut Self {
-        crate::whole::absorb_on_cpu(self, bytes);
+        absorb_on_cpu(&mut self.0, bytes);
         self
     }
 
     /// The digest of all that has been absorbed. More can be absorbed afterwards.
     #[must_use]
     pub fn finalize(&self) -> Digest {
-        let hash = self.hash.routines().hash;
-        Digest::written_by(self.digest_len, |digest| hash(&self.midstate, &[], Encoding::Canonical.id(), digest))
+        self.0.finish(&[])
     }
 
     /// Fills `output` with BLAKE3's extended output from byte `offset` on. Other hashes have none.
@@ -114,9 +107,10 @@ impl Hasher {
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub fn finalize_extended(&self, offset: u64, mut output: &mut [u8]) -> Result<()> {
-        require!(self.hash == Hash::BLAKE3, "{} has no extended output; only blake3 does", self.hash);
+        let hash = self.0.hash();
+        require!(*hash == Hash::BLAKE3, "{hash} has no extended output; only blake3 does");
         require!(offset.checked_add(output.len() as u64).is_some(), "BLAKE3's output ends at byte 2^64 - 1");
-        let root = value::<Blake3>(&self.midstate).root();
+        let root = value::<Blake3>(&self.0.midstate).root();
         let (mut index, mut skip) = (offset / 64, offset as usize % 64);
         while !output.is_empty() {
             let block: [u8; 64] = bytemuck::must_cast(root.output(index));
@@ -126,28 +120,14 @@ impl Hasher {
         }
         Ok(())
     }
-
-    pub(crate) fn hash(&self) -> &Hash {
-        &self.hash
-    }
-
-    pub(crate) fn routines(&self) -> &'static ByteRoutines {
-        self.routines
-    }
-
-    /// Appends `bytes` block by block. With `more`, at least one further byte must follow.
-    pub(crate) fn absorb_blocks(&mut self, bytes: &[u8], more: bool) {
-        (self.routines.absorb)(&mut self.midstate, bytes, more);
-    }
-
-    pub(crate) fn instance(&self) -> Instance<'_> {
-        Instance { hash: &self.hash, value: &self.midstate, digest_len: self.digest_len }
-    }
 }
 
 /// Shows no state, which may hold a key.
 impl fmt::Debug for Hasher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Hasher").field("hash", &self.hash).field("digest_len", &self.digest_len).finish_non_exhaustive()
+        f.debug_struct("Hasher")
+            .field("hash", self.0.hash())
+            .field("digest_len", &self.digest_len())
+            .finish_non_exhaustive()
     }
 }

@@ -27,40 +27,63 @@
 
 #![warn(missing_debug_implementations, unnameable_types)]
 
-pub mod autolykos;
-mod backend;
-mod batch;
-mod buffer;
-mod cost;
-mod device;
+// The modules, in layers from the bottom up. None imports from a layer after its own, and no imports
+// form a cycle: `tests/api` holds both.
+
+// Values, and what the calling thread can do with them.
 mod digest;
 mod error;
 mod field;
+mod gpu_info;
 mod hash;
-mod hasher;
-#[cfg(feature = "formats")]
-pub mod input;
 mod io;
-mod merkle;
-mod messages;
+mod nonce;
+mod prefix;
 mod progress;
-mod search;
-mod selftest;
 mod stats;
+mod sync;
+
+// The back ends.
+mod backend;
+
+// The device, which chooses a back end for each job.
+mod cost;
+mod device;
+
+// Data, on the host or on a device.
+mod buffer;
+mod digests;
+mod messages;
+
+// The operations, each written once over any back end.
+mod absorb;
+pub mod autolykos;
+mod batch;
+mod hasher;
+mod merkle;
+mod route;
+mod search;
 mod whole;
 
-pub use batch::Digests;
+// What is built on the operations.
+#[cfg(feature = "formats")]
+pub mod input;
+mod selftest;
+
 pub use buffer::{Buffer, Data};
-pub use device::{Device, GpuInfo};
+pub use device::Device;
 pub use digest::Digest;
+pub use digests::Digests;
 pub use error::{Error, Result};
 pub use field::{Encoding, Field};
+pub use gpu_info::GpuInfo;
 pub use hash::Hash;
 pub use hasher::Hasher;
 pub use merkle::{Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
 pub use messages::{Messages, Rows};
+pub use nonce::{Target, Template};
 pub use progress::Progress;
-pub use search::{Hit, Nonces, Search, Target, Template};
+pub use search::{Hit, Nonces, Search};
 pub use selftest::{SelftestReport, SelftestScope};
 pub use stats::Stats;
 

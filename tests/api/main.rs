@@ -1,4 +1,7 @@
-//! What the library promises beside its results: the traits of its types, and a manual that compiles.
+//! What the library promises beside its results: the traits of its types, a manual that compiles, and
+//! its layers.
+
+mod layers;
 
 use std::fmt::Debug;
 use std::fs;

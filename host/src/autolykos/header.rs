@@ -4,9 +4,10 @@ use std::io::Read;
 
 use serde::Deserialize;
 
-use super::puzzle::blake2b;
 use super::{Puzzle, target};
+use crate::digest::decode_hex;
 use crate::error::require;
+use crate::nonce::autolykos::blake2b;
 use crate::{Digest, Error, Result};
 
 /// The longest JSON that is read. A real header has under 2 KiB.
@@ -170,8 +171,7 @@ fn vlq(mut number: u64) -> Vec<u8> {
 }
 
 fn decode(key: &str, text: &str) -> Result<Vec<u8>> {
-    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    hex::decode(digits).map_err(|error| malformed(format!("`{key}` is not hex: {error}")))
+    decode_hex(text).map_err(|error| malformed(format!("`{key}` is not hex: {error}")))
 }
 
 fn bytes_of<const N: usize>(key: &str, text: &str) -> Result<[u8; N]> {

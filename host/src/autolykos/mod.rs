@@ -18,12 +18,11 @@
 mod difficulty;
 #[cfg(feature = "formats")]
 mod header;
-mod puzzle;
 mod table;
 
 pub use difficulty::target;
 #[cfg(feature = "formats")]
 pub use header::Header;
-pub use puzzle::Puzzle;
-pub(crate) use puzzle::{ENTRY_BYTES, MERGES_WITH_TABLE, MERGES_WITHOUT_TABLE};
 pub use table::Table;
+
+pub use crate::nonce::autolykos::Puzzle;

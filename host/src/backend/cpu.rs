@@ -8,10 +8,11 @@ use hashgrove_kernels::hash::blake3::{CHUNK_BYTES, Cv, Parent};
 use hashgrove_kernels::launch::INNER;
 use rayon::prelude::*;
 
+use super::messages::Shape;
 use super::{Backend, Children, Joined, Levels, Memory, Odd, Target, View, binary_parts, wrong_device, zeros};
 use crate::hash::Instance;
-use crate::messages::Shape;
-use crate::{Encoding, Error, Hash, Hasher, Result};
+use crate::prefix::Prefix;
+use crate::{Encoding, Error, Hash, Result};
 
 /// A task should take about this long: enough to be worth waking a thread for.
 const TASK_NS: f64 = 40_000.0;
@@ -117,8 +118,8 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn absorb(&mut self, hasher: &mut Hasher, data: View) -> Result<()> {
-        hasher.absorb_blocks(data.on_host()?, false);
+    fn absorb(&mut self, prefix: &mut Prefix, data: View) -> Result<()> {
+        prefix.absorb_blocks(data.on_host()?, false);
         Ok(())
     }
 

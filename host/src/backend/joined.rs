@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use super::zeros;
-use crate::messages::{Shape, Source};
-use crate::{Encoding, Hash, Messages, Result};
+use super::{MessageView, Shape, Source, zeros};
+use crate::{Encoding, Hash, Result};
 
 /// Batches of equal count that have passed their checks. Only matrices come in numbers.
 pub struct Joined<'a> {
-    pub parts: &'a [Messages<'a>],
+    pub parts: &'a [MessageView<'a>],
     /// The encoding that the hash is given. Parts in another are made canonical on the way.
     pub encoding: Encoding,
     /// The number of the first message in the caller's batch, for errors.
@@ -16,7 +15,7 @@ pub struct Joined<'a> {
 }
 
 impl<'a> Joined<'a> {
-    pub fn new(hash: &Hash, parts: &'a [Messages<'a>]) -> Self {
+    pub fn new(hash: &Hash, parts: &'a [MessageView<'a>]) -> Self {
         let is_decoded = hash.field().is_some() && parts.iter().all(|part| part.encoding == parts[0].encoding);
         Self { parts, encoding: if is_decoded { parts[0].encoding } else { Encoding::Canonical }, first: 0 }
     }
@@ -31,7 +30,7 @@ impl<'a> Joined<'a> {
     }
 
     /// The one part, if the hash can read it where it lies.
-    pub fn in_place(&self) -> Option<&'a Messages<'a>> {
+    pub fn in_place(&self) -> Option<&'a MessageView<'a>> {
         match self.parts {
             [part] if part.encoding == self.encoding && part.view().is_some() => Some(part),
             _ => None,
@@ -100,7 +99,7 @@ fn with_scratch<T>(len: usize, work: impl FnOnce(&mut [u8]) -> Result<T>) -> Res
 }
 
 /// Copies messages to byte `at` of each of the rows of `out`.
-fn copy(part: &Messages, range: Range<usize>, out: &mut [u8], at: usize, row_len: usize) -> Result<()> {
+fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_len: usize) -> Result<()> {
     if part.packed_len(range.clone()) == 0 {
         return Ok(());
     }

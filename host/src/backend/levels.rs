@@ -1,5 +1,7 @@
 //! Levels of a tree, and where they lie among its inner nodes.
 
+use std::ops::Range;
+
 use hashgrove_kernels::launch::level_slots;
 
 use super::View;
@@ -44,6 +46,11 @@ impl<'a> Levels<'a> {
         Self { instance, odd, width, depth, parents_at: level_start(level_width(width, 1)) }
     }
 
+    /// One level: the parents of `count` pairs, from index `parents_at` on.
+    pub fn of_pairs(instance: Instance<'a>, count: usize, parents_at: usize) -> Self {
+        Self { instance, odd: Odd::Promote, width: 2 * count, depth: (count > 0).into(), parents_at }
+    }
+
     /// The levels that remain when the first `built` are done, and where their children are.
     pub fn after(&self, built: u32) -> (Self, Children<'static>) {
         let (mut rest, mut children_at) = (*self, 0);
@@ -70,6 +77,11 @@ pub fn level_start(width: usize) -> usize {
         0 | 1 => 1,
         _ => level_start(width.div_ceil(2)) + level_slots(width.div_ceil(2) as u64) as usize,
     }
+}
+
+/// Where a level of this width lies among inner nodes of `size` bytes.
+pub fn level_bytes(width: usize, size: usize) -> Range<usize> {
+    level_start(width) * size..(level_start(width) + width) * size
 }
 
 /// The room, in digests, that the inner nodes over this many leaves take.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use hashgrove_kernels::hash::blake3::Cv;
 
 use crate::hash::Instance;
-use crate::{Error, Hasher, Result};
+use crate::prefix::Prefix;
+use crate::{Error, Result};
 
 mod cpu;
 #[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
@@ -13,12 +14,14 @@ mod cpu;
 mod cuda;
 mod joined;
 mod levels;
+mod messages;
 pub mod search;
 
 pub use cpu::Cpu;
 pub use cuda::{Allocation, Gpu};
 pub use joined::Joined;
-pub use levels::{Children, Levels, Odd, level_start, level_width, node_slots};
+pub use levels::{Children, Levels, Odd, level_bytes, level_start, level_width, node_slots};
+pub use messages::{MessageView, Shape, Source};
 
 /// Bytes that a back end allocated.
 pub enum Memory {
@@ -124,7 +127,7 @@ pub trait Backend: search::Searches {
     fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()>;
 
     /// Appends `data` to a hash that is one chain of blocks, which is any but BLAKE3.
-    fn absorb(&mut self, hasher: &mut Hasher, data: View) -> Result<()>;
+    fn absorb(&mut self, prefix: &mut Prefix, data: View) -> Result<()>;
 
     /// The chaining values of the complete BLAKE3 subtrees that make up `data`, largest first, under
     /// the key and mode in `tree`. `data` is whole chunks, and `first_chunk` is a multiple of the

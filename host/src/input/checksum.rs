@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::hex::{decode, strip_0x};
+use super::digits::{decode, strip_0x};
 use super::text::{Form, Reason, Text, trim, with_likely_cause};
 use super::{Source, excerpt};
 use crate::{Error, Hash, Result};

@@ -3,7 +3,7 @@
 //! No number holds a separator, a quote or a line break, so quotes only ever wrap a cell, and lines
 //! can be parsed apart from one another.
 
-use super::hex::{DIGITS, strip_0x};
+use super::digits::{DIGITS, strip_0x};
 use super::text::{Reason, Text, trim, with_likely_cause};
 use super::{MAX_ROW_ELEMENTS, excerpt};
 use crate::{Error, Field, Result};

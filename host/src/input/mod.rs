@@ -18,6 +18,7 @@
 mod binary;
 mod checksum;
 mod csv;
+mod digits;
 mod hex;
 mod kind;
 mod number;
@@ -27,14 +28,25 @@ mod text;
 
 pub use checksum::{Checksum, Checksums};
 pub use kind::Kind;
-pub use reader::{Batch, Reader};
+pub use reader::Reader;
 pub use source::Source;
+
+use crate::Messages;
 
 /// The most messages or leaves in a batch.
 const MAX_BATCH_COUNT: usize = 1 << 20;
 const MAX_LINE_BYTES: usize = 64 << 20;
 const MAX_BLOCK_BYTES: usize = 1 << 30;
 const MAX_ROW_ELEMENTS: usize = 1 << 20;
+
+/// Some of an input: at least one message or leaf, and at most 2^20. A tree takes no third thing.
+#[derive(Clone, Debug)]
+pub enum Batch<'a> {
+    /// Messages to be hashed. Blocks of a large file are read only when that is done.
+    Messages(Messages<'a>),
+    /// Ready leaves, back to back.
+    Leaves(&'a [u8]),
+}
 
 /// The start of some text from a file, in quotes and safe to print.
 fn excerpt(text: &[u8]) -> String {

@@ -5,18 +5,9 @@ use std::fmt;
 use super::binary::Records;
 use super::csv::Table;
 use super::text::{Form, Parsed, Text};
-use super::{Kind, MAX_BATCH_COUNT, Source, hex};
+use super::{Batch, Kind, MAX_BATCH_COUNT, Source, hex};
 use crate::error::require;
 use crate::{Field, Messages, Result, Scheme};
-
-/// Some of an input: at least one message or leaf, and at most 2^20. A tree takes no third thing.
-#[derive(Clone, Debug)]
-pub enum Batch<'a> {
-    /// Messages to be hashed. Blocks of a large file are read only when that is done.
-    Messages(Messages<'a>),
-    /// Ready leaves, back to back.
-    Leaves(&'a [u8]),
-}
 
 /// Reads a [`Source`] in batches.
 ///

@@ -2,10 +2,11 @@
 
 use super::shape::{self, Shape};
 use super::{Scheme, Tree};
-use crate::backend::{Backend, Children, Levels, Memory, Odd, Target, View, level_start, level_width, node_slots};
-use crate::batch::{self, hash_into};
+use crate::backend::{Backend, Children, Levels, Memory, MessageView, Target, View};
+use crate::backend::{level_bytes, level_start, level_width, node_slots};
 use crate::cost::Cost;
 use crate::error::require;
+use crate::route::{self, hash_into};
 use crate::{Buffer, Data, Device, Digest, Hash, Messages, Result, Rows};
 
 impl Device {
@@ -53,7 +54,7 @@ impl Device {
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub fn commit<'a>(&self, scheme: impl Into<Scheme>, messages: impl Into<Messages<'a>>) -> Result<Tree> {
-        self.commit_all(&scheme.into(), vec![messages.into()])
+        self.commit_all(&scheme.into(), vec![messages.into().0])
     }
 
     /// Commits to several matrices in one tree, by Plonky3's rules.
@@ -77,7 +78,7 @@ impl Device {
         self.commit_all(&Scheme::plonky3(hash), matrices.iter().map(|rows| rows.0.clone()).collect())
     }
 
-    fn commit_all(&self, scheme: &Scheme, mut matrices: Vec<Messages>) -> Result<Tree> {
+    fn commit_all(&self, scheme: &Scheme, mut matrices: Vec<MessageView>) -> Result<Tree> {
         let (hash, size) = (scheme.node_hash(), scheme.digest_len());
         let count = matrices.iter().map(|matrix| matrix.count).max().unwrap_or(0);
         let _span = tracing::info_span!("commit", hash = %scheme.hash(), count).entered();
@@ -91,7 +92,7 @@ impl Device {
                 "matrix {i} has {} rows, but every height must be {count} / 2^k, rounded up",
                 matrix.count
             );
-            cost = cost.and(batch::cost(hash, matrix));
+            cost = cost.and(route::cost(hash, matrix));
         }
         if count == 0 {
             return self.empty_tree(scheme);
@@ -113,7 +114,7 @@ impl Device {
         scheme: &Scheme,
         leaves: Buffer,
         mut nodes: Memory,
-        shorter: &[&[Messages]],
+        shorter: &[&[MessageView]],
     ) -> Result<Tree> {
         let (hash, size) = (scheme.node_hash(), scheme.digest_len());
         let count = leaves.len() / size;
@@ -152,21 +153,15 @@ fn tree_cost(hash: &Hash, leaf_count: usize) -> Cost {
 
 /// The level of this width among the inner nodes.
 fn level(nodes: &Memory, width: usize, size: usize) -> View<'_> {
-    nodes.view().slice(level_start(width) * size..(level_start(width) + width) * size)
+    nodes.view().slice(level_bytes(width, size))
 }
 
 /// Merges each node of the level that is as wide as `group` is tall with the hash of its rows.
-fn join(backend: &mut dyn Backend, hash: &Hash, group: &[Messages], nodes: &mut Memory) -> Result<()> {
+fn join(backend: &mut dyn Backend, hash: &Hash, group: &[MessageView], nodes: &mut Memory) -> Result<()> {
     let (width, size) = (group[0].count, hash.digest_len());
     let mut pairs = backend.allocate(2 * width * size)?;
     backend.scatter(level(nodes, width, size), size, Target::packed(&mut pairs, 2 * size))?;
     hash_into(backend, hash.instance(), group, Target { memory: &mut pairs, start: size, stride: 2 * size })?;
-    let merges = Levels {
-        instance: hash.instance(),
-        odd: Odd::Promote,
-        width: 2 * width,
-        depth: 1,
-        parents_at: level_start(width),
-    };
+    let merges = Levels::of_pairs(hash.instance(), width, level_start(width));
     backend.reduce(&merges, Children::Apart(pairs.view()), nodes)
 }

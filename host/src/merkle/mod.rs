@@ -1,6 +1,7 @@
 //! Merkle trees: building them whole or as a stream, opening them, saving them, and verifying.
 
 mod atomic;
+mod batch;
 mod build;
 mod consistency;
 #[cfg(feature = "formats")]

@@ -11,8 +11,8 @@ use super::atomic::Draft;
 use super::peaks::Peaks;
 use super::shape::{Position, Shape, complete_count, peak_positions, post_order, post_order_rank};
 use super::{Proof, Scheme, Tree, Verifier};
-use crate::device::lock;
 use crate::error::require;
+use crate::sync::lock;
 use crate::{Digest, Error, Result};
 
 const MAGIC: [u8; 16] = *b"hashgrove tree\n\0";

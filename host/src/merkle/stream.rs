@@ -4,12 +4,13 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+use super::batch::Batch;
 use super::kept::Kept;
 use super::peaks::Peaks;
 use super::proof::ascending;
 use super::saved::Writer;
 use super::shape::peak_positions;
-use super::{Scheme, Tree, TreeTop};
+use super::{Scheme, Tree};
 use crate::error::require;
 use crate::{Data, Device, Error, Messages, Result};
 
@@ -46,66 +47,13 @@ pub struct TreeBuilder {
     pub(super) memory: u64,
     pub(super) peaks: Peaks,
     pub(super) kept: Kept,
-    file: Option<Writer>,
+    pub(super) file: Option<Writer>,
     /// Leaves that follow those under the peaks, and do not yet fill a subtree.
     waiting: Vec<u8>,
     /// The most leaves that one job may take, as far as running out of memory has shown.
     fitting: usize,
     /// Whether a push failed part-way, so that leaves are missing.
     is_broken: bool,
-}
-
-/// What leaves come from.
-pub(super) enum Batch<'a> {
-    Messages(Messages<'a>),
-    Leaves(Data<'a>),
-}
-
-impl<'a> Batch<'a> {
-    /// Checks the batch, and counts its leaves.
-    pub fn count(&self, scheme: &Scheme) -> Result<usize> {
-        match self {
-            Self::Messages(messages) => {
-                scheme.check_takes_messages()?;
-                messages.check(scheme.node_hash())?;
-                Ok(messages.count())
-            }
-            Self::Leaves(leaves) => scheme.count_leaves(leaves.view.len()),
-        }
-    }
-
-    fn part(&self, range: Range<usize>, digest_len: usize) -> Self {
-        match self {
-            Self::Messages(messages) => Self::Messages(messages.part(range)),
-            Self::Leaves(leaves) => {
-                let view = leaves.view.slice(range.start * digest_len..range.end * digest_len);
-                Self::Leaves(Data { view, buffer: None })
-            }
-        }
-    }
-
-    /// The digests that each leaf takes on the device: itself, a node, and one for each partition.
-    fn digests_per_leaf(&self) -> usize {
-        match self {
-            Self::Messages(Messages { len, partition: Some(partition), .. }) => 2 + len.div_ceil(*partition),
-            _ => 2,
-        }
-    }
-
-    fn into_tree(self, device: &Device, scheme: &Scheme) -> Result<Tree> {
-        match self {
-            Self::Messages(messages) => device.commit(scheme.of_subtrees(), messages),
-            Self::Leaves(leaves) => device.tree(scheme.of_subtrees(), leaves),
-        }
-    }
-
-    fn into_leaves(self, device: &Device, scheme: &Scheme) -> Result<Vec<u8>> {
-        match self {
-            Self::Messages(messages) => device.hash_batch(scheme.node_hash(), messages)?.to_bytes(),
-            Self::Leaves(Data { view, .. }) if view.is_on_gpu() => device.run_where(view, |gpu| gpu.to_vec(view)),
-            Self::Leaves(Data { view, .. }) => Ok(view.on_host()?.to_vec()),
-        }
-    }
 }
 
 impl Device {
@@ -163,7 +111,7 @@ impl TreeBuilder {
         Ok(Self { file: Some(Writer::create(path.as_ref(), &self.scheme)?), ..self })
     }
 
-    /// Keeps the nodes that [`TreeTop::open`] needs for any of these leaves.
+    /// Keeps the nodes that [`TreeTop::open`](crate::TreeTop::open) needs for any of these leaves.
     pub fn keep_proof_of(mut self, indices: &[u64]) -> Result<Self> {
         self.check_unstarted()?;
         self.kept.chosen = ascending(indices);
@@ -171,7 +119,7 @@ impl TreeBuilder {
     }
 
     /// Keeps, on the host, every node from `level` up: about two digests for each 2^`level` leaves.
-    /// [`TreeTop::open_with`] then recomputes 2^`level` leaves for each that it opens.
+    /// [`TreeTop::open_with`](crate::TreeTop::open_with) then recomputes 2^`level` leaves for each that it opens.
     ///
     /// ```
     /// use hashgrove::{Device, Hash};
@@ -201,15 +149,6 @@ impl TreeBuilder {
     /// Appends ready leaves: digests, back to back.
     pub fn push_leaves<'a>(&mut self, leaves: impl Into<Data<'a>>) -> Result<()> {
         self.push_batch(&Batch::Leaves(leaves.into()))
-    }
-
-    /// Ends the tree, and puts the saved file in place if there is one.
-    pub fn finish(mut self) -> Result<TreeTop> {
-        self.flush()?;
-        let file = self.file.take();
-        let top = TreeTop::new(self)?;
-        file.map_or(Ok(()), |file| file.finish(top.shape(), top.root()))?;
-        Ok(top)
     }
 
     fn check_unstarted(&self) -> Result<()> {

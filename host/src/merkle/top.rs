@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use super::batch::Batch;
 use super::kept::Kept;
 use super::peaks::Peaks;
 use super::proof::{checked_indices, repeats_tail};
 use super::shape::{Position, Shape, peak_positions};
-use super::stream::Batch;
 use super::{Proof, Scheme, TreeBuilder};
 use crate::error::require;
 use crate::{Data, Device, Digest, Error, Messages, Result};
@@ -39,8 +39,19 @@ pub struct TreeTop {
     repeats_tail: bool,
 }
 
+impl TreeBuilder {
+    /// Ends the tree, and puts the saved file in place if there is one.
+    pub fn finish(mut self) -> Result<TreeTop> {
+        self.flush()?;
+        let file = self.file.take();
+        let top = TreeTop::new(self)?;
+        file.map_or(Ok(()), |file| file.finish(top.shape(), top.root()))?;
+        Ok(top)
+    }
+}
+
 impl TreeTop {
-    pub(super) fn new(TreeBuilder { device, scheme, memory, peaks, kept, .. }: TreeBuilder) -> Result<Self> {
+    fn new(TreeBuilder { device, scheme, memory, peaks, kept, .. }: TreeBuilder) -> Result<Self> {
         let root = peaks.root(&scheme)?;
         let repeats_tail = repeats_tail(Shape { scheme: &scheme, leaf_count: peaks.leaf_count }, |positions| {
             peaks.fetch(&scheme, positions, |position| kept.of_tail(position).ok_or_else(|| not_kept(position)))

@@ -5,7 +5,7 @@ use hashgrove_kernels::launch::INNER;
 use super::proof::repeats_tail;
 use super::shape::{Position, Shape};
 use super::{Proof, Scheme};
-use crate::backend::level_start;
+use crate::backend::{level_bytes, level_start};
 use crate::error::require;
 use crate::{Buffer, Digest, Error, Result};
 
@@ -65,7 +65,7 @@ impl Tree {
         let (width, size) = (self.width(level)?, self.digest_len());
         match level {
             0 => self.leaves.to_vec(),
-            _ => self.nodes.read(level_start(width) * size..(level_start(width) + width) * size),
+            _ => self.nodes.read(level_bytes(width, size)),
         }
     }
 

@@ -3,10 +3,10 @@
 use super::proof::ascending;
 use super::shape::Shape;
 use super::{Proof, Scheme};
-use crate::backend::{Backend, Cpu, Target};
-use crate::batch::hash_into;
+use crate::backend::{Backend, Cpu, MessageView, Target};
 use crate::error::require;
 use crate::hash::same_name;
+use crate::route::hash_into;
 use crate::{Digest, Error, Messages, Result, Rows};
 
 /// Returns [`Error::Rejected`], with a formatted reason, unless the condition holds.
@@ -104,7 +104,7 @@ impl Verifier {
     /// Checks also that the leaves at these indices stand for `messages`, which are on the host.
     pub fn verify_data<'a>(&self, proof: &Proof, indices: &[u64], messages: impl Into<Messages<'a>>) -> Result<()> {
         self.scheme.check_takes_messages()?;
-        self.verify_leaves(proof, indices, &self.hash_rows(indices, &[messages.into()])?)
+        self.verify_leaves(proof, indices, &self.hash_rows(indices, &[messages.into().0])?)
     }
 
     /// Checks an opening of a tree from [`Device::commit_matrices`](crate::Device::commit_matrices).
@@ -157,11 +157,11 @@ impl Verifier {
     }
 
     /// Hashes batches side by side. Each has one message for each index.
-    fn hash_rows(&self, indices: &[u64], batches: &[Messages]) -> Result<Vec<Digest>> {
+    fn hash_rows(&self, indices: &[u64], batches: &[MessageView]) -> Result<Vec<Digest>> {
         let (hash, size) = (self.scheme.node_hash(), self.scheme.digest_len());
         for batch in batches {
             batch.check(hash)?;
-            check_one_each(indices, batch.count(), "messages or rows")?;
+            check_one_each(indices, batch.count, "messages or rows")?;
         }
         let mut digests = Cpu.allocate(indices.len() * size)?;
         hash_into(&mut Cpu, hash.instance(), batches, Target::packed(&mut digests, size))?;
@@ -169,7 +169,7 @@ impl Verifier {
     }
 
     /// The digests of the opened rows of the matrices that join at `level`.
-    fn joining(&self, level: u32, indices: &[u64], matrices: &[Messages]) -> Result<Known> {
+    fn joining(&self, level: u32, indices: &[u64], matrices: &[MessageView]) -> Result<Known> {
         if matrices.is_empty() {
             return Ok(Known::new());
         }

@@ -1,25 +1,22 @@
 //! Nonces: hashing a template under each, and searching for those that meet a target.
 
+mod digests;
+mod find;
 mod nonces;
-pub(crate) mod permutation;
-pub(crate) mod problem;
 mod run;
-pub(crate) mod slices;
-pub(crate) mod target;
-mod template;
+mod slices;
+mod table;
 
 use std::fmt;
 use std::ops::ControlFlow;
 
 pub use nonces::Nonces;
-use permutation::Permutation;
-use problem::Problem;
-pub use target::Target;
-pub use template::Template;
 
-use crate::backend::search::Keep;
+use crate::backend::search::{Autolykos, Problem};
+use crate::nonce::autolykos::Puzzle;
+use crate::nonce::permutation::Permutation;
 use crate::progress::Observer;
-use crate::{Device, Digest, Error, Hash, Progress, Result};
+use crate::{Digest, Hash, Progress, Target, Template};
 
 /// A nonce that meets the target. The CPU has checked it, wherever it was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +34,9 @@ pub struct Hit {
 /// It comes from [`Template::search`], [`Search::permutation`] or the [`autolykos`] module. Its
 /// observer may borrow anything, so it stays on the thread that made it.
 ///
+/// [`Device::find_lowest`]: crate::Device::find_lowest
+/// [`Device::find_all`]: crate::Device::find_all
+/// [`Device::find_each`]: crate::Device::find_each
 /// [`autolykos`]: crate::autolykos
 #[must_use = "a search does nothing until a device runs it"]
 pub struct Search<'a> {
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
     }
 
     /// Calls `observer` about every 20 ms, on the calling thread. If it breaks, the search ends with
-    /// [`Error::Cancelled`]. A search that builds an Autolykos table reports on that first.
+    /// [`Error::Cancelled`](crate::Error::Cancelled). A search that builds an Autolykos table reports on that first.
     ///
     /// ```
     /// use std::ops::ControlFlow::{Break, Continue};
@@ -110,70 +110,46 @@ impl<'a> Search<'a> {
     }
 }
 
+impl Template {
+    /// A search for the nonces whose digests meet `target`.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Target, Template};
+    ///
+    /// let (template, target) = (Template::new(Hash::SHA256, &[0; 80], 76, 4)?, Target::leading_zeros(6));
+    /// let hit = Device::auto().find_lowest(template.search(&target))?.unwrap();
+    /// assert!(target.is_met_by(&template.digest(hit.nonce)?)?);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn search(&self, target: &Target) -> Search<'_> {
+        Search::new(Problem::Template(self), target.clone())
+    }
+}
+
+impl Puzzle {
+    /// A search for the nonces whose hits meet `target`.
+    ///
+    /// On a GPU it builds the table, and frees it afterwards; the CPU does so where that saves time.
+    /// To search more than once at a height, keep a [`Table`](crate::autolykos::Table).
+    ///
+    /// ```
+    /// use hashgrove::autolykos::Puzzle;
+    /// use hashgrove::{Device, Target};
+    ///
+    /// let puzzle = Puzzle::at(500_000).with_table_size(64)?;
+    /// let hits = Device::auto().find_all(puzzle.search(b"message", &Target::leading_zeros(2)).nonces(0..40))?;
+    /// assert!(!hits.is_empty() && hits.iter().all(|hit| hit.digest == puzzle.hit(b"message", hit.nonce)));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn search<'a>(&self, message: &'a [u8], target: &Target) -> Search<'a> {
+        Search::new(Problem::Autolykos(Autolykos { puzzle: *self, message, table: None }), target.clone())
+    }
+}
+
 impl fmt::Debug for Search<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { problem, target, nonces, .. } = self;
         let mut search = f.debug_struct("Search");
         search.field("hash", problem.hash()).field("target", target).field("nonces", nonces).finish_non_exhaustive()
-    }
-}
-
-impl Device {
-    /// The lowest nonce that meets the target, if any does. The search stops soon after it.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Hash, Target, Template};
-    ///
-    /// let template = Template::new(Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
-    /// let hit = Device::auto().find_lowest(template.search(&Target::leading_zeros(8)))?.unwrap();
-    /// assert_eq!(hit.digest, template.digest(hit.nonce)?);
-    /// assert_eq!(hit.digest.as_bytes()[0], 0);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn find_lowest(&self, search: Search) -> Result<Option<Hit>> {
-        let mut lowest = None;
-        search.run(self, Keep::Lowest, &mut |hit| {
-            lowest = Some(hit);
-            Ok(())
-        })?;
-        Ok(lowest)
-    }
-
-    /// Every nonce that meets the target, ascending.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Hash, Target, Template};
-    ///
-    /// let template = Template::new(Hash::BLAKE3, b"block 17, nonce ....", 16, 4)?;
-    /// let hits = Device::auto().find_all(template.search(&Target::leading_zeros(4)).nonces(0..1000))?;
-    /// assert!(hits.len() > 30 && hits.is_sorted_by_key(|hit| hit.nonce));
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn find_all(&self, search: Search) -> Result<Vec<Hit>> {
-        let mut hits = Vec::new();
-        self.find_each(search, |hit| {
-            let needed = 2 * size_of_val(hits.as_slice()) as u64;
-            hits.try_reserve(1).map_err(|_| Error::OutOfMemory { needed, free: None })?;
-            hits.push(hit);
-            Ok(())
-        })?;
-        Ok(hits)
-    }
-
-    /// Gives `found` every nonce that meets the target, ascending, as the search goes and in bounded
-    /// memory. An error from `found` ends the search.
-    ///
-    /// ```
-    /// use std::io::Write;
-    ///
-    /// use hashgrove::{Device, Hash, Target, Template};
-    ///
-    /// let template = Template::new(Hash::KECCAK256, &[0; 8], 0, 8)?;
-    /// let search = template.search(&Target::below(&[1; 32])).nonces(0..1000);
-    /// Device::auto().find_each(search, |hit| Ok(writeln!(std::io::stdout(), "{} {}", hit.nonce, hit.digest)?))?;
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn find_each(&self, search: Search, mut found: impl FnMut(Hit) -> Result<()>) -> Result<()> {
-        search.run(self, Keep::All, &mut found)
     }
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::problem::{Autolykos, Limits, Problem};
 use super::slices::Slices;
-use super::target::Rule;
 use super::{Hit, Search};
-use crate::backend::search::{Candidates, Keep, MAX_CANDIDATES, Scanner};
+use crate::backend::search::{Autolykos, Candidates, Keep, Limits, MAX_CANDIDATES, Problem, Scanner};
 use crate::cost::Cost;
+use crate::nonce::target::Rule;
 use crate::progress::Observer;
 use crate::{Device, Error, Progress, Result};
 

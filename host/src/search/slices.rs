@@ -10,7 +10,7 @@ const GROWTH: f64 = 16.0;
 const LARGEST: u64 = 1 << 30;
 
 /// Sizes each slice from the time that the one before took.
-pub(crate) struct Slices {
+pub struct Slices {
     smallest: u64,
     size: u64,
     started: Instant,

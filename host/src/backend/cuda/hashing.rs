@@ -11,10 +11,9 @@ use hashgrove_kernels::registry::modules;
 use super::job::Job;
 use super::queue::{Shape, part, rest};
 use super::stage::{PIECE, Stage, threads_for};
-use crate::backend::{Joined, Target};
+use crate::backend::{Joined, MessageView, Shape as Form, Target, View};
 use crate::hash::Instance;
-use crate::messages::Shape as Form;
-use crate::{Hash, Messages, Result};
+use crate::{Hash, Result};
 
 /// The size of a band of packed rows.
 const BAND: usize = 12 << 20;
@@ -51,8 +50,8 @@ impl Job<'_> {
         });
         // The kernel reads columns as whole words, from the start of a block.
         let has_prefix = instance.value != instance.hash.value() || *instance.hash == Hash::SHA256_RFC6962;
-        let is_readable = |part: &&Messages| !(has_prefix && matches!(part.shape, Form::Columns));
-        if !messages.parts.iter().any(Messages::is_on_gpu) {
+        let is_readable = |part: &&MessageView| !(has_prefix && matches!(part.shape, Form::Columns));
+        if !messages.parts.iter().any(MessageView::is_on_gpu) {
             self.hash_streaming(instance, messages, batch)?;
         } else if let Some(part) = messages.in_place().filter(is_readable) {
             let (rows, shape) = batch.part(&(0..part.count), self.layout(part)?);
@@ -66,7 +65,7 @@ impl Job<'_> {
     }
 
     /// Where checked messages on the device lie.
-    fn layout(&mut self, messages: &Messages) -> Result<Layout> {
+    fn layout(&mut self, messages: &MessageView) -> Result<Layout> {
         let view = messages.view().ok_or_else(crate::backend::wrong_device)?;
         let view = view.slice(messages.skip..view.len());
         let mut layout = Layout {
@@ -76,7 +75,7 @@ impl Job<'_> {
             ..packed(self.span(view)?, messages.len)
         };
         match messages.shape {
-            Form::Ragged(offsets) => layout.offsets = self.resident(crate::Data::from(offsets).view)?,
+            Form::Ragged(offsets) => layout.offsets = self.resident(View::Host(bytemuck::cast_slice(offsets)))?,
             _ if messages.len == 0 => layout.stride = 0,
             Form::Columns => {
                 (layout.column_stride, layout.stride) = (layout.stride, messages.element_len() as u64);
@@ -109,12 +108,12 @@ impl Job<'_> {
     }
 
     /// Copies a matrix into the rows of `out`, in the encoding of the batch that it belongs to.
-    fn pack(&mut self, matrix: &Messages, batch: &Joined, out: Span, row_len: usize) -> Result<()> {
+    fn pack(&mut self, matrix: &MessageView, batch: &Joined, out: Span, row_len: usize) -> Result<()> {
         let (rows, field) = if matrix.is_on_gpu() {
             (self.layout(matrix)?, matrix.field.filter(|_| matrix.encoding != batch.encoding))
         } else {
             let alone = Joined { parts: std::slice::from_ref(matrix), ..*batch };
-            let data = alone.with_packed(0..matrix.count, |bytes| self.resident(crate::Data::from(bytes).view))?;
+            let data = alone.with_packed(0..matrix.count, |bytes| self.resident(View::Host(bytes)))?;
             (Layout { count: matrix.count as u64, ..packed(data, matrix.len) }, None)
         };
         let pack = Pack { rows, field: field_code(field.map(|field| field.id())), out, out_stride: row_len as u64 };

@@ -10,8 +10,8 @@ use super::driver::{During, call};
 use super::queue::{Queue, Shape};
 use super::{Allocation, Gpu};
 use crate::backend::{View, wrong_device};
-use crate::device::lock;
 use crate::hash::Instance;
+use crate::sync::lock;
 use crate::{Error, Field, Result, Stats};
 
 /// What a job needs of the driver. A job that ends well passes it on to the next.

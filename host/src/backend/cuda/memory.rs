@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use hashgrove_kernels::launch::Span;
 
 use super::driver::{self, Context, Handle, InContext, OUT_OF_MEMORY, call};
-use crate::device::lock;
+use crate::sync::lock;
 use crate::{Error, Result};
 
 /// Up to this size a block is rounded up to a power of two, so that it fits more requests.

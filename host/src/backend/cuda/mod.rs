@@ -17,7 +17,7 @@ use self::plan::Planner;
 use self::queue::Shape;
 use self::stage::Stage;
 use super::Backend;
-use crate::device::lock;
+use crate::sync::lock;
 use crate::{Error, Field, GpuInfo, Hash, Result, Stats};
 
 mod driver;

@@ -8,10 +8,11 @@ use super::job::Job;
 use super::plan::Planner;
 use super::queue::{Shape, part, rest};
 use super::stage::PIECE;
+use crate::Result;
 use crate::backend::{Backend, Children, Joined, Levels, Memory, Odd, Target, View};
 use crate::backend::{binary_parts, level_start, level_width, node_slots};
 use crate::hash::Instance;
-use crate::{Hasher, Result};
+use crate::prefix::Prefix;
 
 /// Up to this size the driver's own staging is as fast as ours.
 const SMALL_COPY: usize = 256 << 10;
@@ -62,18 +63,18 @@ impl Backend for Job<'_> {
         self.reduce_spans(*levels, value, children, nodes, fault)
     }
 
-    fn absorb(&mut self, hasher: &mut Hasher, data: View) -> Result<()> {
-        let midstate = self.upload_small(bytemuck::cast_slice(&hasher.midstate))?;
+    fn absorb(&mut self, prefix: &mut Prefix, data: View) -> Result<()> {
+        let midstate = self.upload_small(bytemuck::cast_slice(&prefix.midstate))?;
         // A piece keeps one thread busy for some 30 ms, well short of any display's watchdog.
         for start in (0..data.len()).step_by(PIECE) {
             self.scoped(|job| {
                 let absorb =
                     Absorb { hash: midstate, data: job.resident(data.slice(start..data.len().min(start + PIECE)))? };
                 // SAFETY: the midstate is of this hash.
-                unsafe { job.launch(hasher.hash().module(), &absorb, Shape::of(1)) }
+                unsafe { job.launch(prefix.hash().module(), &absorb, Shape::of(1)) }
             })?;
         }
-        self.download(midstate, bytemuck::cast_slice_mut(&mut hasher.midstate))
+        self.download(midstate, bytemuck::cast_slice_mut(&mut prefix.midstate))
     }
 
     fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>> {

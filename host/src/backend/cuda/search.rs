@@ -8,12 +8,11 @@ use hashgrove_kernels::registry::{Module, modules};
 
 use super::job::Job;
 use super::queue::{Shape, part};
-use crate::autolykos::{ENTRY_BYTES, Puzzle};
 use crate::backend::Memory;
-use crate::backend::search::{Candidates, Keep, MAX_CANDIDATES, Scanner, Searches};
-use crate::search::permutation::Permutation;
-use crate::search::problem::{Autolykos, Problem};
-use crate::search::target::{Filter, Rule};
+use crate::backend::search::{Autolykos, Candidates, Keep, MAX_CANDIDATES, Problem, Scanner, Searches};
+use crate::nonce::autolykos::{ENTRY_BYTES, Puzzle};
+use crate::nonce::permutation::Permutation;
+use crate::nonce::target::{Filter, Rule};
 use crate::{Field, Result, Template};
 
 /// The shortest range for the [`Search`] kernel, each of whose threads tries many nonces in turn.

@@ -15,7 +15,7 @@ use super::driver::During;
 use super::memory::Pinned;
 use super::queue::{Queue, part, rest};
 use crate::Result;
-use crate::device::lock;
+use crate::sync::lock;
 
 /// The size of each buffer.
 pub const PIECE: usize = 2 << 20;

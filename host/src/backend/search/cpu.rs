@@ -6,12 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::{Candidates, Keep, Scanner, Searches};
-use crate::autolykos::{ENTRY_BYTES, Puzzle};
+use super::{Autolykos, Candidates, Keep, Problem, Scanner, Searches};
 use crate::backend::cpu::{bytes_mut, merges_per_task};
 use crate::backend::{Cpu, Memory};
-use crate::search::problem::{Autolykos, Problem};
-use crate::search::target::Rule;
+use crate::nonce::autolykos::{ENTRY_BYTES, Puzzle};
+use crate::nonce::target::Rule;
 use crate::{Result, Template};
 
 fn nonces_per_task(problem: &Problem) -> usize {

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::Memory;
-use crate::autolykos::Puzzle;
-use crate::search::problem::Problem;
-use crate::search::target::Rule;
+use crate::nonce::autolykos::Puzzle;
+use crate::nonce::target::Rule;
 use crate::{Result, Template};
 
 mod cpu;
+mod problem;
+
+pub use problem::{Autolykos, Limits, Problem};
 
 /// The most candidates that one slice can list.
 pub const MAX_CANDIDATES: u64 = 4096;

@@ -1,13 +1,13 @@
-//! The ways in which a nonce becomes a digest.
+//! What a back end is to search.
 
-use super::permutation::Permutation;
-use super::target::{Filter, Rule};
-use crate::autolykos::{self, Puzzle};
 use crate::backend::View;
+use crate::nonce::autolykos::{self, Puzzle};
+use crate::nonce::permutation::Permutation;
+use crate::nonce::target::{Filter, Rule};
 use crate::{Digest, Hash, Result, Template};
 
 /// How a nonce becomes a digest.
-pub(crate) enum Problem<'a> {
+pub enum Problem<'a> {
     Template(&'a Template),
     Permutation(Permutation),
     Autolykos(Autolykos<'a>),
@@ -15,7 +15,7 @@ pub(crate) enum Problem<'a> {
 
 /// One message of Autolykos.
 #[derive(Clone, Copy)]
-pub(crate) struct Autolykos<'a> {
+pub struct Autolykos<'a> {
     pub puzzle: Puzzle,
     pub message: &'a [u8],
     /// A table, and the puzzle that it was built for.
@@ -23,7 +23,7 @@ pub(crate) struct Autolykos<'a> {
 }
 
 /// What a problem allows.
-pub(crate) struct Limits {
+pub struct Limits {
     pub last_nonce: u64,
     pub digest_len: usize,
 }

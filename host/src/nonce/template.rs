@@ -4,11 +4,9 @@ use std::fmt;
 
 use hashgrove_kernels::hash::blake3::MAX_MESSAGE_BYTES;
 
-use super::problem::Problem;
-use crate::cost::Cost;
 use crate::error::require;
-use crate::hash::Instance;
-use crate::{Buffer, Device, Digest, Digests, Encoding, Field, Hash, Hasher, Nonces, Result, Search, Target};
+use crate::prefix::Prefix;
+use crate::{Digest, Field, Hash, Result};
 
 /// A message for a byte hash, over part of which a little-endian nonce is written.
 ///
@@ -22,7 +20,7 @@ use crate::{Buffer, Device, Digest, Digests, Encoding, Field, Hash, Hasher, Nonc
 #[derive(Clone)]
 pub struct Template {
     /// Has absorbed the blocks before the nonce.
-    pub(crate) prefix: Hasher,
+    pub(crate) prefix: Prefix,
     /// The bytes after those blocks, with zeros for the nonce.
     pub(crate) rest: Vec<u8>,
     /// Where in `rest` the nonce starts.
@@ -37,7 +35,7 @@ impl Template {
     ///
     /// With BLAKE3 the template must end within 4 MiB of the start of the nonce's 64-byte block.
     pub fn new(hash: impl Into<Hash>, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
-        let (mut prefix, len) = (Hasher::new(hash)?, bytes.len());
+        let (mut prefix, len) = (Prefix::new(hash.into())?, bytes.len());
         require!(matches!(width, 4 | 8), "a nonce has 4 or 8 bytes, not {width}");
         require!(
             offset <= len && width <= len - offset,
@@ -85,28 +83,13 @@ impl Template {
         Ok(self.digests()(nonce))
     }
 
-    /// A search for the nonces whose digests meet `target`.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Hash, Target, Template};
-    ///
-    /// let (template, target) = (Template::new(Hash::SHA256, &[0; 80], 76, 4)?, Target::leading_zeros(6));
-    /// let hit = Device::auto().find_lowest(template.search(&target))?.unwrap();
-    /// assert!(target.is_met_by(&template.digest(hit.nonce)?)?);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn search(&self, target: &Target) -> Search<'_> {
-        Search::new(Problem::Template(self), target.clone())
-    }
-
     /// Gives the digest of each nonce that it is called with, in its own copy of the message.
     pub(crate) fn digests(&self) -> impl FnMut(u64) -> Digest {
-        let (mut message, Instance { hash, value, digest_len }) = (self.rest.clone(), self.prefix.instance());
+        let mut message = self.rest.clone();
         move |nonce| {
             let word = self.montgomery.map_or(nonce, |field| field.id().montgomery(nonce));
             message[self.offset..][..self.width].copy_from_slice(&word.to_le_bytes()[..self.width]);
-            let hash = |digest: &mut [u8]| (hash.routines().hash)(value, &message, Encoding::Canonical.id(), digest);
-            Digest::written_by(digest_len, hash)
+            self.prefix.finish(&message)
         }
     }
 
@@ -119,31 +102,5 @@ impl Template {
 impl fmt::Debug for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Template").field("hash", self.prefix.hash()).field("width", &self.width).finish_non_exhaustive()
-    }
-}
-
-impl Device {
-    /// The digest of `template` under each of `nonces`, in order.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Hash, Template};
-    ///
-    /// // The first step of RandomX.
-    /// let template = Template::new(Hash::BLAKE2B_512, &[7; 76], 39, 4)?;
-    /// let digests = Device::auto().hash_nonces(&template, 1000..2000)?;
-    /// assert_eq!(digests.get(5)?, template.digest(1005)?);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn hash_nonces(&self, template: &Template, nonces: impl Into<Nonces>) -> Result<Digests> {
-        let (hash, nonces) = (template.prefix.hash(), nonces.into().up_to(template.last_nonce())?);
-        let count = usize::try_from(nonces.end - nonces.start).unwrap_or(usize::MAX);
-        let _span = tracing::info_span!("hash_nonces", %hash, count).entered();
-        let (merges, len) = (template.merges_per_nonce(), count.saturating_mul(hash.digest_len()));
-        let digests = self.run(Cost::merges(hash, count as f64 * merges, merges).over(len, false), |backend| {
-            let mut digests = backend.allocate(len)?;
-            backend.hash_nonces(template, nonces.start as u64, &mut digests)?;
-            Ok(digests)
-        })?;
-        Ok(Digests::new(Buffer::new(self, digests), hash.digest_len()))
     }
 }

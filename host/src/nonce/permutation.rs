@@ -6,7 +6,7 @@ use crate::error::require;
 use crate::{Digest, Error, Field, Hash, Result};
 
 /// See [`Search::permutation`](crate::Search::permutation).
-pub(crate) struct Permutation {
+pub struct Permutation {
     pub hash: Hash,
     pub state: Vec<u64>,
     pub nonce_lane: usize,

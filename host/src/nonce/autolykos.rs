@@ -1,4 +1,4 @@
-//! The scheme itself, on the CPU. It shares only BLAKE2b with the kernels, whose hits it checks.
+//! Autolykos v2 itself, on the CPU. It shares only BLAKE2b with the kernels, whose hits it checks.
 
 use std::array::from_fn;
 use std::sync::LazyLock;
@@ -6,15 +6,14 @@ use std::sync::LazyLock;
 use hashgrove_kernels::autolykos::{DRAWS, ELEMENT_BYTES};
 
 use crate::error::require;
-use crate::search::problem::{Autolykos, Problem};
-use crate::{Digest, Encoding, Hash, Result, Search, Target};
+use crate::{Digest, Encoding, Hash, Result};
 
 /// The room that an element takes in a table, where it is a little-endian number.
 pub(crate) const ENTRY_BYTES: usize = 32;
-pub(super) type Entry = [u8; ENTRY_BYTES];
+pub(crate) type Entry = [u8; ENTRY_BYTES];
 
 /// The compressions in an element.
-pub(super) const MERGES_PER_ELEMENT: f64 = 65.0;
+pub(crate) const MERGES_PER_ELEMENT: f64 = 65.0;
 /// The compressions in a hit, whose elements are looked up.
 pub(crate) const MERGES_WITH_TABLE: f64 = 3.0;
 /// The compressions in a hit, whose elements are computed.
@@ -39,7 +38,7 @@ static PADDING: LazyLock<Vec<u8>> = LazyLock::new(|| (0..1024).flat_map(u64::to_
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Puzzle {
-    pub(super) height: u32,
+    pub(crate) height: u32,
     table_size: u32,
 }
 
@@ -84,25 +83,14 @@ impl Puzzle {
         self.hits(message, None)(nonce)
     }
 
-    /// A search for the nonces whose hits meet `target`.
-    ///
-    /// On a GPU it builds the table, and frees it afterwards; the CPU does so where that saves time.
-    /// To search more than once at a height, keep a [`Table`](super::Table).
-    ///
-    /// ```
-    /// use hashgrove::autolykos::Puzzle;
-    /// use hashgrove::{Device, Target};
-    ///
-    /// let puzzle = Puzzle::at(500_000).with_table_size(64)?;
-    /// let hits = Device::auto().find_all(puzzle.search(b"message", &Target::leading_zeros(2)).nonces(0..40))?;
-    /// assert!(!hits.is_empty() && hits.iter().all(|hit| hit.digest == puzzle.hit(b"message", hit.nonce)));
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    pub fn search<'a>(&self, message: &'a [u8], target: &Target) -> Search<'a> {
-        Search::new(Problem::Autolykos(Autolykos { puzzle: *self, message, table: None }), target.clone())
+    /// Refuses the table of another puzzle.
+    pub(crate) fn check_table(&self, built_for: Self) -> Result<()> {
+        let (height, other) = (self.height, built_for.height);
+        require!(*self == built_for, "the table is for height {other}, not {height}; build one for each height");
+        Ok(())
     }
 
-    pub(super) fn check_index(&self, index: u32) -> Result<()> {
+    pub(crate) fn check_index(&self, index: u32) -> Result<()> {
         require!(index < self.table_size, "there is no element {index} in a table of {}", self.table_size);
         Ok(())
     }
@@ -145,11 +133,11 @@ impl Puzzle {
 }
 
 /// An entry as the scheme writes it.
-pub(super) fn element_of(entry: &Entry) -> [u8; ELEMENT_BYTES] {
+pub(crate) fn element_of(entry: &Entry) -> [u8; ELEMENT_BYTES] {
     from_fn(|i| entry[ELEMENT_BYTES - 1 - i])
 }
 
-pub(super) fn blake2b(bytes: &[u8]) -> [u8; 32] {
+pub(crate) fn blake2b(bytes: &[u8]) -> [u8; 32] {
     let (hash, mut digest) = (Hash::BLAKE2B_256, [0; 32]);
     (hash.routines().hash)(hash.value(), bytes, Encoding::Canonical.id(), &mut digest);
     digest

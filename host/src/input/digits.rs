@@ -1,0 +1,31 @@
+//! Hex digits, decoded in bulk.
+
+/// Each digit's value. Anything else has its high bits set.
+pub const DIGITS: [u8; 256] = {
+    let (mut table, mut value) = ([0xff; 256], 0);
+    while value < 16 {
+        table[b"0123456789abcdef"[value] as usize] = value as u8;
+        table[b"0123456789ABCDEF"[value] as usize] = value as u8;
+        value += 1;
+    }
+    table
+};
+
+pub fn strip_0x(text: &[u8]) -> Option<&[u8]> {
+    text.strip_prefix(b"0x").or(text.strip_prefix(b"0X"))
+}
+
+/// Appends the bytes that `digits` spell. If they spell none, appends nothing and gives `false`.
+pub fn decode(digits: &[u8], bytes: &mut Vec<u8>) -> bool {
+    let ((pairs, odd), start, mut seen) = (digits.as_chunks(), bytes.len(), 0);
+    bytes.extend(pairs.iter().map(|&[high, low]| {
+        let (high, low) = (DIGITS[usize::from(high)], DIGITS[usize::from(low)]);
+        seen |= high | low;
+        high << 4 | low
+    }));
+    let is_hex = seen < 16 && odd.is_empty();
+    if !is_hex {
+        bytes.truncate(start);
+    }
+    is_hex
+}
