@@ -31,7 +31,11 @@ const KEPT_BYTES: usize = 48 << 20;
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Device(Arc<Shared>);
+pub struct Device {
+    shared: Arc<Shared>,
+    /// See [`Self::reporting_shortage`].
+    reports_shortage: bool,
+}
 
 struct Shared {
     choice: Choice,
@@ -40,6 +44,8 @@ struct Shared {
     kept_bytes: AtomicUsize,
     /// Seconds that the GPU would have saved, had the driver been started.
     forgone_seconds: Mutex<f64>,
+    /// Why a job first had to be done again on the CPU.
+    first_setback: OnceLock<Error>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,19 +57,25 @@ enum Choice {
 
 impl Device {
     fn new(choice: Choice, gpu: OnceLock<Result<Gpu>>) -> Self {
-        Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             choice,
             gpu,
             stats: Mutex::default(),
             kept_bytes: KEPT_BYTES.into(),
             forgone_seconds: Mutex::default(),
-        }))
+            first_setback: OnceLock::new(),
+        });
+        Self { shared, reports_shortage: false }
     }
 
     /// Runs each job on GPU 0 or on the CPU, whichever is faster, and on the CPU if there is no GPU.
     ///
     /// The driver takes a third of a second to start, so it is started only once the work would
     /// repay that, or by [`Self::gpu_info`] or [`Self::upload`].
+    ///
+    /// A job over input on the host is done again on the CPU if the GPU has too little memory for it or
+    /// cannot load its kernels. That gives a `tracing` warning and a [`Self::fallback_reason`]. An
+    /// Autolykos table that does not fit stays an error, since the CPU is no substitute for it.
     ///
     /// ```
     /// use hashgrove::{Device, Hash};
@@ -118,19 +130,21 @@ impl Device {
         self.require_gpu()?.info()
     }
 
-    /// Why an automatic device that tried to start its GPU could not. This starts nothing.
+    /// Why an automatic device could not start its GPU, or else why it first had to finish a job on the
+    /// CPU. This starts nothing.
     pub fn fallback_reason(&self) -> Option<&Error> {
-        self.0.gpu.get()?.as_ref().err().filter(|_| self.0.choice != Choice::Cpu)
+        let unstarted = self.shared.gpu.get()?.as_ref().err().filter(|_| self.shared.choice != Choice::Cpu);
+        unstarted.or(self.shared.first_setback.get())
     }
 
     /// What this device and its clones have done since they were made, or since [`Self::take_stats`].
     pub fn stats(&self) -> Stats {
-        *lock(&self.0.stats)
+        *lock(&self.shared.stats)
     }
 
     /// The same, and starts counting afresh.
     pub fn take_stats(&self) -> Stats {
-        std::mem::take(&mut lock(&self.0.stats))
+        std::mem::take(&mut lock(&self.shared.stats))
     }
 
     /// Lets the device and its clones keep this many bytes of freed GPU memory for reuse, in place of
@@ -143,11 +157,13 @@ impl Device {
     /// hashgrove::Device::auto().keep_memory(1 << 30);
     /// ```
     pub fn keep_memory(&self, bytes: u64) {
-        self.0.kept_bytes.store(bytes.try_into().unwrap_or(usize::MAX), Ordering::Relaxed);
+        self.shared.kept_bytes.store(bytes.try_into().unwrap_or(usize::MAX), Ordering::Relaxed);
     }
 
     fn started(&self) -> &Result<Gpu> {
-        self.0.gpu.get_or_init(|| Gpu::open(if let Choice::Auto(ordinal) = self.0.choice { ordinal } else { 0 }))
+        self.shared
+            .gpu
+            .get_or_init(|| Gpu::open(if let Choice::Auto(ordinal) = self.shared.choice { ordinal } else { 0 }))
     }
 
     /// The GPU, if there is one. This starts the driver.
@@ -160,13 +176,13 @@ impl Device {
     }
 
     /// The GPU, if a job of this cost should run on it.
-    pub(crate) fn choose(&self, cost: Cost) -> Option<&Gpu> {
-        if cost.is_on_gpu || !matches!(self.0.choice, Choice::Auto(_)) {
+    fn choose(&self, cost: Cost) -> Option<&Gpu> {
+        if cost.is_on_gpu || !matches!(self.shared.choice, Choice::Auto(_)) {
             return self.gpu();
         }
         let saving = |multiprocessors| cost.saving(multiprocessors, rayon::current_num_threads());
-        if self.0.gpu.get().is_none() {
-            let mut forgone = lock(&self.0.forgone_seconds);
+        if self.shared.gpu.get().is_none() {
+            let mut forgone = lock(&self.shared.forgone_seconds);
             *forgone += saving(ASSUMED_MULTIPROCESSORS).max(0.0);
             if *forgone < START_SECONDS {
                 return None;
@@ -175,9 +191,33 @@ impl Device {
         self.gpu().filter(|gpu| saving(gpu.multiprocessors()) > 0.0)
     }
 
-    /// Runs one job where its cost says.
-    pub(crate) fn run<T>(&self, cost: Cost, job: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
-        self.run_on(self.choose(cost), job)
+    /// A clone for a caller that answers [`Error::OutOfMemory`] with smaller jobs, and so must hear of it.
+    pub(crate) fn reporting_shortage(&self) -> Self {
+        Self { reports_shortage: true, ..self.clone() }
+    }
+
+    /// Runs one job where its cost says. It may be run twice: see [`Self::auto`].
+    pub(crate) fn run<T>(&self, cost: Cost, job: impl Fn(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        self.run_with_redo(cost, job, |error| !(self.reports_shortage && matches!(error, Error::OutOfMemory { .. })))
+    }
+
+    /// The same, for a job that can be done again only after the errors that `may_redo` allows.
+    pub(crate) fn run_with_redo<T>(
+        &self,
+        cost: Cost,
+        mut job: impl FnMut(&mut dyn Backend) -> Result<T>,
+        may_redo: impl FnOnce(&Error) -> bool,
+    ) -> Result<T> {
+        let gpu = self.choose(cost);
+        let has_choice = gpu.is_some() && !cost.is_on_gpu && matches!(self.shared.choice, Choice::Auto(_));
+        match self.run_on(gpu, &mut job) {
+            Err(error) if has_choice && is_setback(&error) && may_redo(&error) => {
+                tracing::warn!("finishing on the CPU: {error}");
+                self.shared.first_setback.get_or_init(|| error);
+                self.run_on(None, job)
+            }
+            result => result,
+        }
     }
 
     /// Runs one job where `view` lies.
@@ -190,7 +230,7 @@ impl Device {
         let (mut stats, start) = (Stats::default(), Instant::now());
         let result = match gpu {
             Some(gpu) => {
-                gpu.keep_memory(self.0.kept_bytes.load(Ordering::Relaxed));
+                gpu.keep_memory(self.shared.kept_bytes.load(Ordering::Relaxed));
                 gpu.run(&mut stats, job)
             }
             None => {
@@ -199,13 +239,24 @@ impl Device {
                 result
             }
         };
-        *lock(&self.0.stats) += stats;
+        *lock(&self.shared.stats) += stats;
         result
     }
 }
 
+/// Whether the GPU is sound, and yet cannot take the job: it is short of memory, or cannot load a module.
+fn is_setback(error: &Error) -> bool {
+    const CUDA_OUT_OF_MEMORY: i32 = 2;
+    matches!(
+        error,
+        Error::OutOfMemory { free: Some(_), .. }
+            | Error::Driver { code: CUDA_OUT_OF_MEMORY, .. }
+            | Error::Driver { call: "cuModuleLoadDataEx", .. }
+    )
+}
+
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Device").field(&self.0.choice).finish()
+        f.debug_tuple("Device").field(&self.shared.choice).finish()
     }
 }

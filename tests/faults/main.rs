@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod auto;
 mod calls;
 #[cfg(feature = "cli")]
 mod command;

@@ -231,7 +231,9 @@ impl TreeBuilder {
     ) -> Result<(usize, T)> {
         loop {
             let count = wanted.min(1 << self.fitting.ilog2()).min(self.capacity(batch.digests_per_leaf()));
-            match job(batch.part(start..start + count, self.scheme.digest_len()), &self.device, &self.scheme) {
+            // Smaller subtrees on a GPU beat large ones on the CPU.
+            let device = if count > MIN_SUBTREE { &self.device.reporting_shortage() } else { &self.device };
+            match job(batch.part(start..start + count, self.scheme.digest_len()), device, &self.scheme) {
                 Err(Error::OutOfMemory { .. }) if count > 1 => self.fitting = count.next_power_of_two() / 2,
                 Err(Error::NotCanonical { index, field }) => {
                     return Err(Error::NotCanonical { index: self.leaf_count() + index, field });

@@ -1,11 +1,13 @@
 //! Running a search: a back end reports candidates, slice by slice, and the CPU judges them.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::slices::Slices;
 use super::{Hit, Search};
+use crate::backend::Backend;
 use crate::backend::search::{Autolykos, Candidates, Keep, Limits, MAX_CANDIDATES, Problem, Scanner};
 use crate::cost::Cost;
 use crate::nonce::target::Rule;
@@ -26,21 +28,29 @@ impl Search<'_> {
             return Ok(());
         }
         let tries = if keep == Keep::Lowest { rule.expected_tries().min(count as f64) } else { count as f64 };
-        device.run(cost(&problem, tries), |backend| {
-            let built;
+        let has_found = Cell::new(false);
+        let mut found = |hit| {
+            has_found.set(true);
+            found(hit)
+        };
+        let job = |backend: &mut dyn Backend| {
+            let (built, with_table);
             let problem = match problem {
                 Problem::Autolykos(search @ Autolykos { puzzle, table: None, .. }) => {
                     built = puzzle.table_for(tries, backend, &mut observer)?;
-                    Problem::Autolykos(Autolykos {
-                        table: built.as_ref().map(|table| (table.view(), puzzle)),
-                        ..search
-                    })
+                    let table = built.as_ref().map(|table| (table.view(), puzzle));
+                    with_table = Problem::Autolykos(Autolykos { table, ..search });
+                    &with_table
                 }
-                ready => ready,
+                _ => &problem,
             };
-            let mut scanner = backend.scanner(&problem, &rule, keep, count)?;
-            Judge { problem: &problem, rule, keep }.scan(&mut *scanner, nonces, &mut observer, found)
-        })
+            let mut scanner = backend.scanner(problem, &rule, keep, count)?;
+            Judge { problem, rule, keep }.scan(&mut *scanner, nonces.clone(), &mut observer, &mut found)
+        };
+        // No hit may be given twice, and a miner whose table does not fit must not crawl on unawares.
+        let lacks_table =
+            |error: &Error| matches!((&problem, error), (Problem::Autolykos(_), Error::OutOfMemory { .. }));
+        device.run_with_redo(cost(&problem, tries), job, |error| !has_found.get() && !lacks_table(error))
     }
 }
 

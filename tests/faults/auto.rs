@@ -1,0 +1,109 @@
+//! An automatic device finishes on the CPU what its GPU cannot take, and says why.
+
+use std::ops::ControlFlow::Continue;
+
+use hashgrove::autolykos::Puzzle;
+use hashgrove::{Device, Error, Hash, Messages, Result, Search, Target};
+
+use crate::mock::Mock;
+use crate::on_threads;
+
+type Job = fn(&Device) -> Result<String>;
+
+/// A hash so slow on one CPU thread that a few thousand merges go to the GPU.
+const SLOW: Hash = Hash::RESCUE_PRIME_2021;
+
+fn words(count: u64) -> Vec<u64> {
+    (0..count).collect()
+}
+
+fn grinding() -> Search<'static> {
+    Search::permutation(SLOW, &[1; 12], 0, 0, 6).nonces(0..4096)
+}
+
+const JOBS: [Job; 6] = [
+    |device| Ok(device.tree(SLOW, &words(4 << 12))?.open(&[7])?.nodes()[11].to_string()),
+    |device| Ok(device.commit(SLOW, Messages::fixed(&words(1 << 12), 8))?.root().to_string()),
+    |device| Ok(hex::encode(device.hash_batch(SLOW, Messages::fixed(&words(1 << 12), 8))?.to_bytes()?)),
+    |device| Ok(hex::encode(device.merge_batch(SLOW, &words(8 << 12))?.to_bytes()?)),
+    |device| Ok(format!("{:?}", device.find_all(grinding())?)),
+    |device| {
+        let mut builder = device.tree_builder(SLOW);
+        builder.push_leaves(&words(4 << 12))?;
+        Ok(builder.finish()?.root().to_string())
+    },
+];
+
+/// An automatic device that has started its GPU.
+fn auto() -> Device {
+    let device = Device::auto();
+    device.gpu_info().unwrap();
+    device
+}
+
+#[test]
+fn a_full_card_or_an_old_driver_leaves_the_job_to_the_cpu() {
+    let (mock, expected) = (Mock::take(""), JOBS.map(|job| job(&Device::cpu()).unwrap()));
+    for (setting, reason) in [
+        ("memory=600", "out of GPU memory"),
+        ("fail=cuModuleLoadDataEx:2", "memory ran out"),
+        ("fail=cuModuleLoadDataEx:222", "the driver is too old"),
+    ] {
+        mock.configure(setting);
+        for (i, (job, expected)) in JOBS.iter().zip(&expected).enumerate() {
+            let device = auto();
+            assert!(on_threads(1, || job(&device)).unwrap() == *expected, "job {i} with {setting}");
+            let found = device.fallback_reason().map(Error::to_string);
+            assert!(found.as_ref().is_some_and(|found| found.contains(reason)), "job {i} with {setting}: {found:?}");
+        }
+        assert!(JOBS[0](&Device::cuda(0).unwrap()).unwrap_err().to_string().contains(reason), "cuda never falls back");
+    }
+}
+
+#[test]
+fn other_faults_and_input_on_the_gpu_stay_errors() {
+    let (mock, device) = (Mock::take("fail=cuLaunchKernel:999"), auto());
+    assert!(matches!(on_threads(1, || JOBS[0](&device)), Err(Error::Driver { code: 999, .. })));
+    let leaves = device.upload(&words(16)).unwrap();
+    mock.configure("fail=cuModuleLoadDataEx:222");
+    assert!(matches!(device.tree(Hash::SHA256, &leaves), Err(Error::Driver { code: 222, .. })));
+    assert!(device.fallback_reason().is_none());
+}
+
+#[test]
+fn a_search_that_has_given_a_hit_is_not_run_again() {
+    let (_mock, device, mut hits) = (Mock::take("memory=4000000"), auto(), 0);
+    let found = |_| {
+        hits += 1;
+        device.upload(&vec![0u8; 8 << 20]).map(drop)
+    };
+    assert!(matches!(on_threads(1, || device.find_each(grinding(), found)), Err(Error::OutOfMemory { .. })));
+    assert_eq!((hits, device.stats().cpu_jobs), (1, 0));
+}
+
+#[test]
+fn a_stream_shrinks_its_subtrees_before_it_leaves_the_gpu() {
+    let (_mock, device, leaves) = (Mock::take(&format!("memory={}", 8 << 20)), auto(), words(4 << 17));
+    let root = on_threads(1, || {
+        let mut builder = device.tree_builder(SLOW);
+        builder.push_leaves(&leaves).unwrap();
+        builder.finish().unwrap().root()
+    });
+    assert_eq!((root, device.stats().cpu_jobs), (Device::cpu().tree(SLOW, &leaves).unwrap().root(), 0));
+}
+
+#[test]
+fn an_autolykos_table_that_does_not_fit_stays_an_error() {
+    let (_mock, puzzle) = (Mock::take(""), Puzzle::at(4_198_400));
+    for device in [auto(), Device::cuda(0).unwrap()] {
+        let search = || device.find_lowest(puzzle.search(b"", &Target::leading_zeros(60))).err();
+        for error in [device.autolykos_table(puzzle, |_| Continue(())).err(), on_threads(1, search)] {
+            let Some(error @ Error::OutOfMemory { free: Some(free), .. }) = error else { panic!("{error:?}") };
+            assert!(
+                error.to_string().contains(&format!("68606227200 bytes are needed and {free} are free")),
+                "{error}"
+            );
+        }
+        crate::assert_works(&device);
+    }
+}
