@@ -2,11 +2,14 @@
 
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod ergo;
+
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use hashgrove::{Device, Field};
+use hashgrove::{Device, Error, Field, Result};
 
 /// The CPU, and then GPU 0 under the `cuda` feature: the mock driver's, or a real one.
 ///
@@ -38,6 +41,14 @@ pub fn random_elements(field: Field, seed: u64, count: usize) -> Vec<u8> {
     let element = |word: &[u8; 8]| (u64::from_le_bytes(*word) % field.modulus()).to_le_bytes();
     let words = random_bytes(seed, 8 * count);
     words.as_chunks().0.iter().flat_map(|word| element(word).into_iter().take(field.element_len())).collect()
+}
+
+#[track_caller]
+pub fn assert_invalid<T: Debug>(result: Result<T>, words: &str) {
+    match result {
+        Err(Error::Invalid(message)) => assert!(message.contains(words), "{message:?} lacks {words:?}"),
+        other => panic!("expected an error about {words:?}, found {other:?}"),
+    }
 }
 
 /// A file of public vectors, named with or without `.json`. They are not in the repository: the

@@ -52,6 +52,20 @@ fn blake3_of_nothing_and_its_output_past_32_bytes() {
 }
 
 #[test]
+fn an_empty_message_alone_and_amid_others() {
+    let (nothing, zeros) = (hex::encode(blake3::hash(b"").as_bytes()), "00".repeat(32));
+    for (hash, expected) in [(Hash::BLAKE3, nothing), (Hash::RESCUE_PRIME_2021, zeros)] {
+        assert_eq!(hash.hash(&[]).unwrap().to_string(), expected);
+        everywhere(&[1; 16], &[], |device, data, place| {
+            for (offsets, index) in [(&[0, 0][..], 0), (&[0, 8, 8, 16], 1)] {
+                let digests = device.hash_batch(&hash, Messages::ragged(data, offsets)).unwrap();
+                assert_eq!(digests.get(index).unwrap().to_string(), expected, "{hash} on {place}");
+            }
+        });
+    }
+}
+
+#[test]
 fn rescue_of_nothing_of_trailing_zeros_and_of_the_modulus() {
     let (hash, field) = (Hash::RESCUE_PRIME_2021, Field::Goldilocks);
     for device in devices() {

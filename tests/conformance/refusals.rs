@@ -5,16 +5,8 @@ use std::io;
 
 use hashgrove::{Device, Digest, Error, Field, Hash, Hasher, Messages, Result, Rows};
 
-use crate::common::devices;
+use crate::common::{assert_invalid, devices};
 use crate::{elements, everywhere, field_hashes, input};
-
-#[track_caller]
-fn assert_invalid<T: Debug>(result: Result<T>, words: &str) {
-    match result {
-        Err(Error::Invalid(message)) => assert!(message.contains(words), "{message:?} lacks {words:?}"),
-        other => panic!("expected an error about {words:?}, found {other:?}"),
-    }
-}
 
 #[track_caller]
 fn assert_not_canonical<T: Debug>(result: Result<T>, at: usize, case: &str) {

@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod autolykos;
 #[cfg(feature = "cli")]
 mod bench;
 #[cfg(feature = "cuda")]

@@ -1,8 +1,10 @@
 //! How much of the card's memory a job takes, and what happens when there is too little.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use hashgrove::autolykos::Puzzle;
 use hashgrove::{Buffer, Device, Error, Hash, Messages, Result};
 
 use crate::common::random_bytes;
@@ -65,7 +67,29 @@ fn real_gpu_streams_or_refuses_when_nearly_full() -> Result<()> {
     let small = &input[..MIB];
     assert_eq!(gpu.tree(Hash::SHA256, small)?.root(), cpu.tree(Hash::SHA256, small)?.root());
 
+    // One CPU thread is slow enough for `auto` to try the GPU.
+    let (auto, leaves) = (Device::auto(), vec![1u8; 256 * MIB]);
+    auto.gpu_info()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let tree = pool.install(|| auto.tree(Hash::SHA3_256, &leaves))?;
+    assert!(matches!(auto.fallback_reason(), Some(Error::OutOfMemory { .. })) && !tree.is_on_gpu());
+    assert_eq!(tree.root(), cpu.tree(Hash::SHA3_256, &leaves)?.root());
+
     drop(ballast);
     assert_eq!(gpu.tree(Hash::BLAKE3, &input)?.root(), cpu.tree(Hash::BLAKE3, &input)?.root());
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn real_gpu_refuses_the_largest_autolykos_table_with_under_60_gib_free() -> Result<()> {
+    let (gpu, _turn) = gpu();
+    let _ballast = fill_card(&gpu, 59 * 1024 * MIB)?;
+    let table = |puzzle| gpu.autolykos_table(puzzle, |_| ControlFlow::Continue(()));
+    let error = table(Puzzle::at(4_198_400)).expect_err("63.9 GiB cannot fit");
+    let Error::OutOfMemory { free: Some(free @ ..0xf_0000_0000), .. } = error else { panic!("{error}") };
+    assert!(error.to_string().contains(&format!("68606227200 bytes are needed and {free} are free")), "{error}");
+    let small = Puzzle::at(1).with_table_size(3)?;
+    assert_eq!(table(small)?.element(2)?, small.element(2)?);
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::thread;
 use hashgrove::{Device, Field, Hash, Hasher, Messages, Result};
 
 use crate::common::{random_bytes, random_elements};
-use crate::{MIB, free_memory, gpu};
+use crate::{MIB, assert_same_tree, free_memory, gpu};
 
 const THREADS: usize = 16;
 /// Has no factor in common with the numbers of hashes, kinds and sizes.
@@ -67,6 +67,15 @@ fn real_gpu_serves_16_threads_without_growing() -> Result<()> {
     assert!(resident <= resident_before + 96 * MIB, "resident memory rose from {resident_before} to {resident}");
     assert_eq!(gpu.stats().cpu_jobs, 0);
     Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn real_gpu_keeps_a_tree_across_threads_after_its_device_is_dropped() -> Result<()> {
+    let ((gpu, _turn), leaves) = (gpu(), random_bytes(6, 3200));
+    let expected = Device::cpu().tree(Hash::SHA256, &leaves)?;
+    let tree = thread::spawn(move || gpu.tree(Hash::SHA256, &leaves)).join().unwrap()?;
+    thread::spawn(move || assert_same_tree(&tree, &expected)).join().unwrap()
 }
 
 #[test]

@@ -7,12 +7,8 @@ use hashgrove::{Device, Error, Nonces, Target};
 use num_bigint::BigUint;
 use serde_json::Value;
 
-use crate::common::{devices, pat, random_bytes, vectors};
+use crate::common::{devices, ergo, pat, random_bytes, vectors};
 use crate::oracle::{assert_refused, autolykos_element, autolykos_hit, bytes_of_number, nonces, pairs, successor};
-
-/// The test header of Ergo's `AutolykosPowSchemeSpec` (CC0), at height 614,400.
-const MESSAGE: &str = "548c3e602a8f36f8f2738f5f643b02425038044d98543a51cabaa9785e7e864f";
-const N_BITS: u32 = 37_748_736;
 
 fn small(height: u32, size: u32) -> Puzzle {
     Puzzle::at(height).with_table_size(size).unwrap()
@@ -44,7 +40,7 @@ fn known_hits_need_all_64_bits_of_the_nonce() {
         (1 << 32, "7bdde586ec4c3acfbdff3038a4755da4"),
         (u64::MAX, "7022a558ee1b6c42c7a2b29cc988d54e"),
     ] {
-        assert_eq!(Puzzle::at(614_400).hit(&hex::decode(MESSAGE).unwrap(), nonce).to_string()[..32], *start);
+        assert_eq!(ergo::puzzle().hit(&ergo::message(), nonce).to_string()[..32], *start);
     }
 }
 
@@ -138,24 +134,10 @@ fn building_a_table_reports_progress_and_can_be_cancelled() {
 
 #[test]
 fn short_searches_need_no_table_under_auto() {
-    let (device, message) = (Device::auto(), hex::decode(MESSAGE).unwrap());
-    let target = Target::below(&autolykos::target(N_BITS).unwrap());
+    let device = Device::auto();
     let _ = device.gpu_info();
-    let hits = device.find_all(Puzzle::at(614_400).search(&message, &target).nonces(0x3100..0x3110));
+    let hits = device.find_all(ergo::puzzle().search(&ergo::message(), &ergo::target()).nonces(0x3100..0x3110));
     assert_eq!((nonces(hits), device.stats().gpu_jobs), (vec![0x3105], 0));
-}
-
-#[test]
-#[cfg(feature = "cuda")]
-fn a_table_that_does_not_fit_says_what_is_needed_and_free() {
-    let device = devices().pop().unwrap();
-    let has_room = device.gpu_info().unwrap().free_memory > 68_606_227_200;
-    match device.autolykos_table(Puzzle::at(4_198_400), |_| Break(())).unwrap_err() {
-        Error::OutOfMemory { needed: 68_606_227_200, free: Some(_), .. } => {}
-        Error::Cancelled if has_room => {}
-        error => panic!("{error}"),
-    }
-    assert_eq!(table(&device, small(1, 3)).element(2).unwrap()[..], autolykos_element(1, 2));
 }
 
 #[test]
@@ -196,41 +178,10 @@ fn public_vectors_give_their_sizes_hits_and_targets() {
     }
 }
 
-/// Searches the first 2^15 nonces of the published header, whole and in two parts.
-fn check_published_range(find: impl Fn(&[u8], &Target, Nonces) -> Vec<u64>) {
-    let (message, target) = (hex::decode(MESSAGE).unwrap(), Target::below(&autolykos::target(N_BITS).unwrap()));
-    let [whole, low, high] = [0..0x8000, 0..0x3105, 0x3105..0x8000].map(|range| find(&message, &target, range.into()));
-    assert_eq!(whole, [0x3105, 0x36e3, 0x37e5]);
-    assert_eq!((low, high), (vec![], whole));
-}
-
 #[test]
 #[ignore = "slow, so it runs with the public vectors"]
 fn the_published_range_of_the_vectors_has_three_hits() {
-    check_published_range(|message, target, range| {
-        nonces(Device::cpu().find_all(Puzzle::at(614_400).search(message, target).nonces(range)))
+    ergo::check_range(|target, range| {
+        nonces(Device::cpu().find_all(ergo::puzzle().search(&ergo::message(), target).nonces(range)))
     });
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn real_gpu_finds_the_three_hits_of_the_published_range() {
-    let device = Device::cuda(0).unwrap();
-    let table = table(&device, Puzzle::at(614_400));
-    check_published_range(|message, target, range| {
-        nonces(device.find_all(table.search(614_400, message, target).nonces(range)))
-    });
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn real_gpu_searches_a_table_past_4_gib() {
-    let (device, puzzle, target) = (Device::cuda(0).unwrap(), Puzzle::at(1_750_000), Target::leading_zeros(3));
-    let table = table(&device, puzzle);
-    for index in [0, (1 << 27) - 1, 1 << 27, puzzle.table_size() - 1] {
-        assert_eq!(table.element(index).unwrap()[..], autolykos_element(1_750_000, index));
-    }
-    let hits = nonces(device.find_all(table.search(1_750_000, b"m", &target).nonces(0..2000)));
-    assert_eq!(hits, nonces(Device::cpu().find_all(puzzle.search(b"m", &target).nonces(0..2000))));
-    assert!(hits.len() > 100);
 }

@@ -84,8 +84,24 @@ fn the_leaf_count_comes_from_the_caller() {
         }
         // A path does not prove the count, so long as it has the same shape.
         let believing = |count| Verifier::new(&scheme, tree.root(), count).unwrap().verify(&claiming(count));
-        believing(7).unwrap();
+        [6, 7, 8].map(believing).into_iter().for_each(Result::unwrap);
         [0, 4, u64::MAX].map(believing).into_iter().for_each(assert_rejected);
+        // Under an SSZ limit every path is as long, so 105 is one more count of the same shape.
+        if scheme.limit().is_none() {
+            assert_rejected(believing(105));
+        }
+    }
+}
+
+#[test]
+fn a_path_one_node_longer_or_shorter_is_rejected() {
+    for scheme in schemes() {
+        let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 5)).unwrap();
+        for proof in (0..5).map(|index| tree.open(&[index]).unwrap()) {
+            let longer = changed(&scheme, &proof, |parts| parts.nodes.push(tree.root()));
+            let shorter = changed(&scheme, &proof, |parts| parts.nodes.truncate(proof.nodes().len() - 1));
+            [longer, shorter].iter().for_each(|forged| assert_rejected(verifier(&tree).verify(forged)));
+        }
     }
 }
 
@@ -113,6 +129,7 @@ fn padding_cannot_be_passed_off_as_a_leaf_nor_a_leaf_as_padding() {
     let cpu = Device::cpu();
     let (three, four) = (letters(&cpu, Scheme::BITCOIN, "abc"), letters(&cpu, Scheme::BITCOIN, "abcc"));
     assert_eq!(three.root(), four.root());
+    assert_ne!(letters(&cpu, Hash::SHA256, "abc").root(), letters(&cpu, Hash::SHA256, "abcc").root(), "the default");
     let index_3_of_3 = changed(&Scheme::BITCOIN, &four.open(&[3]).unwrap(), |parts| parts.leaf_count = 3);
     assert_rejected(verifier(&three).verify(&index_3_of_3));
     for scheme in [Scheme::BITCOIN, Scheme::BITTORRENT_V2, Scheme::plonky3(Hash::SHA256)] {

@@ -108,6 +108,25 @@ fn an_empty_tree_and_one_of_many_writes_are_saved() {
 }
 
 #[test]
+fn a_saved_tree_and_its_proofs_keep_the_name_of_every_hash() {
+    let (_folder, path) = scratch();
+    for hash in Hash::all() {
+        let tree = Device::cpu().commit(&hash, hashgrove::Messages::fixed(&[1u64, 2, 3], 8)).unwrap();
+        tree.save(&path).unwrap();
+        let saved = SavedTree::load(&path).unwrap();
+        let proof = saved.open(&[1]).unwrap();
+        assert_eq!(saved.scheme().hash(), &hash);
+        #[cfg(feature = "formats")]
+        assert!(proof.to_json().unwrap().contains(&format!(r#""hash":"{hash}""#)));
+        for other in Hash::all().filter(|other| *other != hash) {
+            let Ok(verifier) = hashgrove::Verifier::new(&other, tree.root(), 3) else { continue };
+            let error = verifier.verify(&proof).unwrap_err().to_string();
+            assert!(error.contains(&format!(r#"its hash is "{hash}", not {other}"#)), "{error}");
+        }
+    }
+}
+
+#[test]
 fn opening_reads_only_the_paths() {
     let mut bytes = VERSION_1.to_vec();
     // Leaves 2 and 3. Leaf 0 needs only their parent.

@@ -7,6 +7,7 @@ use std::{env, thread};
 use hashgrove::{Device, Digest, Error, Hash, Messages, Result, Scheme, Tree, Verifier};
 use proptest::test_runner::{Config, RngSeed};
 
+pub use crate::common::assert_invalid;
 use crate::common::{random_bytes, random_elements};
 
 /// Every scheme over SHA-256, and SSZ in each of its forms. The limits leave room for 1000 leaves.
@@ -71,11 +72,6 @@ pub fn seeded(cases: u32) -> Config {
 #[track_caller]
 pub fn assert_rejected(result: Result<()>) {
     assert!(matches!(result, Err(Error::Rejected(_))), "{result:?}");
-}
-
-#[track_caller]
-pub fn assert_invalid(result: Result<impl Debug>, words: &str) {
-    assert!(matches!(&result, Err(Error::Invalid(message)) if message.contains(words)), "{result:?}");
 }
 
 #[track_caller]

@@ -7,10 +7,14 @@ use crate::{Field, Result};
 
 pub const FIELDS: [Field; 3] = [Field::Goldilocks, Field::BabyBear, Field::KoalaBear];
 
+/// Values whose square or double in Goldilocks takes a carry that other libraries have dropped.
+const KNOWN_CARRIES: [u64; 3] = [1 << 48, Field::Goldilocks.modulus() - 1, u64::MAX];
+
 pub fn check(checker: &mut Checker) -> Result<()> {
     for field in FIELDS {
         let edges = edge_words(field);
         let mut pairs: Vec<[u64; 2]> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| [a, b])).collect();
+        pairs.extend(KNOWN_CARRIES.map(|value| twice(field, value)));
         let random: Vec<[u64; 2]> =
             bytemuck::pod_collect_to_vec(&noise(None, 16 * checker.quick_or_full(256, 1 << 16)));
         pairs.extend(random.iter().map(|pair| pair.map(|word| word & word_mask(field))));
@@ -24,6 +28,11 @@ pub fn check(checker: &mut Checker) -> Result<()> {
         checker.same(what, bytemuck::cast_slice(&got), bytemuck::cast_slice(&expected))?;
     }
     Ok(())
+}
+
+/// The pair of words that both stand for `value`.
+fn twice(field: Field, value: u64) -> [u64; 2] {
+    [field.id().montgomery(value % field.modulus()); 2]
 }
 
 fn word_mask(field: Field) -> u64 {
@@ -69,5 +78,17 @@ impl Reference {
         let (sum, product) = ((x + y) % p, x * y % p);
         let first = [x, sum, product, (0..7).fold(1, |power, _| power * sum % p), 12 * product % p];
         first.into_iter().chain(self.factors.map(|k| (y + x * k) % p)).map(|value| value as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gpu_is_held_to_the_known_carries() {
+        let (field, p) = (Field::Goldilocks, Field::Goldilocks.modulus());
+        let [power, last, ones] = KNOWN_CARRIES.map(|x| Vec::from_iter(Reference::new(field).probe(twice(field, x))));
+        assert_eq!([power[2], last[1], ones[1]], [p - 1, p - 2, 8_589_934_588]);
     }
 }
