@@ -82,8 +82,7 @@ impl Device {
     ///
     /// let device = Device::auto();
     /// device.tree(Hash::BLAKE3, &[0u8; 64])?;
-    /// assert_eq!(device.take_stats().cpu_jobs, 1);
-    /// assert_eq!(device.stats().cpu_jobs, 0);
+    /// assert_eq!(device.stats().gpu_jobs, 0, "two leaves do not repay a GPU");
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub fn auto() -> Self {
@@ -91,6 +90,12 @@ impl Device {
     }
 
     /// As [`Self::auto`], with another GPU.
+    ///
+    /// ```
+    /// let device = hashgrove::Device::auto_on(999);
+    /// assert!(!device.upload(b"abc")?.is_on_gpu());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn auto_on(ordinal: u32) -> Self {
         Self::new(Choice::Auto(ordinal), OnceLock::new())
     }
@@ -132,6 +137,12 @@ impl Device {
 
     /// Why an automatic device could not start its GPU, or else why it first had to finish a job on the
     /// CPU. This starts nothing.
+    ///
+    /// ```
+    /// let device = hashgrove::Device::auto_on(999);
+    /// assert!(device.fallback_reason().is_none(), "it has not tried yet");
+    /// assert!(device.gpu_info().is_err() && device.fallback_reason().is_some());
+    /// ```
     pub fn fallback_reason(&self) -> Option<&Error> {
         let unstarted = self.shared.gpu.get()?.as_ref().err().filter(|_| self.shared.choice != Choice::Cpu);
         unstarted.or(self.shared.first_setback.get())
@@ -143,6 +154,13 @@ impl Device {
     }
 
     /// The same, and starts counting afresh.
+    ///
+    /// ```
+    /// let device = hashgrove::Device::cpu();
+    /// device.upload(b"abc")?;
+    /// assert_eq!((device.take_stats().cpu_jobs, device.stats().cpu_jobs), (1, 0));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
     pub fn take_stats(&self) -> Stats {
         std::mem::take(&mut lock(&self.shared.stats))
     }

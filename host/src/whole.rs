@@ -11,6 +11,8 @@ use crate::{Data, Device, Hash, Hasher, Result};
 
 /// How much of a reader is hashed while the next as much is read.
 const SEGMENT: usize = 32 << 20;
+/// A reader that ends before this is not worth the memory for a segment.
+const SHORT: usize = 64 << 10;
 
 impl Device {
     /// Appends one long input to `hasher`. If that fails, `hasher` is as it was.
@@ -46,10 +48,14 @@ impl Device {
     pub fn absorb_reader(&self, hasher: &mut Hasher, mut reader: impl Read) -> Result<u64> {
         let _span = tracing::info_span!("absorb_reader", hash = %hasher.0.hash()).entered();
         let (mut prefix, mut total) = (hasher.0.clone(), 0);
-        // A segment is read with one byte over, which tells whether it is the last. Pages that a short
-        // input does not reach are never touched.
-        let (mut current, mut following) = (zeros(SEGMENT + 1)?, Vec::new());
+        let (mut current, mut following) = (vec![0; SHORT], Vec::new());
         let mut len = fill(&mut reader, &mut current)?;
+        if len == SHORT {
+            // A segment is read with one byte over, which tells whether it is the last.
+            let start = std::mem::replace(&mut current, zeros(SEGMENT + 1)?);
+            current[..SHORT].copy_from_slice(&start);
+            len += fill(&mut reader, &mut current[SHORT..])?;
+        }
         while len > SEGMENT {
             if following.is_empty() {
                 following = zeros(SEGMENT + 1)?;

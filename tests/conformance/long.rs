@@ -113,7 +113,8 @@ impl Read for Awkward<'_> {
 #[test]
 fn readers_that_end_around_a_segment() {
     let data = pat(64 * MIB + 2);
-    let cases = [0, 1, 32 * MIB, 32 * MIB + 1, 64 * MIB + 2].map(|len| (Hash::BLAKE3, len));
+    let cases = [0, 1, 64 * KIB - 1, 64 * KIB, 64 * KIB + 1, 32 * MIB, 32 * MIB + 1, 64 * MIB + 2]
+        .map(|len| (Hash::BLAKE3, len));
     for (hash, len) in cases.into_iter().chain([(Hash::BLAKE2B_512, 32 * MIB + 128)]) {
         let expected = oracle::hash(&hash, &data[..len]);
         for device in devices() {
