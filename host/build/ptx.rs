@@ -112,7 +112,7 @@ fn compile_module(name: &str, source: &str, rust_src: Option<&str>, out: &Path) 
     if !cargo.status()?.success() {
         return Err("the kernels did not compile to PTX. That needs rust-src: `scripts/ptx` installs it".into());
     }
-    let ptx = normalise(&fs::read_to_string(assembly)?);
+    let ptx = normalise(&hoist_directives(&fs::read_to_string(assembly)?));
     if !ptx.lines().any(|line| line == format!(".target {TARGET}")) {
         return Err(format!("the module `{name}` was not compiled for {TARGET}").into());
     }
@@ -120,6 +120,15 @@ fn compile_module(name: &str, source: &str, rust_src: Option<&str>, out: &Path) 
         return Err(format!("the module `{name}` calls a function: look for a check that can panic").into());
     }
     Ok(ptx)
+}
+
+/// Moves each directive that a kernel has in a `// header:` comment to just before its body.
+fn hoist_directives(assembly: &str) -> String {
+    let hoist = |entry: &str| match entry.split_once("// header:").and_then(|(_, rest)| rest.lines().next()) {
+        Some(directive) => entry.replacen(')', &format!(")\n{directive}"), 1),
+        None => entry.to_owned(),
+    };
+    assembly.split_inclusive(".entry ").map(hoist).collect()
 }
 
 /// Drops comments and spare white space, and renames the symbols that vary with paths and versions.

@@ -6,7 +6,7 @@ use core::array::from_fn;
 
 use crate::hash::Hash;
 use crate::hash::blake2b::{Blake2b, compress};
-use crate::hash::blocks::{BlockHash, Midstate, hash_fixed};
+use crate::hash::blocks::{Aim, BlockHash, Midstate, hash_fixed};
 use crate::message::{Message, WithNonce};
 use crate::word::{Words, join, rolled};
 
@@ -98,5 +98,5 @@ pub fn hit(limb_sums: [u64; 8]) -> [u32; 8] {
         carry = total >> 32;
         total as u32
     }));
-    hash_fixed::<H>(32, |_| Words::from_fn(|i| sum.word(i)))
+    hash_fixed::<H>(32, Aim::Throughput, |_| Words::from_fn(|i| sum.word(i)))
 }

@@ -41,6 +41,14 @@ pub struct Span {
     pub len_bytes: u64,
 }
 
+impl Span {
+    /// What follows the first `offset` bytes.
+    #[inline(always)]
+    pub const fn after(self, offset: u64) -> Self {
+        Self { address: self.address + offset, len_bytes: self.len_bytes.saturating_sub(offset) }
+    }
+}
+
 macro_rules! arguments {
     ($($(#[$doc:meta])* $name:ident $(= $kernel:literal)? { $($(#[$about:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
@@ -93,7 +101,8 @@ arguments! {
         first: u64,
     }
 
-    /// Builds `depth` levels of a tree. Each block takes a tile of the children.
+    /// Builds `depth` levels of a tree. Each block takes a tile of the children, and the last to finish
+    /// takes the levels above the tiles.
     Reduce = "reduce" {
         /// The hash's value.
         hash: Span,
@@ -105,16 +114,27 @@ arguments! {
         nodes: Span,
         /// The index in `nodes` of the first parent. The levels above follow [`level_slots`].
         parents_at: u64,
-        /// The children of one block: a power of two, and `2^depth` at least.
+        /// The children of one block: a multiple of `2^tile_depth`.
         tile: u64,
-        /// How many levels to build.
+        /// How many levels a block builds over its tile.
+        tile_depth: u64,
+        /// How many levels to build in all.
         depth: u64,
+        /// If `depth` is the greater, a `u32` that counts the blocks. It is 0 between launches.
+        arrivals: Span,
         /// [`PROMOTE`], [`DUPLICATE`] or [`PAD`].
         odd: u64,
         /// For [`PAD`], the sibling of an odd node at each level from the children up.
         pads: Span,
         /// If not empty, a `u64` that is lowered to the number of any child with an element out of range.
         fault: Span,
+    }
+
+    /// [`Reduce`] for a heap over a power of two of children, below 2^32. The tile and the block are powers
+    /// of two as well, and the block has a thread for each node of the tip's first level.
+    Perfect = "perfect" {
+        /// The levels to build.
+        levels: Reduce,
     }
 
     /// [`Reduce`] with twelve threads to a node.
@@ -170,6 +190,8 @@ arguments! {
         job: Nonce,
         /// The length of the unpadded template.
         len_bytes: u64,
+        /// How many nonces a thread tries. A block tries fewer than 2^31.
+        per_thread: u64,
     }
 
     /// Permutes a state of field elements under nonces, one a thread.
@@ -274,9 +296,6 @@ pub const PAD: u64 = 2;
 /// Marks an index of [`Gather`] as one of an inner node.
 pub const INNER: u64 = 1 << 63;
 
-/// How many nonces a thread of [`Search`] tries.
-pub const NONCES_PER_THREAD: u64 = 64;
-
 /// The encoding that `code` stands for. The code of an encoding is `encoding as u64`.
 #[inline(always)]
 pub fn encoding(code: u64) -> Encoding {
@@ -313,17 +332,6 @@ pub const LEVEL_ALIGNMENT: u64 = 4;
 #[inline(always)]
 pub const fn level_slots(width: u64) -> u64 {
     if width <= 2 { width } else { (width + LEVEL_ALIGNMENT - 1) & !(LEVEL_ALIGNMENT - 1) }
-}
-
-impl Reduce {
-    /// The shared memory that a block needs: the first two levels, which later ones overwrite in turn.
-    pub const fn shared_bytes(&self, digest_bytes: u64) -> u64 {
-        match self.depth {
-            0 | 1 => 0,
-            2 => self.tile / 2 * digest_bytes,
-            _ => (self.tile / 2 + self.tile / 4) * digest_bytes,
-        }
-    }
 }
 
 impl Spread {

@@ -14,12 +14,12 @@ use rayon::prelude::*;
 /// A thread that hashes several BLAKE3 chunks keeps a stack of subtrees, indexed at run time.
 const FRAMES: [(&str, u32); 3] = [("BLAKE3_rows", 512), ("BLAKE3_nonce", 512), ("BLAKE3_TREE_chunks", 512)];
 
-/// The calls of `Block::phase` in the source of each kind of kernel.
+/// The calls of `Block::phase`, `phase_within` and `is_last_to_arrive` in the source of each kind of kernel.
 fn barriers_in_source(kernel: &str) -> usize {
     match kernel {
-        "reduce" => 1,
-        "hits" => 2,
-        "spread" => 3,
+        "hits" | "reduce" => 2,
+        "perfect" => 3,
+        "spread" => 4,
         _ => 0,
     }
 }
@@ -90,7 +90,8 @@ fn nothing_is_called_and_nothing_traps() {
 fn kernels_have_as_many_barriers_as_their_source() {
     for module in modules::all() {
         for (symbol, _, body) in entries(&text(module)) {
-            let barriers = body.matches("bar.sync").count() + body.matches("barrier.").count();
+            let barriers =
+                ["bar.sync", "bar.red", "barrier."].map(|word| body.matches(word).count()).iter().sum::<usize>();
             assert_eq!(barriers, barriers_in_source(&symbol[module.prefix.len() + 1..]), "{symbol}");
         }
     }

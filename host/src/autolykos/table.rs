@@ -55,7 +55,7 @@ impl Table {
 impl Device {
     /// Builds the [`Table`] of `puzzle`, which takes [`Puzzle::table_bytes`] of memory.
     ///
-    /// `observer` is called about every 20 ms. If it breaks, the work ends with
+    /// `observer` is called about every 50 ms. If it breaks, the work ends with
     /// [`Error::Cancelled`](crate::Error::Cancelled).
     ///
     /// ```

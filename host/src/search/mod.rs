@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
         Self { nonces: nonces.into(), ..self }
     }
 
-    /// Calls `observer` about every 20 ms, on the calling thread. If it breaks, the search ends with
+    /// Calls `observer` about every 50 ms, on the calling thread. If it breaks, the search ends with
     /// [`Error::Cancelled`](crate::Error::Cancelled). A search that builds an Autolykos table reports on that first.
     ///
     /// ```

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 /// How long a slice should take: soon enough for a cancel, and a thousand times the gap after it.
-const GOAL: Duration = Duration::from_millis(20);
+const GOAL: Duration = Duration::from_millis(50);
 /// The most that a slice grows over the one before.
-const GROWTH: f64 = 16.0;
+const GROWTH: f64 = 32.0;
 /// The largest slice, which any kernel takes in one launch.
 const LARGEST: u64 = 1 << 30;
 

@@ -45,7 +45,7 @@ fn check_fixed(checker: &mut Checker, hash: &Hash) -> Result<()> {
     }
     lens.sort_unstable();
     lens.dedup();
-    let threads = hash.routines().tuning.threads as usize;
+    let threads = hash.routines().tuning.wide_threads as usize;
     let count = checker.quick_or_full(33, 2 * threads + 1);
     let mut shapes: Vec<_> = lens.into_iter().map(|len| (count, len)).collect();
     shapes.extend(checker.quick_or_full(vec![(threads + 1, 32)], vec![(1, 64), (threads, 64), (100_001, 64)]));

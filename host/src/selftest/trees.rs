@@ -46,8 +46,13 @@ fn leaf_counts(checker: &Checker, hash: &Hash) -> Result<Vec<usize>> {
     if checker.quick_or_full(true, false) {
         // The plan is the same code for every hash, so the cheapest takes the wide levels for all.
         let is_affordable = |&count: &usize| count < SMALL_TREE || *hash == Hash::BLAKE3 && count <= 1 << 21;
-        counts.extend(boundaries.into_iter().filter(is_affordable).map(|count| count + 1));
+        counts.extend(
+            boundaries.into_iter().flat_map(|count| [count + 1, (count + 1).next_power_of_two()]).filter(is_affordable),
+        );
     } else {
+        // Powers of two can have a kernel of their own, whose blocks change their shape with each.
+        let widest = boundaries.last().map_or(1, |&count| (count + 1).next_power_of_two());
+        counts.extend((4..=widest.ilog2()).map(|log| 1 << log));
         counts.extend((4..=9).chain([32, 256, 1024].into_iter().chain(boundaries).flat_map(around)));
     }
     counts.retain(|&count| count >= 2);

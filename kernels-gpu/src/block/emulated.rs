@@ -1,16 +1,18 @@
 //! A block of threads on the CPU, for tests.
 //!
 //! It panics where a GPU would misbehave: on an access outside its span or outside the memory it was
-//! given, on a misaligned one, on reading shared memory that nothing wrote, and when two threads
-//! race for a word of shared memory within a phase.
+//! given, on a misaligned one, on reading shared memory that nothing wrote, when two threads race for
+//! a word of shared memory within a phase, and on reloading a store that no barrier has put first.
 
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
+use std::collections::HashMap;
 use std::vec;
 use std::vec::Vec;
 
 use bytemuck::Pod;
 
+use super::{Reach, WARP};
 use crate::launch::Span;
 
 /// The order in which blocks run, and threads within a phase.
@@ -61,13 +63,16 @@ impl Grid {
     pub unsafe fn run(&self, memory: &[Range<u64>], kernel: impl Fn(&Block)) {
         let mut block = Block {
             index: 0,
+            count: self.blocks,
             threads: self.order.of(self.threads),
             memory: memory.to_vec(),
             shared: RefCell::default(),
             now: Cell::default(),
+            unpublished: RefCell::default(),
         };
         for index in self.order.of(self.blocks) {
             block.index = index.into();
+            block.unpublished.get_mut().clear();
             block.shared = RefCell::new(vec![SharedWord::default(); self.shared_bytes as usize / 4]);
             kernel(&block);
         }
@@ -97,13 +102,22 @@ struct SharedWord {
     read: Option<Turn>,
 }
 
+/// Only the assembler has registers to give.
+macro_rules! allow_registers {
+    ($count:expr) => {};
+}
+pub(crate) use allow_registers;
+
 /// One block of an emulated launch.
 pub struct Block {
     index: u64,
+    count: u32,
     threads: Vec<u32>,
     memory: Vec<Range<u64>>,
     shared: RefCell<Vec<SharedWord>>,
     now: Cell<Turn>,
+    /// Who stored to each address of global memory since the block last had a barrier.
+    unpublished: RefCell<HashMap<u64, Turn>>,
 }
 
 impl Block {
@@ -115,8 +129,18 @@ impl Block {
         self.threads.len() as u32
     }
 
-    pub(crate) fn phase(&self, work: impl FnMut(u32)) {
+    pub(crate) fn is_last_to_arrive(&self, arrivals: Span) -> bool {
+        assert!(self.unpublished.borrow().is_empty(), "a block arrived before its stores");
+        let arrived = self.read::<u32>(arrivals, 0) + 1;
+        self.write(arrivals, 0, arrived % self.count);
+        arrived == self.count
+    }
+
+    pub(crate) fn phase_within(&self, reach: Reach, work: impl FnMut(u32)) {
         self.last_phase(work);
+        if let Reach::Block = reach {
+            self.unpublished.borrow_mut().clear();
+        }
         self.now.set(Turn { phase: self.now.get().phase + 1, thread: 0 });
     }
 
@@ -167,7 +191,16 @@ impl Block {
         self.read(span, offset)
     }
 
+    pub(super) fn reload_vector<const N: usize>(&self, span: Span, offset: u64) -> [u32; N] {
+        let now = self.now.get();
+        let is_ordered = |store: &Turn| store.phase < now.phase && store.thread / WARP == now.thread / WARP;
+        let address = span.address + offset;
+        assert!(self.unpublished.borrow().get(&address).is_none_or(is_ordered), "a race for {address:#x}");
+        self.read(span, offset)
+    }
+
     pub(super) fn store_vector<const N: usize>(&self, span: Span, offset: u64, words: [u32; N]) {
+        self.unpublished.borrow_mut().insert(span.address + offset, self.now.get());
         self.write(span, offset, words);
     }
 
@@ -240,6 +273,32 @@ mod tests {
             block.last_phase(|thread| block.store_shared(4 * thread, [thread]));
             block.last_phase(|thread| assert_eq!(block.load_shared(4 - 4 * thread), [1 - thread]));
         });
+    }
+
+    /// Each of two warps stores a word, and then reloads the one of the warp `step` further on.
+    fn pass_words(reach: Reach, step: u32) {
+        let mut words = [0u32; 2];
+        let span = Span { address: words.as_mut_ptr().expose_provenance() as u64, len_bytes: 8 };
+        let word_of = |thread: u32| u64::from(thread / WARP % 2 * 4);
+        let grid = Grid { blocks: 1, threads: 2 * WARP, shared_bytes: 0, order: Order::Forward };
+        let kernel = |block: &Block| {
+            block.phase_within(reach, |thread| block.store_vector(span, word_of(thread), [7]));
+            block.phase(|thread| assert_eq!(block.reload_vector(span, word_of(thread + step * WARP)), [7]));
+        };
+        // SAFETY: the words outlive the run, and nothing else touches them.
+        unsafe { grid.run(core::slice::from_ref(&(span.address..span.address + 8)), kernel) }
+    }
+
+    #[test]
+    fn a_store_is_seen_as_far_as_its_phase_reaches() {
+        pass_words(Reach::Warp, 0);
+        pass_words(Reach::Block, 1);
+    }
+
+    #[test]
+    #[should_panic(expected = "a race")]
+    fn reloading_what_another_warp_stored_needs_a_barrier() {
+        pass_words(Reach::Warp, 1);
     }
 
     #[test]

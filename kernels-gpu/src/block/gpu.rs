@@ -4,6 +4,7 @@ use core::arch::{asm, global_asm, nvptx};
 
 use bytemuck::Pod;
 
+use super::Reach;
 use crate::launch::Span;
 
 global_asm!(".extern .shared .align 16 .b8 SHARED[];");
@@ -56,6 +57,18 @@ macro_rules! store {
     };
 }
 
+/// Lets the assembler give a thread this constant number of registers, unless it is 0. Rust cannot put
+/// the directive in a kernel's header, so this leaves a comment that the build moves there.
+macro_rules! allow_registers {
+    ($count:expr) => {
+        if $count > 0 {
+            // SAFETY: it is no instruction.
+            unsafe { core::arch::asm!("// header: .maxnreg {}", const $count, options(nomem, nostack)) }
+        }
+    };
+}
+pub(crate) use allow_registers;
+
 impl Block {
     /// The calling thread's block.
     ///
@@ -80,18 +93,40 @@ impl Block {
         unsafe { nvptx::_block_dim_x() }
     }
 
-    /// Runs `work` on every thread, and waits for them all.
+    /// Runs `work` on every thread, and waits for those within `reach`.
     #[inline(always)]
-    pub(crate) fn phase(&self, work: impl FnMut(u32)) {
+    pub(crate) fn phase_within(&self, reach: Reach, work: impl FnMut(u32)) {
         self.last_phase(work);
         // SAFETY: outside a phase a kernel does not know its thread, so all threads come here.
-        unsafe { nvptx::_syncthreads() }
+        unsafe {
+            match reach {
+                Reach::Warp => asm!("bar.warp.sync 0xffffffff;", options(nostack)),
+                Reach::Block => nvptx::_syncthreads(),
+            }
+        }
     }
 
     #[inline(always)]
     pub(crate) fn last_phase(&self, mut work: impl FnMut(u32)) {
         // SAFETY: it reads a special register.
         work(unsafe { nvptx::_thread_idx_x() });
+    }
+
+    /// Counts this block in the `u32` at `arrivals`, and tells whether all the others were counted
+    /// before. If so, the count is 0 again, and this block can reload what their phases stored.
+    ///
+    /// It follows a phase, whose barrier puts the block's stores before the first thread's release.
+    #[inline(always)]
+    pub(crate) fn is_last_to_arrive(&self, arrivals: Span) -> bool {
+        let is_last: u32;
+        access!(
+            "{{ .reg .pred p; .reg .u32 last, before;",
+            "mov.u32 before, %tid.x; setp.eq.u32 p, before, 0; mov.u32 last, %nctaid.x; sub.u32 last, last, 1;",
+            "@p atom.acq_rel.gpu.global.inc.u32 before, [{}], last;",
+            "setp.eq.and.u32 p, before, last, p; bar.red.or.pred p, 0, p; selp.u32 {}, 1, 0, p; }}",
+            in(reg64) arrivals.address, out(reg32) is_last, options(nostack)
+        );
+        is_last == 1
     }
 
     /// The value in `span`, which no thread writes while it is borrowed.
@@ -114,6 +149,12 @@ impl Block {
     #[inline(always)]
     pub(super) fn load_vector<const N: usize>(&self, span: Span, offset: u64) -> [u32; N] {
         load!(N, "ld.global.nc", reg64 span.address + offset, nostack, pure, readonly)
+    }
+
+    /// What is reloaded is read once, so the caches may drop it first.
+    #[inline(always)]
+    pub(super) fn reload_vector<const N: usize>(&self, span: Span, offset: u64) -> [u32; N] {
+        load!(N, "ld.global.cs",  reg64 span.address + offset, nostack, readonly)
     }
 
     #[inline(always)]

@@ -17,6 +17,16 @@ mod row;
 pub use machine::*;
 pub(crate) use row::Row;
 
+/// The threads in a warp.
+pub(crate) const WARP: u32 = 32;
+
+/// Which threads wait for each other at the end of a phase, and so may read what the others stored.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    Warp,
+    Block,
+}
+
 /// Calls `$access::<N>` for each vector of `$words`, with `N` the words in a vector.
 macro_rules! each_vector {
     ($words:ty, |$first:ident, $n:ident| $access:expr) => {
@@ -49,6 +59,12 @@ fn take<const N: usize>(words: &impl Words, first: usize) -> [u32; N] {
 }
 
 impl Block {
+    /// Runs `work` on every thread, and waits for them all.
+    #[inline(always)]
+    pub(crate) fn phase(&self, work: impl FnMut(u32)) {
+        self.phase_within(Reach::Block, work);
+    }
+
     /// Runs `work` on the threads whose number in the grid is below `count`. No barrier follows.
     #[inline(always)]
     pub(crate) fn for_each(&self, count: u64, mut work: impl FnMut(u64)) {
@@ -64,6 +80,14 @@ impl Block {
     #[inline(always)]
     pub(crate) fn load<W: Words>(&self, span: Span, offset: u64) -> W {
         self.load_up_to(span, offset, W::BYTES as u32)
+    }
+
+    /// As [`Self::load`], for words that an earlier phase may have stored.
+    #[inline(always)]
+    pub(crate) fn reload<W: Words>(&self, span: Span, offset: u64) -> W {
+        let mut words = W::zeroed();
+        each_vector!(W, |first, N| put(&mut words, first, self.reload_vector::<N>(span, offset + 4 * first as u64)));
+        words
     }
 
     /// As [`Self::load`], with zeros in place of the vectors from byte `len_bytes` on.

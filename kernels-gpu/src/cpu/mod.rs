@@ -11,16 +11,26 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, from_bytes, 
 
 use crate::field::{Field, FieldId};
 use crate::hash::{ByteHash, FieldHash, Hash};
-use crate::message::{Encoded, Encoding};
+use crate::message::{Encoded, Encoding, Message};
 use crate::tuning::Tuning;
 use crate::word::Words;
 
-#[cfg(target_arch = "x86_64")]
-mod merges;
+mod abreast;
+mod blake3;
+mod blocks;
 mod native;
+mod packed;
+mod poseidon2;
 mod rescue;
+#[cfg(test)]
+mod tests;
+mod vector;
 
-pub use native::{Native, native, native_blake3};
+pub use abreast::abreast;
+pub use native::{Native, native};
+
+/// Messages of one length.
+pub type Group<'a> = [&'a [u8]];
 
 /// What every hash has.
 pub struct Routines {
@@ -34,6 +44,10 @@ pub struct Routines {
     pub standard: fn() -> Vec<u64>,
     /// Hashes a message under a value, and writes as much of the digest as fits.
     pub hash: fn(&[u64], &[u8], Encoding, &mut [u8]),
+    /// How many messages of one length are best hashed in one call.
+    pub group_len: usize,
+    /// Hashes messages of one length under a value, and writes their whole digests.
+    pub hash_many: fn(&[u64], &Group, Encoding, &mut [u8]),
     /// Merges pairs of children under a value, and writes their parents.
     pub merge: fn(&[u64], &[u8], &mut [u8]),
     /// What a hash of bytes adds.
@@ -63,6 +77,8 @@ pub struct FieldRoutines {
     pub constant_count: usize,
     /// Permutes canonical elements under a value.
     pub permute: fn(&[u64], &mut [u64]),
+    /// Permutes states of canonical words under a value, and writes one lane of each.
+    pub permute_many: fn(&[u64], &Group, usize, &mut [u8]),
 }
 
 /// The words of a value.
@@ -84,13 +100,18 @@ pub fn value_mut<H: Pod>(words: &mut [u64]) -> &mut H {
 
 /// The routines of any hash.
 pub const fn plain<H: Hash>() -> Routines {
-    assert!(H::TUNING.tip_width >= crate::launch::LEVEL_ALIGNMENT);
     Routines {
         digest_bytes: H::Digest::BYTES,
         field: H::FIELD,
         tuning: H::TUNING,
         standard: || words_of(&H::standard()),
         hash: hash::<H>,
+        group_len: 1,
+        hash_many: |words, messages, encoding, digests| {
+            for (message, digest) in messages.iter().zip(digests.chunks_exact_mut(H::Digest::BYTES)) {
+                hash::<H>(words, message, encoding, digest);
+            }
+        },
         merge: |words, children, parents| {
             let size = H::Digest::BYTES;
             for (pair, parent) in children.chunks_exact(2 * size).zip(parents.chunks_exact_mut(size)) {
@@ -103,6 +124,7 @@ pub const fn plain<H: Hash>() -> Routines {
     }
 }
 
+#[inline(never)]
 fn hash<H: Hash>(words: &[u64], message: &[u8], encoding: Encoding, digest: &mut [u8]) {
     digest.copy_from_slice(&bytes_of(&value::<H>(words).hash(&Encoded(message, encoding)))[..digest.len()]);
 }
@@ -134,6 +156,19 @@ pub const fn field<H: FieldHash>() -> Routines {
                 *lane = x.canonical();
             }
         },
+        permute_many: permute_many::<H>,
     };
     Routines { permutation: Some(permutation), ..plain::<H>() }
+}
+
+fn permute_many<H: FieldHash>(words: &[u64], states: &Group, lane: usize, outputs: &mut [u8]) {
+    let size = size_of::<H::Field>();
+    for (bytes, output) in states.iter().zip(outputs.chunks_exact_mut(size)) {
+        let mut state = H::State::zeroed();
+        for (x, word) in state.as_mut().iter_mut().zip(bytes.chunks_exact(size)) {
+            *x = H::Field::read(&word.read::<[u32; 2]>(0), 0, Encoding::Canonical);
+        }
+        value::<H>(words).permute(&mut state);
+        output.copy_from_slice(&state.as_ref()[lane].canonical().to_le_bytes()[..size]);
+    }
 }

@@ -2,11 +2,9 @@
 
 use core::marker::PhantomData;
 
-use blake3::hazmat::HasherExt;
 use bytemuck::{Pod, Zeroable, must_cast};
 
-use super::{Routines, bytes, value};
-use crate::hash::blake3::{Blake3, DERIVE_KEY_MATERIAL, KEYED_HASH, Parent};
+use super::{Routines, bytes};
 use crate::hash::blocks::{BlockHash, Midstate, Position};
 use crate::hash::sha1::Sha1;
 use crate::hash::sha2::{Sha256, Sha512};
@@ -72,39 +70,4 @@ impl<H: Accelerated> BlockHash for Native<H> {
 /// The routines of `H`, on the crate's compression function.
 pub const fn native<H: Accelerated>() -> Routines {
     bytes::<Midstate<Native<H>>>()
-}
-
-/// The routines of BLAKE3, on the `blake3` crate wherever there is no prefix.
-pub const fn native_blake3() -> Routines {
-    Routines {
-        hash: |words, message, encoding, digest| {
-            let hash = value::<Blake3>(words);
-            match (hash.absorbed_bytes(), hash.mode.flags) {
-                (0, 0) => digest.copy_from_slice(blake3::hash(message).as_bytes()),
-                (0, _) => digest.copy_from_slice(hash.mode.native().update(message).finalize().as_bytes()),
-                _ => super::hash::<Blake3>(words, message, encoding, digest),
-            }
-        },
-        merge: |_, children, parents| {
-            #[cfg(target_arch = "x86_64")]
-            let done = super::merges::merge_eights(children, parents);
-            #[cfg(not(target_arch = "x86_64"))]
-            let done = 0;
-            for (pair, parent) in children.chunks_exact(64).zip(parents.chunks_exact_mut(32)).skip(done) {
-                parent.copy_from_slice(blake3::hash(pair).as_bytes());
-            }
-        },
-        ..bytes::<Blake3>()
-    }
-}
-
-impl Parent {
-    /// The crate's hasher for this key and mode.
-    pub fn native(&self) -> blake3::Hasher {
-        match self.flags {
-            KEYED_HASH => blake3::Hasher::new_keyed(&must_cast(self.key)),
-            DERIVE_KEY_MATERIAL => blake3::Hasher::new_from_context_key(&must_cast(self.key)),
-            _ => blake3::Hasher::new(),
-        }
-    }
 }

@@ -1,10 +1,12 @@
 //! Rescue with its S-boxes on all twelve lanes at once, in AVX2 vectors where the CPU has them.
 
-use bytemuck::Zeroable;
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::Native;
+use super::packed::Packed;
+use super::vector::{Job, Simd, Vector};
 use crate::field::{FieldId, Goldilocks as F};
-use crate::hash::rescue::{Rescue, WIDTH, sbox};
+use crate::hash::rescue::{Power, Rescue, WIDTH, sbox};
 use crate::hash::{FieldHash, Hash};
 use crate::message::{Message, Pair};
 use crate::tuning::Tuning;
@@ -37,68 +39,31 @@ impl<const INSTANCE: u8> FieldHash for Native<Rescue<INSTANCE>> {
 }
 
 fn sbox_layer(state: &mut [F; WIDTH], half_round: usize) {
-    #[cfg(target_arch = "x86_64")]
-    if std::arch::is_x86_feature_detected!("avx2") {
-        // SAFETY: the CPU has AVX2.
-        return unsafe { avx2::sbox_layer(state, half_round) };
+    // Three vectors of four are enough to hide each other's latency, and wider ones would only be fewer.
+    match Simd::available().last() {
+        Some(simd) => simd.run(SboxLayer { state, half_round }),
+        None => *state = sbox(*state, half_round),
     }
-    *state = sbox(*state, half_round);
 }
 
-#[cfg(target_arch = "x86_64")]
-mod avx2 {
-    use core::arch::x86_64::{
-        __m256i, _mm256_add_epi64 as add, _mm256_and_si256 as and, _mm256_cmpgt_epi64 as greater,
-        _mm256_mul_epu32 as multiply_low_halves, _mm256_set1_epi64x as splat, _mm256_slli_epi64 as shift_left,
-        _mm256_srli_epi64 as shift_right, _mm256_sub_epi64 as subtract,
-    };
-    use core::ops::Mul;
+struct SboxLayer<'a> {
+    state: &'a mut [F; WIDTH],
+    half_round: usize,
+}
 
-    use bytemuck::must_cast;
-
-    use super::{F, WIDTH, sbox};
-    use crate::hash::rescue::Power;
-
-    /// Four elements. Only [`sbox_layer`] makes one, so where one exists the CPU has AVX2.
-    #[derive(Clone, Copy)]
-    struct Vector(__m256i);
-
-    #[target_feature(enable = "avx2")]
-    pub fn sbox_layer(state: &mut [F; WIDTH], half_round: usize) {
-        let [a, b, c]: [__m256i; 3] = must_cast(*state);
-        let [a, b, c] = sbox([Vector(a), Vector(b), Vector(c)], half_round);
-        *state = must_cast([a.0, b.0, c.0]);
+impl Job for SboxLayer<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let mut vectors = [Packed::<F, V>::zeroed(); 3];
+        cast_slice_mut(&mut vectors)[..WIDTH].copy_from_slice(self.state);
+        self.state.copy_from_slice(&cast_slice(&sbox(vectors, self.half_round))[..WIDTH]);
     }
+}
 
-    impl Mul for Vector {
-        type Output = Self;
-
-        /// The reduction of `field::goldilocks`, with each half in a lane of 64 bits, which holds its carry.
-        #[inline(always)]
-        fn mul(self, Self(b): Self) -> Self {
-            // SAFETY: see `Vector`.
-            unsafe {
-                let (a, half) = (self.0, splat(0xffff_ffff));
-                let (a1, b1) = (shift_right::<32>(a), shift_right::<32>(b));
-                let low = multiply_low_halves(a, b);
-                let first = add(multiply_low_halves(a, b1), shift_right::<32>(low));
-                let second = add(multiply_low_halves(a1, b), and(first, half));
-                let high = add(add(multiply_low_halves(a1, b1), shift_right::<32>(first)), shift_right::<32>(second));
-                let w1 = and(second, half);
-                let sum = add(and(low, half), w1);
-                let e = shift_right::<32>(sum);
-                let (plus, minus) = (add(add(high, w1), e), and(add(sum, e), half));
-                let is_negative = greater(minus, shift_right::<32>(plus));
-                Self(subtract(subtract(plus, shift_left::<32>(minus)), shift_right::<32>(is_negative)))
-            }
-        }
-    }
-
-    impl Power for Vector {
-        #[inline(always)]
-        fn square(self) -> Self {
-            self * self
-        }
+impl<V: Vector> Power for Packed<F, V> {
+    #[inline(always)]
+    fn square(self) -> Self {
+        self * self
     }
 }
 

@@ -13,19 +13,10 @@ pub mod monty31;
 pub use goldilocks::Goldilocks;
 pub use monty31::{BabyBear, KoalaBear};
 
-/// A prime field whose elements fill one or two words.
-pub trait Field: Pod + Mul<Output = Self> {
-    /// This field, as a value.
-    const ID: FieldId;
-
+/// What a permutation does to an element of a field, or on the CPU to a vector of them.
+pub trait Arithmetic: Pod {
     /// A sum of a few hundred elements at most, which a field may leave unreduced.
     type Sum: Copy + Add<Output = Self::Sum>;
-
-    /// The element that `word` stands for. Any word of the field's size is accepted.
-    fn decode(word: u64, encoding: Encoding) -> Self;
-
-    /// The element as a number below the modulus.
-    fn canonical(self) -> u64;
 
     /// The element as the start of a sum.
     fn widen(self) -> Self::Sum;
@@ -48,8 +39,28 @@ pub trait Field: Pod + Mul<Output = Self> {
     /// `sum + self * factor`.
     fn scale_onto(self, factor: Dyadic, sum: Self::Sum) -> Self;
 
+    /// [`Self::scale_onto`] for each element and its factor.
+    #[inline(always)]
+    fn scale_all_onto<const N: usize>(elements: &mut [Self; N], factors: &[Dyadic; N], sum: Self::Sum) {
+        for i in 0..N {
+            elements[i] = elements[i].scale_onto(factors[i], sum);
+        }
+    }
+
     /// `(sum + constant)^DEGREE`, for a degree of 3 or 7.
     fn sbox<const DEGREE: u32>(sum: Self::Sum, constant: Self) -> Self;
+}
+
+/// A prime field whose elements fill one or two words.
+pub trait Field: Arithmetic + Mul<Output = Self> {
+    /// This field, as a value.
+    const ID: FieldId;
+
+    /// The element that `word` stands for. Any word of the field's size is accepted.
+    fn decode(word: u64, encoding: Encoding) -> Self;
+
+    /// The element as a number below the modulus.
+    fn canonical(self) -> u64;
 
     /// Element `index` of `words`.
     #[inline(always)]

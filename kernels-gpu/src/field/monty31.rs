@@ -7,7 +7,7 @@ use core::ops::{Add, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dyadic, Field, FieldId};
+use super::{Arithmetic, Dyadic, Field, FieldId};
 use crate::message::Encoding;
 use crate::word::{add_signed_product, add32_on_alu, signed_product};
 
@@ -88,7 +88,6 @@ impl<const P: u32> Mul for Monty31<P> {
 
 impl<const P: u32> Field for Monty31<P> {
     const ID: FieldId = if P == BabyBear::MODULUS { FieldId::BabyBear } else { FieldId::KoalaBear };
-    type Sum = Self;
 
     #[inline(always)]
     fn decode(word: u64, encoding: Encoding) -> Self {
@@ -103,6 +102,10 @@ impl<const P: u32> Field for Monty31<P> {
     fn canonical(self) -> u64 {
         (self * Self(1)).0.into()
     }
+}
+
+impl<const P: u32> Arithmetic for Monty31<P> {
+    type Sum = Self;
 
     #[inline(always)]
     fn widen(self) -> Self {

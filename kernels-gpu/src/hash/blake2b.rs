@@ -94,7 +94,7 @@ impl<const WORDS: usize> BlockHash for Blake2b<WORDS> {
     const PADDING: usize = 0;
     /// The block headers of most proofs of work have 80 bytes at most.
     const SHORT_BYTES: usize = 80;
-    const TUNING: Tuning = Tuning::long(270.0, 1_800.0);
+    const TUNING: Tuning = Tuning::long(90.0, 1_800.0);
 
     #[inline(always)]
     fn pad(_: &mut [u32; 32], _: Position) {}

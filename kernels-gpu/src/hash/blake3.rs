@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use bytemuck::{Pod, Zeroable};
 
 use super::blake2b::QUARTERS;
-use super::blocks::Pending;
+use super::blocks::{Aim, Pending};
 use super::sha2::IV_256 as IV;
 use super::{ByteHash, Hash};
 use crate::message::{Message, Pair};
@@ -21,26 +21,28 @@ pub const CHUNK_BYTES: u64 = 1024;
 pub const MAX_MESSAGE_BYTES: u64 = CHUNK_BYTES << (LOCAL_DEPTH - 2);
 const LOCAL_DEPTH: usize = 14;
 
-const CHUNK_START: u32 = 1;
-const CHUNK_END: u32 = 2;
+pub(crate) const CHUNK_START: u32 = 1;
+pub(crate) const CHUNK_END: u32 = 2;
 const PARENT: u32 = 4;
-const ROOT: u32 = 8;
+pub(crate) const ROOT: u32 = 8;
 /// The flag of the keyed mode.
 pub const KEYED_HASH: u32 = 16;
 /// The flag of the mode that hashes key material under the hash of a context string.
 pub const DERIVE_KEY_MATERIAL: u32 = 64;
 
-const PERMUTATION: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8];
+/// How the words of a block move between rounds.
+pub(crate) const PERMUTATION: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8];
 
 /// A chaining value.
 pub type Cv = [u32; 8];
 
 /// The mixing function G. The additions run on the multiply pipe. So does the first rotation in two
-/// of the four columns, which evens the load and gains 3% on an H100.
+/// of the four columns, which evens the load and gains 3% on an H100, but costs a lone warp a tenth.
 #[inline(always)]
-fn mix(v: &mut [u32; 16], [a, b, c, d]: [usize; 4], x: u32, y: u32) {
+fn mix(v: &mut [u32; 16], [a, b, c, d]: [usize; 4], x: u32, y: u32, aim: Aim) {
+    let is_multiplied = a < 2 && aim != Aim::Latency;
     v[a] = add32(add32(v[a], x), v[b]);
-    v[d] = if a < 2 { rotate32_by_multiplying(v[d] ^ v[a], 16) } else { (v[d] ^ v[a]).rotate_right(16) };
+    v[d] = if is_multiplied { rotate32_by_multiplying(v[d] ^ v[a], 16) } else { (v[d] ^ v[a]).rotate_right(16) };
     v[c] = add32(v[c], v[d]);
     v[b] = (v[b] ^ v[c]).rotate_right(12);
     v[a] = add32(add32(v[a], y), v[b]);
@@ -60,16 +62,23 @@ pub struct Node {
 }
 
 impl Node {
+    /// The whole of a message of two digests.
+    #[inline(always)]
+    fn of_pair(left: Cv, right: Cv) -> Self {
+        let flags = CHUNK_START | CHUNK_END | ROOT;
+        Self { cv: IV, block: Pair(left, right).read(0), counter: 0, len_bytes: 64, flags }
+    }
+
     /// The compression function.
     #[inline(always)]
-    fn compress(&self) -> [u32; 16] {
+    fn compress(&self, aim: Aim) -> [u32; 16] {
         let (low, high) = split(self.counter);
         let rest = [IV[0], IV[1], IV[2], IV[3], low, high, self.len_bytes, self.flags];
         let mut v: [u32; 16] = Pair(self.cv, rest).read(0);
         let mut m = self.block;
         for _ in 0..7 {
             for i in 0..8 {
-                mix(&mut v, QUARTERS[i], m[2 * i], m[2 * i + 1]);
+                mix(&mut v, QUARTERS[i], m[2 * i], m[2 * i + 1], aim);
             }
             m = from_fn(|i| m[PERMUTATION[i]]);
         }
@@ -83,13 +92,18 @@ impl Node {
 
     #[inline(always)]
     fn chain(&self) -> Cv {
-        let output = self.compress();
+        self.chain_for(Aim::Throughput)
+    }
+
+    #[inline(always)]
+    fn chain_for(&self, aim: Aim) -> Cv {
+        let output = self.compress(aim);
         from_fn(|i| output[i])
     }
 
     /// Bytes `64 * index..64 * index + 64` of the extended output of a root.
     pub fn output(&self, index: u64) -> [u32; 16] {
-        Self { counter: index, ..*self }.compress()
+        Self { counter: index, ..*self }.compress(Aim::Generality)
     }
 }
 
@@ -271,7 +285,7 @@ impl Blake3 {
 
 impl Hash for Blake3 {
     type Digest = Cv;
-    const TUNING: Tuning = Tuning::light(90.0, 700.0);
+    const TUNING: Tuning = Tuning::light(25.0, 700.0);
 
     fn standard() -> Self {
         Self::new(IV, 0)
@@ -284,8 +298,12 @@ impl Hash for Blake3 {
 
     #[inline(always)]
     fn merge(&self, left: Cv, right: Cv) -> Cv {
-        let flags = CHUNK_START | CHUNK_END | ROOT;
-        Node { cv: IV, block: Pair(left, right).read(0), counter: 0, len_bytes: 64, flags }.chain()
+        Node::of_pair(left, right).chain()
+    }
+
+    #[inline(always)]
+    fn merge_alone(&self, left: Cv, right: Cv) -> Cv {
+        Node::of_pair(left, right).chain_for(Aim::Latency)
     }
 }
 

@@ -16,8 +16,19 @@ pub struct Position {
     pub remaining: i64,
     /// Whether this block is the last.
     pub is_last: bool,
-    /// Whether the position is a compile-time constant, so that unrolled rounds would simplify.
-    pub is_fixed: bool,
+    /// What the code for this block is to be good at.
+    pub aim: Aim,
+}
+
+/// What the GPU's code for a compression is shaped for. The result is the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    /// Any message: the position is known only at run time.
+    Generality,
+    /// Many merges at once. The position is a constant, so unrolled rounds simplify.
+    Throughput,
+    /// One merge by a warp that has its scheduler to itself. The position is a constant.
+    Latency,
 }
 
 /// A hash that pads its message and compresses it block by block.
@@ -51,20 +62,20 @@ pub trait BlockHash: Copy + 'static {
 
     /// The parent of two nodes: the hash of the two joined.
     #[inline(always)]
-    fn merge(left: Self::Digest, right: Self::Digest) -> Self::Digest {
+    fn merge(left: Self::Digest, right: Self::Digest, aim: Aim) -> Self::Digest {
         let pair = Pair(left, right);
-        hash_fixed::<Self>(pair.len_bytes(), |offset| pair.read(offset))
+        hash_fixed::<Self>(pair.len_bytes(), aim, |offset| pair.read(offset))
     }
 }
 
 /// The digest of a message whose length is a constant. Its padding and what follows from it fold away.
 #[inline(always)]
-pub fn hash_fixed<H: BlockHash>(len_bytes: u64, read: impl Fn(i64) -> H::Block) -> H::Digest {
+pub fn hash_fixed<H: BlockHash>(len_bytes: u64, aim: Aim, read: impl Fn(i64) -> H::Block) -> H::Digest {
     let mut state = H::START;
     let block_count = (len_bytes as usize + H::PADDING).div_ceil(H::Block::BYTES);
     for index in 0..block_count {
         let offset = (index * H::Block::BYTES) as i64;
-        let at = Position { is_fixed: true, ..position::<H>(len_bytes, len_bytes as i64 - offset) };
+        let at = Position { aim, ..position::<H>(len_bytes, len_bytes as i64 - offset) };
         H::compress(&mut state, padded::<H>(read(offset), at), at);
     }
     H::digest(state)
@@ -73,7 +84,7 @@ pub fn hash_fixed<H: BlockHash>(len_bytes: u64, read: impl Fn(i64) -> H::Block) 
 #[inline(always)]
 fn position<H: BlockHash>(len_bytes: u64, remaining: i64) -> Position {
     let is_last = remaining <= (H::Block::BYTES - H::PADDING) as i64;
-    Position { len_bytes, remaining, is_last, is_fixed: false }
+    Position { len_bytes, remaining, is_last, aim: Aim::Generality }
 }
 
 #[inline(always)]
@@ -135,6 +146,18 @@ impl<H: BlockHash> Midstate<H> {
         Self { state, ..Self::zeroed() }
     }
 
+    /// The chaining value so far.
+    pub fn state(&self) -> H::State {
+        self.state
+    }
+
+    /// The padded block at `offset` of the pending bytes and `message`, and where it lies.
+    #[inline(always)]
+    pub fn block(&self, message: &(impl Message + ?Sized), offset: i64) -> (H::Block, Position) {
+        let at = self.position(message.len_bytes(), offset);
+        (padded::<H>(self.pending.read(message, offset), at), at)
+    }
+
     /// The position of the block at `offset` of the pending bytes and a message after them.
     #[inline(always)]
     fn position(&self, message_bytes: u64, offset: i64) -> Position {
@@ -157,8 +180,8 @@ impl<H: BlockHash> Hash for Midstate<H> {
     fn hash(&self, message: &(impl Message + ?Sized)) -> H::Digest {
         let (mut state, mut offset) = (self.state, 0);
         loop {
-            let at = self.position(message.len_bytes(), offset);
-            H::compress(&mut state, padded::<H>(self.pending.read(message, offset), at), at);
+            let (block, at) = self.block(message, offset);
+            H::compress(&mut state, block, at);
             if at.is_last {
                 return H::digest(state);
             }
@@ -168,7 +191,12 @@ impl<H: BlockHash> Hash for Midstate<H> {
 
     #[inline(always)]
     fn merge(&self, left: H::Digest, right: H::Digest) -> H::Digest {
-        H::merge(left, right)
+        H::merge(left, right, Aim::Throughput)
+    }
+
+    #[inline(always)]
+    fn merge_alone(&self, left: H::Digest, right: H::Digest) -> H::Digest {
+        H::merge(left, right, Aim::Latency)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::word::{Words, rolled, rotate64, rotate64_by_multiplying, xor3};
 const RHO: [u32; 25] = [0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14];
 
 /// The round constants, from the shift register of section 3.2.5.
-const IOTA: [u64; 24] = {
+pub(crate) const IOTA: [u64; 24] = {
     let (mut constants, mut register, mut t) = ([0; 24], 1u8, 0);
     while t < 7 * 24 {
         constants[t / 7] |= (register as u64 & 1) << ((1 << (t % 7)) - 1);
@@ -20,7 +20,7 @@ const IOTA: [u64; 24] = {
     constants
 };
 
-const TUNING: Tuning = Tuning::light(900.0, 4_000.0);
+const TUNING: Tuning = Tuning::light(140.0, 4_000.0);
 
 /// Short rotations go to the multiply pipe, which is otherwise idle. That gains 13% on an H100.
 #[inline(always)]
@@ -29,7 +29,7 @@ fn rotate(lane: u64, bits: u32) -> u64 {
 }
 
 #[inline(always)]
-fn round(a: &mut [u64; 25], iota: u64) {
+pub(crate) fn round(a: &mut [u64; 25], iota: u64) {
     let c: [u64; 5] = from_fn(|x| xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]));
     let mut b = [0; 25];
     for x in 0..5 {

@@ -38,6 +38,12 @@ pub trait Hash: Pod {
 
     /// The parent of two nodes.
     fn merge(&self, left: Self::Digest, right: Self::Digest) -> Self::Digest;
+
+    /// The same, for a warp that has its scheduler to itself, so that only latency counts.
+    #[inline(always)]
+    fn merge_alone(&self, left: Self::Digest, right: Self::Digest) -> Self::Digest {
+        self.merge(left, right)
+    }
 }
 
 /// A hash of bytes. Its value is a midstate: [`Hash::hash`] continues what it has absorbed.

@@ -11,12 +11,28 @@ use super::grain::Grain;
 use super::sponge::{Absorb, Length, Sponge};
 use super::{FieldHash, Hash};
 use crate::field::Dyadic::{self, MinusOver, Over, Times};
-use crate::field::{BabyBear, Field, FieldId, Goldilocks, KoalaBear};
+use crate::field::{Arithmetic, BabyBear, Field, FieldId, Goldilocks, KoalaBear};
 use crate::message::{Encoding, Message, Pair};
 use crate::tuning::Tuning;
 use crate::word::rolled;
 
 const SPONGE: Sponge = Sponge { rate_start: 0, absorb: Absorb::Overwrite, length: Length::Absent };
+
+/// A Poseidon2 hash, open to a CPU that has an element of several states in each vector `V`.
+pub trait Poseidon2: FieldHash {
+    /// The elements that the sponge absorbs at a time.
+    const RATE: usize;
+    /// The state.
+    type Vectors<V: Pod>: Pod + AsMut<[V]>;
+    /// The hash whose permutation makes parents.
+    type Parents: Poseidon2<Field = Self::Field>;
+
+    /// That hash.
+    fn parents(&self) -> &Self::Parents;
+
+    /// The permutation. `splat` fills a vector with a round constant.
+    fn permute_vectors<V: Arithmetic>(&self, state: &mut Self::Vectors<V>, splat: impl Fn(Self::Field) -> V);
+}
 
 /// The permutation of `WIDTH` lanes with `PARTIAL` partial rounds and the S-box `x^DEGREE`.
 #[derive(Clone, Copy)]
@@ -43,34 +59,33 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
         }
     }
 
-    /// `add` is the external layers'. Left to itself, the assembler spreads a merge's additions over the
-    /// pipes well, and a sponge's badly.
+    /// `lift` makes a `V` of a round constant. There are only plain loops here: a CPU build does not
+    /// always inline `map` and `from_fn`, and what it does not inline loses the vector instructions.
     #[inline(always)]
-    fn permute(
+    fn permute<V: Arithmetic, const IS_SPONGE: bool>(
         &self,
-        state: &mut [F; WIDTH],
+        state: &mut [V; WIDTH],
         diagonal: &[Dyadic; WIDTH],
-        add: impl Fn(F::Sum, F::Sum) -> F::Sum + Copy,
+        lift: impl Fn(F) -> V,
     ) {
-        let mut sums = external_layer(state, add);
+        let mut sums = external_layer::<V, WIDTH, IS_SPONGE>(state);
         for half in rolled(0..2) {
             let constants = if half == 0 { &self.initial } else { &self.terminal };
             for round in rolled(0..4) {
                 for i in 0..WIDTH {
-                    state[i] = F::sbox::<DEGREE>(sums[i], constants[round][i]);
+                    state[i] = V::sbox::<DEGREE>(sums[i], lift(constants[round][i]));
                 }
-                sums = external_layer(state, add);
+                sums = external_layer::<V, WIDTH, IS_SPONGE>(state);
             }
-            *state = sums.map(F::reduce);
+            for i in 0..WIDTH {
+                state[i] = V::reduce(sums[i]);
+            }
             if half == 0 {
                 for round in rolled(0..PARTIAL) {
-                    state[0] = F::sbox::<DEGREE>(state[0].widen(), self.partial[round]);
-                    let sum = F::total(state);
-                    for i in 0..WIDTH {
-                        state[i] = state[i].scale_onto(diagonal[i], sum);
-                    }
+                    state[0] = V::sbox::<DEGREE>(state[0].widen(), lift(self.partial[round]));
+                    V::scale_all_onto(state, diagonal, V::total(state));
                 }
-                sums = state.map(F::widen);
+                sums = widen(state);
             }
         }
     }
@@ -80,18 +95,15 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> Perm
         let words: [u32; 16] = Pair(left, right).read(0);
         let is_input = |i: usize| i * size_of::<F>() < 64;
         let mut state = from_fn(|i| if is_input(i) { F::read(&words, i, Encoding::Canonical) } else { F::zeroed() });
-        self.permute(&mut state, diagonal, |a, b| a + b);
+        self.permute::<F, false>(&mut state, diagonal, |constant| constant);
         F::write(&state)
     }
 }
 
 /// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
 #[inline(always)]
-fn external_layer<F: Field, const WIDTH: usize>(
-    state: &[F; WIDTH],
-    add: impl Fn(F::Sum, F::Sum) -> F::Sum,
-) -> [F::Sum; WIDTH] {
-    let mut y = state.map(F::widen);
+fn external_layer<V: Arithmetic, const WIDTH: usize, const IS_SPONGE: bool>(state: &[V; WIDTH]) -> [V::Sum; WIDTH] {
+    let (mut y, add) = (widen(state), add::<V, IS_SPONGE>);
     for four in y.as_chunks_mut::<4>().0 {
         let [a, b, c, d] = *four;
         let (ab, cd) = (add(a, b), add(c, d));
@@ -99,8 +111,31 @@ fn external_layer<F: Field, const WIDTH: usize>(
         let (all_b, all_d) = (add(all, b), add(all, d));
         *four = [add(all_b, ab), add(all_b, add(c, c)), add(all_d, cd), add(all_d, add(a, a))];
     }
-    let columns: [F::Sum; 4] = from_fn(|i| (1..WIDTH / 4).fold(y[i], |sum, k| add(sum, y[4 * k + i])));
-    from_fn(|i| add(y[i], columns[i % 4]))
+    let mut columns = [y[0], y[1], y[2], y[3]];
+    for i in 0..4 {
+        for k in 1..WIDTH / 4 {
+            columns[i] = add(columns[i], y[4 * k + i]);
+        }
+    }
+    for i in 0..WIDTH {
+        y[i] = add(y[i], columns[i % 4]);
+    }
+    y
+}
+
+/// Left to itself, the assembler spreads a merge's additions over the pipes well, and a sponge's badly.
+#[inline(always)]
+fn add<V: Arithmetic, const IS_SPONGE: bool>(a: V::Sum, b: V::Sum) -> V::Sum {
+    if IS_SPONGE { V::add_beside_sbox(a, b) } else { a + b }
+}
+
+#[inline(always)]
+fn widen<V: Arithmetic, const WIDTH: usize>(state: &[V; WIDTH]) -> [V::Sum; WIDTH] {
+    let mut sums = [state[0].widen(); WIDTH];
+    for i in 1..WIDTH {
+        sums[i] = state[i].widen();
+    }
+    sums
 }
 
 /// The diagonal that starts as Plonky3's do in the 31-bit fields, and goes on with `1 / 2^k` for
@@ -167,16 +202,30 @@ macro_rules! poseidon2 {
 
             #[inline(always)]
             fn permute(&self, state: &mut Self::State) {
-                self.0.permute(state, &$diagonal, <$field>::add_beside_sbox);
+                self.permute_vectors(state, |constant| constant);
+            }
+        }
+
+        impl Poseidon2 for $name {
+            const RATE: usize = $rate;
+            type Vectors<V: Pod> = [V; $width];
+            poseidon2!(@parents $($parents)?);
+
+            #[inline(always)]
+            fn permute_vectors<V: Arithmetic>(&self, state: &mut [V; $width], splat: impl Fn($field) -> V) {
+                self.0.permute::<V, true>(state, &$diagonal, splat);
             }
         }
     };
+    (@parents) => { type Parents = Self; fn parents(&self) -> &Self { self } };
+    (@parents $parents:ident) => { type Parents = $parents; fn parents(&self) -> &$parents { &self.1 } };
     (@merge $hash:ident, $left:ident, $right:ident, $diagonal:ident) => { $hash.0.merge($left, $right, &$diagonal) };
     (@merge $hash:ident, $left:ident, $right:ident, $diagonal:ident, $parents:ident) => { $hash.1.merge($left, $right) };
 }
 
-const SMALL_FIELD: Tuning = Tuning::heavy(2_800.0, 5_000.0);
-const LARGE_FIELD: Tuning = Tuning::heavy(4_000.0, 12_000.0);
+/// The registers gain 3% on an H200.
+const SMALL_FIELD: Tuning = Tuning { reduce_registers: 64, ..Tuning::heavy(250.0, 5_000.0) };
+const LARGE_FIELD: Tuning = Tuning::heavy(700.0, 12_000.0);
 
 poseidon2! {
     /// `poseidon2-babybear-16`.

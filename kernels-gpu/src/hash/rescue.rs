@@ -20,7 +20,7 @@ use super::rescue_constants::{DENSE_MDS, RPO, WINTERFELL};
 use super::sponge::{Absorb, Length, Sponge};
 use super::{FieldHash, Hash};
 
-use crate::field::{Field, FieldId, Goldilocks as F};
+use crate::field::{Arithmetic, Field, FieldId, Goldilocks as F};
 use crate::message::{Message, Pair};
 use crate::tuning::Tuning;
 use crate::word::rolled;
@@ -136,7 +136,7 @@ impl<const INSTANCE: u8> Lanes for Rescue<INSTANCE> {
 impl<const INSTANCE: u8> Hash for Rescue<INSTANCE> {
     type Digest = [u32; 8];
     const FIELD: Option<FieldId> = Some(F::ID);
-    const TUNING: Tuning = Tuning { narrow_levels: 1, tip_width: 32, ..Tuning::heavy(9_000.0, 85_000.0) };
+    const TUNING: Tuning = Tuning { last_tile: 0, ..Tuning::heavy(9_000.0, 85_000.0) };
 
     fn standard() -> Self {
         Self

@@ -5,7 +5,7 @@
 use core::array::from_fn;
 use core::ops::{BitAnd, BitXor, Not};
 
-use super::blocks::{BlockHash, Position, set_byte};
+use super::blocks::{Aim, BlockHash, Position, set_byte};
 use super::sha2_constants::{CUBE_ROOTS, SQUARE_ROOTS, TRUNCATED};
 use crate::tuning::Tuning;
 use crate::word::{Words, add32, join, rolled, rotate32_by_multiplying, rotate64, rotate64_by_multiplying, split};
@@ -17,11 +17,11 @@ trait Word: Copy + BitAnd<Output = Self> + BitXor<Output = Self> + Not<Output = 
 
     fn plus(self, other: Self) -> Self;
     /// Σ0 and Σ1.
-    fn big_sigma_0(self) -> Self;
-    fn big_sigma_1(self) -> Self;
+    fn big_sigma_0(self, aim: Aim) -> Self;
+    fn big_sigma_1(self, aim: Aim) -> Self;
     /// σ0 and σ1.
-    fn small_sigma_0(self) -> Self;
-    fn small_sigma_1(self) -> Self;
+    fn small_sigma_0(self, aim: Aim) -> Self;
+    fn small_sigma_1(self, aim: Aim) -> Self;
 }
 
 impl Word for u32 {
@@ -33,29 +33,30 @@ impl Word for u32 {
     }
 
     #[inline(always)]
-    fn big_sigma_0(self) -> u32 {
+    fn big_sigma_0(self, _: Aim) -> u32 {
         self.rotate_right(2) ^ self.rotate_right(13) ^ self.rotate_right(22)
     }
 
     /// The last rotation, by multiplying, gains 3% on an H100.
     #[inline(always)]
-    fn big_sigma_1(self) -> u32 {
-        self.rotate_right(6) ^ self.rotate_right(11) ^ rotate32_by_multiplying(self, 32 - 25)
+    fn big_sigma_1(self, aim: Aim) -> u32 {
+        let last = if aim == Aim::Latency { self.rotate_right(25) } else { rotate32_by_multiplying(self, 32 - 25) };
+        self.rotate_right(6) ^ self.rotate_right(11) ^ last
     }
 
     #[inline(always)]
-    fn small_sigma_0(self) -> u32 {
+    fn small_sigma_0(self, _: Aim) -> u32 {
         self.rotate_right(7) ^ self.rotate_right(18) ^ self >> 3
     }
 
     #[inline(always)]
-    fn small_sigma_1(self) -> u32 {
+    fn small_sigma_1(self, _: Aim) -> u32 {
         self.rotate_right(17) ^ self.rotate_right(19) ^ self >> 10
     }
 }
 
-/// One rotation of each function is a short step left from another, or from the word itself, and
-/// is done by multiplying. That gains 12% on an H100.
+/// A rotation that is a short step left from another, or from the word itself, is done by
+/// multiplying. That gains 13% on an H100.
 impl Word for u64 {
     const K: &'static [[u64; 16]] = CUBE_ROOTS.as_chunks().0;
 
@@ -65,29 +66,35 @@ impl Word for u64 {
     }
 
     #[inline(always)]
-    fn big_sigma_0(self) -> u64 {
-        rotate64_by_multiplying(self, 64 - 28) ^ rotr(self, 34) ^ rotr(self, 39)
+    fn big_sigma_0(self, aim: Aim) -> u64 {
+        step(self, 64 - 28, aim) ^ step(rotr(self, 39), 39 - 34, aim) ^ rotr(self, 39)
     }
 
     #[inline(always)]
-    fn big_sigma_1(self) -> u64 {
-        rotate64_by_multiplying(rotr(self, 18), 18 - 14) ^ rotr(self, 18) ^ rotr(self, 41)
+    fn big_sigma_1(self, aim: Aim) -> u64 {
+        step(rotr(self, 18), 18 - 14, aim) ^ rotr(self, 18) ^ rotr(self, 41)
     }
 
     #[inline(always)]
-    fn small_sigma_0(self) -> u64 {
-        rotate64_by_multiplying(rotr(self, 8), 8 - 1) ^ rotr(self, 8) ^ self >> 7
+    fn small_sigma_0(self, aim: Aim) -> u64 {
+        step(rotr(self, 8), 8 - 1, aim) ^ rotr(self, 8) ^ self >> 7
     }
 
     #[inline(always)]
-    fn small_sigma_1(self) -> u64 {
-        rotr(self, 19) ^ rotate64_by_multiplying(self, 64 - 61) ^ self >> 6
+    fn small_sigma_1(self, aim: Aim) -> u64 {
+        rotr(self, 19) ^ step(self, 64 - 61, aim) ^ self >> 6
     }
 }
 
 #[inline(always)]
 fn rotr(x: u64, bits: u32) -> u64 {
     rotate64(x, 64 - bits)
+}
+
+/// `x` rotated left. Multiplying takes three instructions in a row, which a lone warp cannot hide.
+#[inline(always)]
+fn step(x: u64, bits: u32, aim: Aim) -> u64 {
+    if aim == Aim::Latency { rotate64(x, bits) } else { rotate64_by_multiplying(x, bits) }
 }
 
 /// The words `longs[i] >> shift`.
@@ -103,15 +110,15 @@ const fn halves<const N: usize>(longs: &[u64], shift: u32) -> [u32; N] {
 
 /// Sixteen rounds, which use up the schedule `w` and, unless they are the first, renew it before.
 #[inline(always)]
-fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool) {
+fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool, aim: Aim) {
     for t in 0..16 {
         if !are_first {
-            let (s0, s1) = (w[(t + 1) % 16].small_sigma_0(), w[(t + 14) % 16].small_sigma_1());
+            let (s0, s1) = (w[(t + 1) % 16].small_sigma_0(aim), w[(t + 14) % 16].small_sigma_1(aim));
             w[t] = w[t].plus(s0).plus(w[(t + 9) % 16]).plus(s1);
         }
         let [a, b, c, d, e, f, g, h] = *v;
-        let t1 = h.plus(w[t].plus(k[t])).plus((e & f) ^ (!e & g)).plus(e.big_sigma_1());
-        let next = t1.plus((a & b) ^ (a & c) ^ (b & c)).plus(a.big_sigma_0());
+        let t1 = h.plus(w[t].plus(k[t])).plus((e & f) ^ (!e & g)).plus(e.big_sigma_1(aim));
+        let next = t1.plus((a & b) ^ (a & c) ^ (b & c)).plus(a.big_sigma_0(aim));
         *v = [next, a, b, c, d.plus(t1), e, f, g];
     }
 }
@@ -119,9 +126,11 @@ fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool
 #[inline(always)]
 fn compress<W: Word>(state: &mut [W; 8], mut w: [W; 16], at: Position) {
     let mut v = *state;
-    rounds(&mut v, &mut w, &W::K[0], true);
-    let later = |i: usize| rounds(&mut v, &mut w, &W::K[i], false);
-    if at.is_fixed {
+    rounds(&mut v, &mut w, &W::K[0], true, at.aim);
+    let later = |i: usize| rounds(&mut v, &mut w, &W::K[i], false, at.aim);
+    // A lone warp waits for each instruction that misses the cache, so it loops. But a block of mere
+    // padding has a constant schedule, which only unrolling folds away.
+    if at.aim == Aim::Throughput || (at.aim == Aim::Latency && at.remaining <= 0) {
         (1..W::K.len()).for_each(later)
     } else {
         rolled(1..W::K.len()).for_each(later)

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::blocks::{BlockHash, Position, hash_fixed};
+use super::blocks::{Aim, BlockHash, Position, hash_fixed};
 use super::sha2::Sha256;
 use crate::message::{Message, Pair};
 use crate::tuning::Tuning;
@@ -44,23 +44,23 @@ where
     #[inline(always)]
     fn digest(state: [u32; 8]) -> [u32; 8] {
         let once = H::digest(state);
-        if RULE == TWICE { hash_fixed::<H>(32, |_| Words::from_fn(|i| once.word(i))) } else { once }
+        if RULE == TWICE { hash_fixed::<H>(32, Aim::Throughput, |_| Words::from_fn(|i| once.word(i))) } else { once }
     }
 
     #[inline(always)]
-    fn merge(left: [u32; 8], right: [u32; 8]) -> [u32; 8] {
+    fn merge(left: [u32; 8], right: [u32; 8], aim: Aim) -> [u32; 8] {
         let pair = Pair(left, right);
         match RULE {
             RFC_6962 => {
                 let words: [u32; 16] = pair.read(0);
                 let before = |i: usize| if i == 0 { 1 } else { words.word(i - 1) >> 24 };
                 let shifted = |i: usize| words.word(i) << 8 | before(i);
-                hash_fixed::<H>(65, |offset| Words::from_fn(|i| shifted(offset as usize / 4 + i)))
+                hash_fixed::<H>(65, aim, |offset| Words::from_fn(|i| shifted(offset as usize / 4 + i)))
             }
-            TWICE => hash_fixed::<Self>(64, |offset| pair.read(offset)),
+            TWICE => hash_fixed::<Self>(64, aim, |offset| pair.read(offset)),
             _ => {
                 let mut state = H::START;
-                let at = Position { len_bytes: 64, remaining: 64, is_last: true, is_fixed: true };
+                let at = Position { len_bytes: 64, remaining: 64, is_last: true, aim };
                 H::compress(&mut state, pair.read(0), at);
                 H::digest(state)
             }

@@ -5,9 +5,9 @@ use bytemuck::Zeroable;
 use crate::block::{Block, Row, Slots};
 use crate::field::Field;
 use crate::hash::{ByteHash, FieldHash};
-use crate::launch::{Candidates, Grind, NONCES_PER_THREAD, Nonce, Search, field};
+use crate::launch::{Candidates, Grind, Nonce, Search, field};
 use crate::message::{Encoding, WithNonce};
-use crate::word::{Words, rolled};
+use crate::word::Words;
 
 impl Candidates {
     /// Whether only the lowest is wanted, and it lies before nonce `index`.
@@ -68,15 +68,15 @@ fn pick<T: Copy + Zeroable>(values: &[T], index: u64) -> T {
 /// offset in three stores, where registers would need a selection for every word. Only the first
 /// word of the digest is used, so the compiler prunes the last rounds.
 #[inline(always)]
-pub fn search<H: ByteHash>(block: &Block, Search { job, len_bytes }: Search) {
+pub fn search<H: ByteHash>(block: &Block, Search { job, len_bytes, per_thread }: Search) {
     let slots = Slots { base: 0, count: block.threads() };
     let align = H::Block::ALIGN as u32;
     block.last_phase(|thread| {
-        let first = block.index() * u64::from(block.threads()) * NONCES_PER_THREAD + u64::from(thread);
+        let first = block.index() * u64::from(block.threads()) * per_thread + u64::from(thread);
         if first >= job.nonces.count || job.nonces.are_settled_before(block, first) {
             return;
         }
-        let hash = block.value::<H>(job.hash);
+        let hash = *block.value::<H>(job.hash);
         block.store_slot::<H::Block>(slots, thread, block.load(job.template, 0));
         // The three words that a nonce can touch: where each lies, and what the template has there.
         let touched: [(u32, u32); 3] = core::array::from_fn(|i| {
@@ -84,20 +84,20 @@ pub fn search<H: ByteHash>(block: &Block, Search { job, len_bytes }: Search) {
             let at = byte / align * align * slots.count + thread * align + byte % align;
             (at, if byte < H::Block::BYTES as u32 { block.load_shared::<1>(at)[0] } else { 0 })
         });
-        let mut index = first;
-        for _ in rolled(0..NONCES_PER_THREAD as usize) {
-            let spread = u128::from(job.nonces.first + index) << (8 * (job.offset % 4));
+        // The nonce, shifted to its place in those words, steps by a sum. Only a hit needs its index.
+        let place = |nonce: u64| u128::from(nonce) << (8 * (job.offset % 4));
+        let (mut placed, step) = (place(job.nonces.first + first), place(block.threads().into()));
+        let left = (job.nonces.count - first).min(per_thread * u64::from(block.threads())) as u32;
+        let mut done = 0;
+        while done < left {
             for i in 0..3 {
                 let (at, word) = touched[i];
-                block.store_shared(at, [word | (spread >> (32 * i)) as u32]);
+                block.store_shared(at, [word | (placed >> (32 * i)) as u32]);
             }
             if job.admits(hash.finish(block.load_slot(slots, thread), len_bytes).word(0)) {
-                job.nonces.add(block, index);
+                job.nonces.add(block, first + u64::from(done));
             }
-            index += u64::from(block.threads());
-            if index >= job.nonces.count {
-                return;
-            }
+            (placed, done) = (placed.wrapping_add(step), done + block.threads());
         }
     });
 }

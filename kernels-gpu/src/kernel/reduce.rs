@@ -1,94 +1,104 @@
-//! The tree kernel, which serves the wide levels as a grid and the tip as a single block.
+//! The tree kernel, for any width and any rule for odd nodes.
 //!
-//! A block owns a tile of children and all their ancestors for `depth` levels. A level is a phase:
-//! the threads share its nodes out, so that in a tile of many nodes a thread no lane idles. Each
-//! node goes to global memory and, for the next level, to shared memory.
+//! A block owns a tile of children and their ancestors. A level is a phase, in which the threads share
+//! its nodes out. They read their children back from global memory, which the L1 cache serves as fast
+//! as shared memory would. The last block to finish its tile goes on with the tip of the tree.
 
-use crate::block::{Block, Slots};
+use crate::block::{Block, allow_registers};
 use crate::hash::Hash;
-use crate::launch::{DUPLICATE, PROMOTE, Reduce, level_slots};
+use crate::launch::{PAD, PROMOTE, Reduce, Span, level_slots};
 use crate::word::Words;
 
 /// The part of one level that a block builds.
 #[derive(Clone, Copy)]
 pub(super) struct Level {
     /// How many levels lie between this one and the children of the launch.
-    pub number: u32,
-    /// The index among the inner nodes of the start of this level.
-    at: u64,
-    /// The block's first node.
-    pub first: u64,
-    /// How many nodes the block has here.
-    pub count: u32,
-    /// How many of them have two children: all, or all but the last.
-    pub paired: u32,
+    number: u32,
+    /// The block's children, from its first on.
+    children: Span,
+    /// The index of that child in its level.
+    first_child: u64,
+    /// How many it has.
+    child_count: u32,
+    /// The block's nodes, from its first on.
+    pub nodes: Span,
 }
 
 impl Level {
+    /// Calls `build` for each level of the launch that falls to this block, from the bottom up.
     #[inline(always)]
-    fn new(block: &Block, job: &Reduce, number: u32, child_width: u64, at: u64) -> Self {
-        let room = job.tile as u32 >> (number + 1);
-        let first = block.index() * u64::from(room);
-        let children = (child_width - 2 * first).min(2 * u64::from(room)) as u32;
-        Self { number, at, first, count: children.div_ceil(2), paired: children / 2 }
-    }
-
-    /// Calls `build` for each level of the launch, from the bottom up.
-    #[inline(always)]
-    pub fn each(block: &Block, job: &Reduce, mut build: impl FnMut(Self)) {
-        let (mut child_width, mut at) = (job.width, job.parents_at);
-        for number in 0..job.depth as u32 {
-            build(Self::new(block, job, number, child_width, at));
-            child_width = child_width.div_ceil(2);
-            at = at.wrapping_sub(level_slots(child_width.div_ceil(2)));
+    pub fn each(block: &Block, job: &Reduce, digest_bytes: u64, mut build: impl FnMut(Self)) {
+        // A level's width is held as its last index, which halves without rounding.
+        let (mut last, mut at, mut first_child) = (job.width - 1, job.parents_at, block.index() * job.tile);
+        let mut children = job.children.after(first_child * digest_bytes);
+        let mut child_count = (job.width - first_child).min(job.tile) as u32;
+        let (mut number, mut end) = (0, job.tile_depth as u32);
+        loop {
+            let nodes = job.nodes.after((at + first_child / 2) * digest_bytes);
+            let level = Self { number, children, first_child, child_count, nodes };
+            build(level);
+            (children, first_child, child_count) = (nodes, first_child / 2, level.count());
+            (number, last) = (number + 1, last / 2);
+            if number == end {
+                if end == job.depth as u32 || !block.is_last_to_arrive(job.arrivals) {
+                    return;
+                }
+                children = job.nodes.after(at * digest_bytes);
+                (first_child, child_count, end) = (0, last as u32 + 1, job.depth as u32);
+            }
+            at -= level_slots(last / 2 + 1);
         }
     }
 
-    /// The index among the inner nodes of the block's node `i`.
+    /// How many nodes the block has here.
     #[inline(always)]
-    pub fn node(&self, i: u32) -> u64 {
-        self.at + self.first + u64::from(i)
+    pub fn count(&self) -> u32 {
+        (self.child_count + 1) >> 1
+    }
+
+    /// Whether node `i` is its left child, moved up.
+    #[inline(always)]
+    pub fn is_promoted(&self, job: &Reduce, i: u32) -> bool {
+        2 * i + 1 == self.child_count && job.odd == PROMOTE
+    }
+
+    /// Where the left or right child of node `i` lies. An odd child's sibling is itself, or a pad.
+    #[inline(always)]
+    pub fn child(&self, job: &Reduce, i: u32, side: u32, digest_bytes: u64) -> Span {
+        let left = self.children.after(u64::from(i) * 2 * digest_bytes);
+        match side == 1 && 2 * i + 1 == self.child_count {
+            true if job.odd == PAD => job.pads.after(u64::from(self.number) * digest_bytes),
+            true => left,
+            false => left.after(u64::from(side) * digest_bytes),
+        }
+    }
+
+    /// Reports that child if it came from the caller and `is_in_range` says no.
+    #[inline(always)]
+    pub fn check(&self, block: &Block, job: &Reduce, i: u32, side: u32, is_in_range: impl FnOnce() -> bool) {
+        if self.number == 0 && job.fault.len_bytes > 0 && !is_in_range() {
+            block.atomic_min(job.fault, 0, self.first_child + u64::from(2 * i + side));
+        }
     }
 }
 
 /// See [`Reduce`].
 #[inline(always)]
 pub fn reduce<H: Hash>(block: &Block, job: Reduce) {
-    let size = H::Digest::BYTES as u64;
-    // Even levels lie at the start of shared memory, and odd ones after the largest of those.
-    // Left children come first in each, so that a warp reads neighbouring slots.
-    let slots =
-        |number: u32| Slots { base: number % 2 * (job.tile / 2 * size) as u32, count: job.tile as u32 >> (number + 1) };
-    Level::each(block, &job, |level| {
-        let child = |i: u32, side: u32| -> H::Digest {
-            if level.number > 0 {
-                let below = slots(level.number - 1);
-                return block.load_slot(below, side * below.count / 2 + i);
-            }
-            let index = 2 * (level.first + u64::from(i)) + u64::from(side);
-            let child = block.load(job.children, index * size);
-            if job.fault.len_bytes > 0 && H::FIELD.is_some_and(|field| !field.holds(&child)) {
-                block.atomic_min(job.fault, 0, index);
-            }
+    allow_registers!(H::TUNING.reduce_registers);
+    let (size, hash) = (H::Digest::BYTES as u64, block.value::<H>(job.hash));
+    Level::each(block, &job, size, |level| {
+        let child = |i: u32, side: u32| {
+            let child: H::Digest = block.reload(level.child(&job, i, side, size), 0);
+            level.check(block, &job, i, side, || H::FIELD.is_none_or(|field| field.holds(&child)));
             child
         };
         block.phase(|thread| {
             let mut i = thread;
-            while i < level.count {
-                let left = child(i, 0);
-
-                let right = match job.odd {
-                    _ if i < level.paired => child(i, 1),
-                    PROMOTE | DUPLICATE => left,
-                    _ => block.load(job.pads, u64::from(level.number) * size),
-                };
-                let is_promoted = i >= level.paired && job.odd == PROMOTE;
-                let node = if is_promoted { left } else { block.value::<H>(job.hash).merge(left, right) };
-                block.store(job.nodes, level.node(i) * size, node);
-                if level.number + 1 < job.depth as u32 {
-                    let here = slots(level.number);
-                    block.store_slot(here, i % 2 * here.count / 2 + i / 2, node);
-                }
+            while i < level.count() {
+                let (left, right) = (child(i, 0), child(i, 1));
+                let node = if level.is_promoted(&job, i) { left } else { hash.merge(left, right) };
+                block.store(level.nodes, u64::from(i) * size, node);
                 i += block.threads();
             }
         });

@@ -12,12 +12,13 @@ use super::reduce::Level;
 use crate::block::Block;
 use crate::field::{Field, Goldilocks as F};
 use crate::hash::rescue::{HALF_ROUNDS, Lanes, WIDTH};
-use crate::launch::{DUPLICATE, PROMOTE, Spread};
+use crate::launch::Spread;
 use crate::message::Encoding;
-use crate::word::rolled;
+use crate::word::{Words, rolled};
 
 const LANES: u32 = WIDTH as u32;
 const DIGEST: u32 = 4;
+const DIGEST_BYTES: u64 = 32;
 
 /// See [`Spread`].
 #[inline(always)]
@@ -25,39 +26,26 @@ pub fn spread<H: Lanes>(block: &Block, Spread { levels: job }: Spread) {
     let slot = |copy: usize, node: u32, lane: u32| 8 * (copy as u32 % 2 * block.threads() + node * LANES + lane);
     let get = |copy, node, lane| must_cast::<[u32; 2], F>(block.load_shared(slot(copy, node, lane)));
     let set = |copy, node, lane, x: F| block.store_shared::<2>(slot(copy, node, lane), must_cast(x));
-    // A level starts in copy 1 and, after an even number of half rounds, ends there. The next one
-    // reads its children from copy 0.
-    Level::each(block, &job, |level| {
+    // A level starts in copy 1 and, after an even number of half rounds, ends there.
+    Level::each(block, &job, DIGEST_BYTES, |level| {
         let child = |node: u32, side: u32, element: u32| {
-            if level.number > 0 {
-                return get(0, 2 * node + side, element);
-            }
-            let index = 2 * (level.first + u64::from(node)) + u64::from(side);
-            let word = block.load_long(job.children, u64::from(DIGEST) * index + u64::from(element));
-            if job.fault.len_bytes > 0 && word >= F::ID.modulus() {
-                block.atomic_min(job.fault, 0, index);
-            }
+            let word =
+                block.reload::<[u32; 2]>(level.child(&job, node, side, DIGEST_BYTES), (8 * element).into()).long(0);
+            level.check(block, &job, node, side, || word < F::ID.modulus());
             F::decode(word, Encoding::Canonical)
         };
         // The threads of a promoted node only carry its left child along.
-        let is_promoted = |node: u32| node >= level.paired && job.odd == PROMOTE;
+        let is_promoted = |node: u32| level.is_promoted(&job, node);
         let each_lane = |work: &dyn Fn(u32, u32)| {
             block.phase(|thread| {
-                if thread / LANES < level.count {
+                if thread / LANES < level.count() {
                     work(thread / LANES, thread % LANES);
                 }
             });
         };
         each_lane(&|node, lane| {
             let at = lane.wrapping_sub(H::RATE_START as u32);
-            let element = (at < 2 * DIGEST).then(|| match job.odd {
-                _ if at < DIGEST || node < level.paired => child(node, at / DIGEST, at % DIGEST),
-                PROMOTE | DUPLICATE => child(node, 0, at % DIGEST),
-                _ => F::decode(
-                    block.load_long(job.pads, (DIGEST * level.number + at % DIGEST).into()),
-                    Encoding::Canonical,
-                ),
-            });
+            let element = (at < 2 * DIGEST).then(|| child(node, at / DIGEST, at % DIGEST));
             let kept = element.filter(|_| is_promoted(node));
             set(1, node, lane, kept.unwrap_or_else(|| H::start_lane(lane as usize, element)));
         });
@@ -73,8 +61,7 @@ pub fn spread<H: Lanes>(block: &Block, Spread { levels: job }: Spread) {
         each_lane(&|node, lane| {
             if lane < DIGEST {
                 let x = get(1, node, H::RATE_START as u32 + lane);
-                block.store_long(job.nodes, u64::from(DIGEST) * level.node(node) + u64::from(lane), x.canonical());
-                set(0, node, lane, x);
+                block.store_long(level.nodes, (DIGEST * node + lane).into(), x.canonical());
             }
         });
     });

@@ -7,28 +7,30 @@ use hashgrove_kernels::launch::{Arguments, Span};
 use hashgrove_kernels::registry::Module;
 
 use super::driver::{During, call};
-use super::queue::{Queue, Shape};
+use super::queue::{Queue, Shape, part};
 use super::{Allocation, Gpu};
 use crate::backend::{View, wrong_device};
 use crate::hash::Instance;
 use crate::sync::lock;
 use crate::{Error, Field, Result, Stats};
 
+const IDLE_WORDS: [u64; 2] = [u64::MAX, 0];
+
 /// What a job needs of the driver. A job that ends well passes it on to the next.
 pub struct Lane {
     queue: Queue,
     /// Recorded before the first kernel of a run and after the last.
     events: [Event; 2],
-    /// The lowest number of an item with an element out of range. All ones between jobs.
-    fault: Allocation,
+    /// The words of [`Job::fault`] and [`Job::arrivals`], which are as [`IDLE_WORDS`] between jobs.
+    words: Allocation,
 }
 
 impl Lane {
     fn new(gpu: &Gpu) -> Result<Self> {
         let event = || Event::new(EventFlags::DEFAULT).during("cuEventCreate");
-        let lane = Self { queue: Queue::new()?, events: [event()?, event()?], fault: gpu.heap.allocate(8)? };
-        // SAFETY: the lane owns the word, and the copy is waited for.
-        unsafe { lane.queue.upload(&[0xff; 8], lane.fault.span()) }?;
+        let lane = Self { queue: Queue::new()?, events: [event()?, event()?], words: gpu.heap.allocate(16)? };
+        // SAFETY: the lane owns the words, and the copy is waited for.
+        unsafe { lane.queue.upload(bytemuck::bytes_of(&IDLE_WORDS), lane.words.span()) }?;
         lane.queue.wait()?;
         Ok(lane)
     }
@@ -125,10 +127,15 @@ impl<'a> Job<'a> {
         Ok(span)
     }
 
-    /// The word in which kernels over `field` report an element out of range.
+    /// The word in which kernels over `field` report the lowest item that has an element out of range.
     pub(super) fn fault(&mut self, field: Option<Field>) -> Span {
         self.unchecked = self.unchecked.or(field);
-        self.lane().fault.span()
+        part(self.lane().words.span(), 0, 8)
+    }
+
+    /// The word in which a tree kernel counts its blocks.
+    pub(super) fn arrivals(&self) -> Span {
+        part(self.lane().words.span(), 8, 4)
     }
 
     /// Queues a kernel.
@@ -161,7 +168,7 @@ impl<'a> Job<'a> {
         let Some(field) = self.unchecked.take() else { return Ok(()) };
         let mut word = [0; 8];
         // SAFETY: the lane owns the word.
-        unsafe { self.queue().download(self.lane().fault.span(), &mut word) }?;
+        unsafe { self.queue().download(self.lane().words.span(), &mut word) }?;
         match u64::from_le_bytes(word) {
             u64::MAX => Ok(()),
             index => Err(Error::NotCanonical { index, field }),

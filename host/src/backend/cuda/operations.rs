@@ -1,11 +1,11 @@
 //! The back end's primitives, as copies and launches.
 
 use hashgrove_kernels::hash::blake3::{CHUNK_BYTES, Cv};
-use hashgrove_kernels::launch::{self, Absorb, Chunks, Gather, INNER, Layout, Pack, Reduce, Span, Spread};
+use hashgrove_kernels::launch::{self, Absorb, Chunks, Gather, INNER, Layout, Pack, Perfect, Reduce, Span, Spread};
 use hashgrove_kernels::registry::modules;
 
 use super::job::Job;
-use super::plan::Planner;
+use super::plan::{Kind, Planner};
 use super::queue::{Shape, part, rest};
 use super::stage::PIECE;
 use crate::Result;
@@ -171,7 +171,7 @@ impl Job<'_> {
         mut fault: Span,
     ) -> Result<()> {
         let Instance { hash, digest_len: size, .. } = levels.instance;
-        let planner = Planner::new(hash, self.gpu.multiprocessors());
+        let (planner, module) = (Planner::new(hash, self.gpu.multiprocessors()), self.gpu.module(hash.module())?);
         let (odd, mut pads) = match levels.odd {
             Odd::Promote => (launch::PROMOTE, Span::default()),
             Odd::Duplicate => (launch::DUPLICATE, Span::default()),
@@ -180,7 +180,8 @@ impl Job<'_> {
             Odd::Pad(pads) => (launch::PAD, self.upload_small(&pads[..levels.depth as usize * size])?),
         };
         while levels.depth > 0 {
-            let step = planner.step(levels.width as u64, levels.depth);
+            let kind = planner.kind(levels.width as u64);
+            let step = planner.step(levels.width as u64, levels.depth, module.kernel(kind.kernel())?.max_threads);
             let reduce = Reduce {
                 hash: value,
                 children: part(children, 0, levels.width * size),
@@ -188,17 +189,20 @@ impl Job<'_> {
                 nodes: part(nodes, 0, (levels.parents_at + level_width(levels.width, 1)) * size),
                 parents_at: levels.parents_at as u64,
                 tile: step.tile,
+                tile_depth: step.tile_depth.into(),
                 depth: step.depth.into(),
+                arrivals: self.arrivals(),
                 odd,
                 pads,
                 fault: std::mem::take(&mut fault),
             };
-            // SAFETY: the spans hold the children and their parents, higher levels lie before those,
-            // and the planner gives a shape for its own tile and depth.
+            // SAFETY: the spans hold the children and their parents, higher levels lie before those, as a heap
+            // above any power of two, and the planner gives a shape for its own tile and depth.
             unsafe {
-                match step.is_spread {
-                    true => self.launch(hash.module(), &Spread { levels: reduce }, step.shape),
-                    false => self.launch(hash.module(), &reduce, step.shape),
+                match kind {
+                    Kind::Reduce => self.launch(hash.module(), &reduce, step.shape),
+                    Kind::Perfect => self.launch(hash.module(), &Perfect { levels: reduce }, step.shape),
+                    Kind::Spread => self.launch(hash.module(), &Spread { levels: reduce }, step.shape),
                 }
             }?;
             let (remaining, Children::Inner(at)) = levels.after(step.depth) else { break };

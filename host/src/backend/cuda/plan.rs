@@ -1,115 +1,165 @@
 //! Which launches build the levels of a tree. Pure arithmetic, over a hash's tuning and the card's size.
 
-use hashgrove_kernels::launch::{Reduce, Spread};
+use hashgrove_kernels::launch::{Arguments, Perfect, Reduce, Spread};
 use hashgrove_kernels::tuning::Tuning;
 
 use super::queue::Shape;
 use crate::Hash;
 
-/// The shared memory that a block can have on every card without asking.
-const SHARED_BYTES: u64 = 48 << 10;
+/// Up to this width one block is faster than several and a hand-over.
+const ONE_BLOCK: u64 = 512;
+/// The fewest children of a block in the last launch: a warp of nodes for each of an SM's schedulers.
+const LEAST_TILE: u64 = 256;
+/// The most blocks in that launch, so that the smallest has a thread for each node of the tip.
+const MOST_BLOCKS: u64 = 256;
 /// Rescue spreads its nodes over threads once a level has no more children than this for each SM.
 const SPREAD_CHILDREN_PER_SM: u64 = 128;
-/// The children of one block of that kernel.
+/// The children of one block of that kernel, and of the block that takes the tip.
 const SPREAD_TILE: u64 = 16;
+const SPREAD_TIP: u64 = 32;
 
-/// One launch.
+/// The kernels that build levels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Reduce,
+    Perfect,
+    Spread,
+}
+
+impl Kind {
+    pub fn kernel(self) -> &'static str {
+        match self {
+            Self::Reduce => Reduce::KERNEL,
+            Self::Perfect => Perfect::KERNEL,
+            Self::Spread => Spread::KERNEL,
+        }
+    }
+}
+
+/// One launch. The fields are those of [`Reduce`].
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
-    /// Whether it is of [`Spread`], in place of [`Reduce`].
-    pub is_spread: bool,
     pub tile: u64,
+    pub tile_depth: u32,
     pub depth: u32,
     pub shape: Shape,
 }
 
 pub struct Planner {
     tuning: Tuning,
-    digest_bytes: u64,
-    /// From this width down, levels are no longer wide.
-    narrow_width: u64,
+    has_perfect: bool,
+    /// The blocks that the last launch aims for.
+    last_blocks: u64,
     /// From this width down, nodes are spread over threads. Zero for a hash without that kernel.
     spread_width: u64,
 }
 
-fn shared_bytes(tile: u64, depth: u32, digest_bytes: u64) -> u64 {
-    Reduce { tile, depth: depth.into(), ..Reduce::default() }.shared_bytes(digest_bytes)
-}
-
 impl Planner {
     pub fn new(hash: &Hash, multiprocessors: u32) -> Self {
-        let (mut tuning, multiprocessors) = (hash.routines().tuning, u64::from(multiprocessors));
-        let digest_bytes = hash.digest_len() as u64;
-        while shared_bytes(tuning.wide_tile, tuning.wide_levels, digest_bytes) > SHARED_BYTES {
-            (tuning.wide_tile, tuning.wide_levels) = (tuning.wide_tile / 2, tuning.wide_levels - 1);
-        }
-        let can_spread = hash.module().kernels.contains(&"spread");
+        let (has, multiprocessors) = (|kernel| hash.module().kernels.contains(&kernel), u64::from(multiprocessors));
         Self {
-            tuning,
-            digest_bytes,
-            // Where a wide launch fuses levels, it is the better one even if a few SMs get no tile.
-            narrow_width: multiprocessors * tuning.wide_tile * if tuning.wide_levels > 1 { 3 } else { 4 } / 4,
-            spread_width: if can_spread { multiprocessors * SPREAD_CHILDREN_PER_SM } else { 0 },
+            tuning: hash.routines().tuning,
+            has_perfect: has(Perfect::KERNEL),
+            last_blocks: multiprocessors.min(MOST_BLOCKS),
+            spread_width: if has(Spread::KERNEL) { multiprocessors * SPREAD_CHILDREN_PER_SM } else { 0 },
         }
     }
 
-    /// The widths above which the first launch changes its kind.
+    /// The widths above which the first launch changes its shape.
     pub fn boundaries(&self) -> Vec<usize> {
-        [self.tuning.tip_width, self.spread_width, self.narrow_width]
-            .into_iter()
-            .filter(|&w| w > 0)
-            .map(|w| w as usize)
-            .collect()
+        let widths = match self.spread_width {
+            0 => vec![ONE_BLOCK, self.last_blocks * LEAST_TILE, self.last_width()],
+            _ => vec![SPREAD_TIP, self.spread_width],
+        };
+        widths.into_iter().map(|width| width as usize).collect()
     }
 
-    /// The first launch for `depth` levels above `width` children.
-    pub fn step(&self, width: u64, depth: u32) -> Step {
-        let Tuning { threads, wide_tile, wide_levels, narrow_levels, tip_width, .. } = self.tuning;
-        let is_spread = width <= self.spread_width;
-        let to_tip = width.div_ceil(tip_width).next_power_of_two().ilog2();
-        let (tile, depth) = if width <= tip_width {
-            (width.next_power_of_two(), depth)
-        } else if is_spread {
-            (SPREAD_TILE, depth.min(to_tip).min(SPREAD_TILE.ilog2()))
-        } else if width <= self.narrow_width {
-            // A thread has one node of the first level, and fewer and fewer threads work after it.
-            (2 * u64::from(threads), depth.min(to_tip).min(narrow_levels).min(threads.ilog2() + 1))
-        } else {
-            // A launch of fewer levels takes a smaller tile, which is as many nodes at the top.
-            let depth = depth.min(wide_levels);
-            ((wide_tile >> (wide_levels - depth)).max(2 * u64::from(threads)), depth)
-        };
-        let blocks = width.div_ceil(tile);
-        let shape = if is_spread {
-            Shape { blocks, threads: (tile / 2 * Spread::LANES) as u32, shared_bytes: 0 }
-                .sharing(Spread::SHARED_BYTES_PER_THREAD)
-        } else {
-            let shared_bytes = shared_bytes(tile, depth, self.digest_bytes) as u32;
-            let threads = if width <= tip_width { (tile as u32 / 2).clamp(32, 256) } else { threads };
-            Shape { blocks, threads, shared_bytes }
-        };
-        Step { is_spread, tile, depth, shape }
+    /// The kernel for the levels above `width` children.
+    pub fn kind(&self, width: u64) -> Kind {
+        match width {
+            _ if width <= self.spread_width => Kind::Spread,
+            ..0x1_0000_0000 if self.has_perfect && width.is_power_of_two() => Kind::Perfect,
+            _ => Kind::Reduce,
+        }
     }
+
+    /// The first launch for `depth` levels above `width` children, whose kernel takes `max_threads`.
+    pub fn step(&self, width: u64, depth: u32, max_threads: u32) -> Step {
+        match self.kind(width) {
+            Kind::Spread => spread(width, depth),
+            _ if depth == 1 || width > self.last_width() => self.wide(width, depth),
+            kind => self.last(kind, width, depth, max_threads),
+        }
+    }
+
+    /// From this width down, one launch builds all the levels.
+    fn last_width(&self) -> u64 {
+        self.last_blocks * self.tuning.last_tile
+    }
+
+    /// Many small blocks, which stop while each thread still has a node.
+    fn wide(&self, width: u64, depth: u32) -> Step {
+        let (threads, depth) = (self.tuning.wide_threads, depth.min(self.tuning.wide_levels));
+        let tile = (u64::from(threads) << depth).min(width.next_power_of_two());
+        Step { tile, tile_depth: depth, depth, shape: Shape { blocks: width.div_ceil(tile), threads, shared_bytes: 0 } }
+    }
+
+    /// A block for each SM, since blocks that shared one would share a scheduler for their narrow levels.
+    fn last(&self, kind: Kind, width: u64, depth: u32, max_threads: u32) -> Step {
+        let share = width.div_ceil(self.last_blocks).max(LEAST_TILE);
+        let tile = match kind {
+            _ if width <= ONE_BLOCK => width.next_power_of_two(),
+            Kind::Perfect => share.next_power_of_two(),
+            // Eighths keep most SMs at work, and leave the tip a few children for each.
+            _ => share.next_multiple_of(share.next_power_of_two() / 8),
+        };
+        // With threads to spare, `perfect` takes a level for a narrow one.
+        let wanted = if kind == Kind::Perfect { tile } else { tile.next_power_of_two() / 2 };
+        let threads = wanted.clamp(32, 1 << max_threads.ilog2()) as u32;
+        let shape = Shape { blocks: width.div_ceil(tile), threads, shared_bytes: 0 };
+        Step { tile, tile_depth: depth.min(tile.trailing_zeros()), depth, shape }
+    }
+}
+
+fn spread(width: u64, depth: u32) -> Step {
+    let to_tip = width.div_ceil(SPREAD_TIP).next_power_of_two().ilog2();
+    let (tile, depth) = match to_tip {
+        0 => (width.next_power_of_two(), depth),
+        _ => (SPREAD_TILE, depth.min(to_tip).min(SPREAD_TILE.ilog2())),
+    };
+    let shape = Shape { blocks: width.div_ceil(tile), threads: (tile / 2 * Spread::LANES) as u32, shared_bytes: 0 };
+    Step { tile, tile_depth: depth, depth, shape: shape.sharing(Spread::SHARED_BYTES_PER_THREAD) }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Holds a step to what its kernel asks for.
+    fn check(kind: Kind, width: u64, Step { tile, tile_depth, depth, shape }: Step, max_threads: u32) {
+        assert!((1..=depth).contains(&tile_depth) && tile.is_multiple_of(1 << tile_depth));
+        assert!(shape.blocks == width.div_ceil(tile) && shape.blocks < 1 << 31);
+        assert!(shape.shared_bytes <= 48 << 10 && shape.threads <= max_threads);
+        if kind == Kind::Perfect {
+            assert!(tile.is_power_of_two() && tile <= width && shape.threads.is_power_of_two());
+            assert!(depth == tile_depth || width >> tile_depth <= 2 * u64::from(shape.threads));
+        }
+    }
+
     #[test]
-    fn every_plan_reaches_the_root_within_the_limits_of_any_card() {
-        for (hash, multiprocessors) in Hash::with_internal().flat_map(|hash| [1, 40, 132].map(|n| (hash.clone(), n))) {
+    fn every_plan_ends_within_the_limits_of_any_card() {
+        let cards = [(1, 256), (2, 512), (40, 896), (132, 1024), (300, 256)];
+        for (hash, (multiprocessors, max_threads)) in Hash::with_internal().flat_map(|h| cards.map(|c| (h.clone(), c)))
+        {
             let planner = Planner::new(&hash, multiprocessors);
-            for leaf_count in (1..36).flat_map(|log| [-1, 0, 1].map(|off| (1u64 << log).wrapping_add_signed(off))) {
-                let mut width = leaf_count;
-                while width > 1 {
-                    let step = planner.step(width, width.next_power_of_two().ilog2());
-                    assert!(step.depth >= 1 && step.tile >= 1 << step.depth, "{hash} {width} {step:?}");
-                    assert!(step.shape.blocks * step.tile >= width && step.shape.blocks < 1 << 31);
-                    assert!(step.shape.shared_bytes <= 48 << 10 && step.shape.threads <= 256, "{hash} {step:?}");
-                    let is_tip = width <= planner.tuning.tip_width;
-                    width = width.div_ceil(1 << step.depth);
-                    assert!(!is_tip || (step.shape.blocks, width) == (1, 1));
+            let counts =
+                (1..36).flat_map(|log| [-1, 0, 1, 1 << (log - 1)].map(|off| (1u64 << log).wrapping_add_signed(off)));
+            for (count, levels) in counts.flat_map(|count| [1, 3, 64].map(|levels| (count, levels))) {
+                let (mut width, mut depth) = (count, count.next_power_of_two().ilog2().min(levels));
+                while depth > 0 {
+                    let step = planner.step(width, depth, max_threads);
+                    check(planner.kind(width), width, step, max_threads);
+                    (width, depth) = (width.div_ceil(1 << step.depth), depth - step.depth);
                 }
             }
         }

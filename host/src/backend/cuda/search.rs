@@ -1,9 +1,9 @@
 //! Searches on the GPU.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use hashgrove_kernels::autolykos::{ELEMENT_BYTES, reciprocal};
-use hashgrove_kernels::launch::{self, Grind, Hits, NONCES_PER_THREAD, Nonce, Search, Span, Table, field_code};
+use hashgrove_kernels::launch::{self, Grind, Hits, Nonce, Search, Span, Table, field_code};
 use hashgrove_kernels::registry::{Module, modules};
 
 use super::job::Job;
@@ -17,10 +17,14 @@ use crate::{Field, Result, Template};
 
 /// The shortest range for the [`Search`] kernel, each of whose threads tries many nonces in turn.
 const LONG_RANGE: u128 = 1 << 14;
+/// How many that is. A thread's set-up costs about as much as a nonce, so it takes the most that
+/// still leave this many blocks for each SM: with fewer, the SMs would finish unevenly.
+const NONCES_PER_THREAD: RangeInclusive<u64> = 8..=128;
+const BLOCKS_PER_SM: u64 = 32;
 /// A report's lowest candidate and count, before there is any.
 const EMPTY_REPORT: [u64; 2] = [u64::MAX, 0];
 
-/// A kernel with all its arguments but the nonces.
+/// A kernel with all its arguments but the nonces, and how they are shared out.
 enum Kernel {
     Nonce(Nonce),
     Search(Search),
@@ -47,7 +51,7 @@ impl Job<'_> {
         Ok(match (prefix.routines().last_block)(&prefix.midstate, rest).filter(|_| suits_search) {
             Some((block, start)) => {
                 let job = filtered(self.nonce_arguments(template, &block, start + offset)?);
-                Kernel::Search(Search { job, len_bytes: rest.len() as u64 })
+                Kernel::Search(Search { job, len_bytes: rest.len() as u64, per_thread: 0 })
             }
             None => Kernel::Nonce(filtered(self.nonce_arguments(template, rest, *offset)?)),
         })
@@ -145,10 +149,12 @@ impl Launches<'_, '_> {
                 Kernel::Hits(job) => {
                     self.job.launch(module, &Hits { nonces, ..job }, shape.sharing(Hits::SHARED_BYTES_PER_THREAD))
                 }
-                Kernel::Search(Search { job, len_bytes }) => {
+                Kernel::Search(Search { job, len_bytes, .. }) => {
+                    let (least, most) = NONCES_PER_THREAD.into_inner();
+                    let per_thread = (nonces.count / (BLOCKS_PER_SM * self.job.parallelism())).clamp(least, most);
                     let shared_bytes = Search::shared_bytes_per_thread(job.template.len_bytes);
-                    let shape = Shape::of(nonces.count.div_ceil(NONCES_PER_THREAD)).sharing(shared_bytes);
-                    self.job.launch(module, &Search { job: Nonce { nonces, ..job }, len_bytes }, shape)
+                    let shape = Shape::of(nonces.count.div_ceil(per_thread)).sharing(shared_bytes);
+                    self.job.launch(module, &Search { job: Nonce { nonces, ..job }, len_bytes, per_thread }, shape)
                 }
             }
         }
@@ -165,7 +171,7 @@ impl Launches<'_, '_> {
 
 impl Scanner for Launches<'_, '_> {
     fn smallest_slice(&self) -> u64 {
-        self.job.parallelism() * if matches!(self.kernel, Kernel::Search(_)) { NONCES_PER_THREAD } else { 1 }
+        self.job.parallelism() * if matches!(self.kernel, Kernel::Search(_)) { *NONCES_PER_THREAD.start() } else { 1 }
     }
 
     fn scan(&mut self, first: u64, count: u64) -> Result<Candidates> {

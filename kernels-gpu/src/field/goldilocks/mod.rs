@@ -8,7 +8,7 @@ use core::ops::Mul;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dyadic, Field, FieldId};
+use super::{Arithmetic, Dyadic, Field, FieldId};
 use crate::message::Encoding;
 
 #[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
@@ -86,7 +86,6 @@ impl Mul for Goldilocks {
 
 impl Field for Goldilocks {
     const ID: FieldId = FieldId::Goldilocks;
-    type Sum = Sum;
 
     #[inline(always)]
     fn decode(word: u64, encoding: Encoding) -> Self {
@@ -102,6 +101,10 @@ impl Field for Goldilocks {
     fn canonical(self) -> u64 {
         Self::leave_montgomery(self.0)
     }
+}
+
+impl Arithmetic for Goldilocks {
+    type Sum = Sum;
 
     #[inline(always)]
     fn widen(self) -> Sum {

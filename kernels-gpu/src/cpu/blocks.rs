@@ -1,0 +1,141 @@
+//! Keccak and BLAKE2b on eight messages at once.
+//!
+//! Each job is a loop over the lanes round the hash's own code, which the compiler vectorises.
+
+use core::array::from_fn;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
+
+use super::abreast::Abreast;
+use super::vector::{Job, Simd, Vector};
+use super::{Group, Routines, bytes};
+use crate::hash::blake2b::Blake2b;
+use crate::hash::blocks::{BlockHash, Midstate, Position};
+use crate::hash::keccak::{IOTA, Keccak, OverwriteSponge, round};
+use crate::message::Encoding;
+use crate::word::Words;
+
+const LANES: usize = 8;
+
+/// One long of each state, or of each block.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Longs([u64; LANES]);
+
+/// A hash whose state is made of longs.
+pub trait Wide: BlockHash {
+    /// A state in each lane.
+    type States: Pod + AsMut<[Longs]>;
+
+    fn compress_lanes(simd: Simd, states: &mut Self::States, blocks: &[Self::Block; LANES], at: Position);
+}
+
+impl<H: Wide> Abreast for Midstate<H> {
+    const ONE_BY_ONE: Routines = bytes::<Self>();
+
+    fn hash_group(&self, simd: Simd, messages: &Group, _: Encoding, digests: &mut [u8]) {
+        for (messages, digests) in messages.chunks(LANES).zip(digests.chunks_mut(LANES * H::Digest::BYTES)) {
+            let (mut states, mut blocks) = (H::States::zeroed(), [H::Block::zeroed(); LANES]);
+            for (longs, &long) in states.as_mut().iter_mut().zip(cast_slice(&[self.state()])) {
+                *longs = Longs([long; LANES]);
+            }
+            for offset in (0..).step_by(H::Block::BYTES) {
+                let (_, at) = self.block(messages[0], offset);
+                for (block, &message) in blocks.iter_mut().zip(messages) {
+                    *block = self.block(message, offset).0;
+                }
+                H::compress_lanes(simd, &mut states, &blocks, at);
+                if at.is_last {
+                    break;
+                }
+            }
+            for (lane, digest) in digests.chunks_exact_mut(H::Digest::BYTES).enumerate() {
+                let mut state = [H::State::zeroed()];
+                cast_slice_mut(&mut state).iter_mut().zip(states.as_mut()).for_each(|(long, of)| *long = of.0[lane]);
+                digest.copy_from_slice(bytes_of(&H::digest(state[0])));
+            }
+        }
+    }
+
+    /// In each of these hashes, a parent is the hash of its children.
+    fn merge_group(&self, simd: Simd, pairs: &Group, parents: &mut [u8]) {
+        Self::new(H::START).hash_group(simd, pairs, Encoding::Canonical, parents);
+    }
+}
+
+/// Long `index` of each block.
+#[inline(always)]
+fn column(blocks: &[impl Words; LANES], index: usize) -> Longs {
+    Longs(from_fn(|lane| blocks[lane].long(index)))
+}
+
+impl<const RATE: usize, const DIGEST: usize, const SUFFIX: u8> Wide for Keccak<RATE, DIGEST, SUFFIX> {
+    type States = [Longs; 25];
+
+    fn compress_lanes(simd: Simd, states: &mut [Longs; 25], blocks: &[[u32; RATE]; LANES], _: Position) {
+        for i in 0..RATE / 2 {
+            states[i] = Longs(from_fn(|lane| states[i].0[lane] ^ blocks[lane].long(i)));
+        }
+        simd.run(KeccakF(states));
+    }
+}
+
+impl Wide for OverwriteSponge {
+    type States = [Longs; 25];
+
+    fn compress_lanes(simd: Simd, states: &mut [Longs; 25], blocks: &[[u32; 34]; LANES], at: Position) {
+        let filled = (at.remaining as usize).div_ceil(8).min(17);
+        for i in 0..filled {
+            states[i] = column(blocks, i);
+        }
+        if filled > 0 {
+            simd.run(KeccakF(states));
+        }
+    }
+}
+
+struct KeccakF<'a>(&'a mut [Longs; 25]);
+
+impl Job for KeccakF<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        for iota in IOTA {
+            for lane in 0..LANES {
+                let mut state = from_fn(|i| self.0[i].0[lane]);
+                round(&mut state, iota);
+                for i in 0..25 {
+                    self.0[i].0[lane] = state[i];
+                }
+            }
+        }
+    }
+}
+
+impl<const WORDS: usize> Wide for Blake2b<WORDS> {
+    type States = [Longs; 8];
+
+    fn compress_lanes(simd: Simd, states: &mut [Longs; 8], blocks: &[[u32; 32]; LANES], at: Position) {
+        simd.run(Blake2bF { states, block: &from_fn(|i| column(blocks, i)), at });
+    }
+}
+
+struct Blake2bF<'a> {
+    states: &'a mut [Longs; 8],
+    block: &'a [Longs; 16],
+    at: Position,
+}
+
+impl Job for Blake2bF<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let (mut states, block) = (*self.states, *self.block);
+        for lane in 0..LANES {
+            let mut state = from_fn(|i| states[i].0[lane]);
+            Blake2b::<16>::compress(&mut state, Words::from_longs(|i| block[i].0[lane]), self.at);
+            for i in 0..8 {
+                states[i].0[lane] = state[i];
+            }
+        }
+        *self.states = states;
+    }
+}

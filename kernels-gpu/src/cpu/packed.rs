@@ -1,0 +1,252 @@
+//! Vectors of field elements, with the Montgomery words and the formulas of [`crate::field`].
+
+use core::marker::PhantomData;
+use core::ops::{Add, Mul, Sub};
+
+use bytemuck::{Pod, Zeroable, cast};
+
+use super::vector::Vector;
+use crate::field::goldilocks::P as GOLDILOCKS;
+use crate::field::monty31::Monty31;
+use crate::field::{Arithmetic, Dyadic, Field, Goldilocks};
+
+/// The arithmetic of a field on vectors of its words. Those are below p, unless a function says otherwise.
+pub trait Packable: Field {
+    fn splat<V: Vector>(word: u64) -> V;
+    fn add_vectors<V: Vector>(a: V, b: V) -> V;
+    fn sub_vectors<V: Vector>(a: V, b: V) -> V;
+    /// The Montgomery product. `a` may be any word.
+    fn mul_vectors<V: Vector>(a: V, b: V) -> V;
+    /// `x >> k` and `(x mod 2^k) (p - 1) / 2^k`, whose difference is `x / 2^k`.
+    fn split<V: Vector>(x: V, k: u32) -> (V, V);
+    /// `(a + b)^DEGREE`, for a degree of 3 or 7.
+    fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V;
+}
+
+/// As many elements as fill a vector.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Packed<F, V>(V, PhantomData<F>);
+
+impl<F: Packable, V: Vector> Packed<F, V> {
+    /// How many that is.
+    pub const LANES: usize = size_of::<V>() / size_of::<F>();
+
+    #[inline(always)]
+    fn new(words: V) -> Self {
+        Self(words, PhantomData)
+    }
+
+    /// This Montgomery word in every lane.
+    #[inline(always)]
+    pub fn of_word(word: u64) -> Self {
+        Self::new(F::splat(word))
+    }
+
+    #[inline(always)]
+    pub fn splat(element: F) -> Self {
+        Self::of_word(if size_of::<F>() == 4 { cast::<F, u32>(element).into() } else { cast(element) })
+    }
+
+    /// `self * n`, for `n` from 1 to 4.
+    #[inline(always)]
+    fn times(self, n: u32) -> Self {
+        match n {
+            1 => self,
+            2 => self + self,
+            3 => self + self + self,
+            _ => (self + self) + (self + self),
+        }
+    }
+
+    #[inline(always)]
+    fn over_two_to_the(self, k: u32) -> Self {
+        let (high, low) = F::split(self.0, k);
+        Self::new(high) - Self::new(low)
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident::$method:ident = $function:ident),*) => {$(
+        impl<F: Packable, V: Vector> $trait for Packed<F, V> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self::new(F::$function(self.0, other.0))
+            }
+        }
+    )*};
+}
+operators!(Add::add = add_vectors, Sub::sub = sub_vectors, Mul::mul = mul_vectors);
+
+impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
+    type Sum = Self;
+
+    #[inline(always)]
+    fn widen(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn reduce(sum: Self) -> Self {
+        sum
+    }
+
+    /// Backwards, because the first element is the last to be ready: it comes from the S-box.
+    #[inline(always)]
+    fn total(elements: &[Self]) -> Self {
+        let mut sum = elements[elements.len() - 1];
+        for i in (0..elements.len() - 1).rev() {
+            sum = sum + elements[i];
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn scale_onto(self, factor: Dyadic, sum: Self) -> Self {
+        match factor {
+            Dyadic::Times(n) if n < 0 => sum - self.times(n.unsigned_abs()),
+            Dyadic::Times(n) => sum + self.times(n.unsigned_abs()),
+            Dyadic::Over(k) => sum + self.over_two_to_the(k),
+            Dyadic::MinusOver(k) => sum - self.over_two_to_the(k),
+        }
+    }
+
+    /// Spelled out, because the compiler would keep the loop and look each factor up.
+    #[inline(always)]
+    fn scale_all_onto<const N: usize>(elements: &mut [Self; N], factors: &[Dyadic; N], sum: Self) {
+        const { assert!(N <= 24) };
+        macro_rules! each {
+            ($($i:literal)*) => {$(
+                if const { $i < N } {
+                    elements[$i % N] = elements[$i % N].scale_onto(factors[$i % N], sum);
+                }
+            )*};
+        }
+        each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+    }
+
+    #[inline(always)]
+    fn sbox<const DEGREE: u32>(sum: Self, constant: Self) -> Self {
+        Self::new(F::power_of_sum::<V, DEGREE>(sum.0, constant.0))
+    }
+}
+
+/// A product takes a whole long, so the even words and the odd ones are multiplied apart.
+impl<const P: u32> Packable for Monty31<P> {
+    #[inline(always)]
+    fn splat<V: Vector>(word: u64) -> V {
+        V::splat32(word as u32)
+    }
+
+    #[inline(always)]
+    fn add_vectors<V: Vector>(a: V, b: V) -> V {
+        let sum = a.add32(b);
+        sum.min32(sum.sub32(V::splat32(P)))
+    }
+
+    #[inline(always)]
+    fn sub_vectors<V: Vector>(a: V, b: V) -> V {
+        from_signed::<V, P>(a.sub32(b))
+    }
+
+    #[inline(always)]
+    fn mul_vectors<V: Vector>(a: V, b: V) -> V {
+        let (even, odd) = (unsigned_product::<V, P>(a, b), unsigned_product::<V, P>(a.shr64(32), b.shr64(32)));
+        from_signed::<V, P>(even.shr64(32).or(odd))
+    }
+
+    #[inline(always)]
+    fn split<V: Vector>(x: V, k: u32) -> (V, V) {
+        (x.shr32(k), x.and(V::splat32((1 << k) - 1)).mul32(V::splat32((P - 1) >> k)))
+    }
+
+    #[inline(always)]
+    fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
+        let x = a.add32(b.sub32(V::splat32(P)));
+        let (even, odd) = (signed_power::<V, P, DEGREE>(x), signed_power::<V, P, DEGREE>(x.shr64(32)));
+        from_signed::<V, P>(even.shr64(32).or(odd))
+    }
+}
+
+/// `x mod p`, for `x` in `-p..p`.
+#[inline(always)]
+fn from_signed<V: Vector, const P: u32>(x: V) -> V {
+    x.min32(x.add32(V::splat32(P)))
+}
+
+/// `a b / 2^32`, in `-p..p`, from the low word of each long to the high one. The low one becomes zero.
+#[inline(always)]
+fn unsigned_product<V: Vector, const P: u32>(a: V, b: V) -> V {
+    let wide = a.unsigned_product(b);
+    wide.sub64(wide.unsigned_product(V::splat32(2u32.wrapping_sub(P))).unsigned_product(V::splat32(P)))
+}
+
+/// The same for factors in `-p..p`, so that products chain with no correction between.
+#[inline(always)]
+fn signed_product<V: Vector, const P: u32>(a: V, b: V) -> V {
+    let wide = a.signed_product(b);
+    wide.sub64(wide.unsigned_product(V::splat32(2u32.wrapping_sub(P))).signed_product(V::splat32(P)))
+}
+
+/// `x^DEGREE`, likewise.
+#[inline(always)]
+fn signed_power<V: Vector, const P: u32, const DEGREE: u32>(x: V) -> V {
+    let square = signed_product::<V, P>(x, x).shr64(32);
+    let cube = signed_product::<V, P>(square, x);
+    if DEGREE == 3 {
+        return cube;
+    }
+    signed_product::<V, P>(signed_product::<V, P>(square, square).shr64(32), cube.shr64(32))
+}
+
+impl Packable for Goldilocks {
+    #[inline(always)]
+    fn splat<V: Vector>(word: u64) -> V {
+        V::splat64(word)
+    }
+
+    #[inline(always)]
+    fn add_vectors<V: Vector>(a: V, b: V) -> V {
+        Self::sub_vectors(a, V::splat64(GOLDILOCKS).sub64(b))
+    }
+
+    /// Here `b` may also be p.
+    #[inline(always)]
+    fn sub_vectors<V: Vector>(a: V, b: V) -> V {
+        let sign = V::splat64(1 << 63);
+        let borrows = b.xor(sign).greater64(a.xor(sign));
+        a.sub64(b).add64(borrows.and(V::splat64(GOLDILOCKS)))
+    }
+
+    /// Each word of the product has a long to itself, which holds its carry.
+    #[inline(always)]
+    fn mul_vectors<V: Vector>(a: V, b: V) -> V {
+        let (a1, b1, half) = (a.shr64(32), b.shr64(32), V::splat64(0xffff_ffff));
+        let low = a.unsigned_product(b);
+        let first = a.unsigned_product(b1).add64(low.shr64(32));
+        let second = a1.unsigned_product(b).add64(first.and(half));
+        let high = a1.unsigned_product(b1).add64(first.shr64(32)).add64(second.shr64(32));
+        let w1 = second.and(half);
+        let sum = low.and(half).add64(w1);
+        let e = sum.shr64(32);
+        let (plus, minus) = (high.add64(w1).add64(e), sum.add64(e).and(half));
+        let is_negative = minus.greater64(plus.shr64(32));
+        plus.sub64(minus.shl64(32)).sub64(is_negative.shr64(32))
+    }
+
+    #[inline(always)]
+    fn split<V: Vector>(x: V, k: u32) -> (V, V) {
+        // (p - 1) / 2^k = 2^(64 - k) - 2^(32 - k)
+        let top = x.shl64(64 - k);
+        (x.shr64(k), top.sub64(top.shr64(32)))
+    }
+
+    #[inline(always)]
+    fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
+        let x = Packed::<Self, V>::new(a) + Packed::new(b);
+        let square = x * x;
+        if DEGREE == 3 { square * x } else { (square * square) * (square * x) }.0
+    }
+}

@@ -1,0 +1,131 @@
+//! Every vector unit of this CPU against the plain code.
+
+use std::vec::Vec;
+use std::{format, vec};
+
+use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
+
+use super::abreast::{Abreast, GROUP_LEN};
+use super::packed::{Packable, Packed};
+use super::vector::{Job, Simd, Vector};
+use crate::field::{Arithmetic, BabyBear, Goldilocks, KoalaBear, PROBE_FACTORS};
+use crate::hash::blake2b::{self, Blake2b};
+use crate::hash::blake3::{Blake3, KEYED_HASH};
+use crate::hash::blocks::Midstate;
+use crate::hash::keccak::{Keccak256, OverwriteSponge, Sha3};
+use crate::hash::{ByteHash, Hash, poseidon2};
+use crate::message::{Encoded, Encoding};
+use crate::word::Words;
+
+/// On both sides of each vector's lanes.
+const COUNTS: [usize; 8] = [1, 3, 4, 5, 8, 9, GROUP_LEN - 1, GROUP_LEN];
+
+/// Seeded bytes: for a field hash, canonical elements unless `encoding` allows any word.
+fn random<H: Hash>(len: usize, encoding: Encoding) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    blake3::Hasher::new().update(&len.to_le_bytes()).finalize_xof().fill(&mut bytes);
+    if let Some(field) = H::FIELD.filter(|_| encoding == Encoding::Canonical) {
+        bytes.chunks_mut(field.element_bytes()).for_each(|word| word[word.len() - 1] &= 0x3f);
+    }
+    bytes
+}
+
+fn assert_groups_match<H: Abreast>(hash: H, lens: impl IntoIterator<Item = usize> + Clone, encoding: Encoding) {
+    let size = H::Digest::BYTES;
+    for (simd, count) in Simd::available().flat_map(|simd| COUNTS.map(|count| (simd, count))) {
+        let (mut digests, case) = (vec![0; count * size], format!("{}, {simd:?}, {count}", std::any::type_name::<H>()));
+        for len in lens.clone() {
+            let data = random::<H>(count * len, encoding);
+            let messages: Vec<_> = (0..count).map(|i| &data[i * len..][..len]).collect();
+            hash.hash_group(simd, &messages, encoding, &mut digests);
+            for (message, digest) in messages.iter().zip(digests.chunks(size)) {
+                assert_eq!(digest, bytes_of(&hash.hash(&Encoded(message, encoding))), "{case} of {len} bytes");
+            }
+        }
+        let children = random::<H>(2 * count * size, Encoding::Canonical);
+        let pairs: Vec<_> = children.chunks(2 * size).collect();
+        hash.merge_group(simd, &pairs, &mut digests);
+        for (pair, parent) in pairs.iter().zip(digests.chunks(size)) {
+            let [left, right] = pod_read_unaligned(pair);
+            assert_eq!(parent, bytes_of(&hash.merge(left, right)), "{case} merges");
+        }
+    }
+}
+
+/// Lengths round the ends of the first two blocks, with no prefix and with ones that shift those ends.
+fn assert_blocks_match<H: Abreast + ByteHash>(hash: H) {
+    let block = H::Block::BYTES;
+    for prefix_len in [0, 3, block, block + 8] {
+        let (mut hash, lens) = (hash, [0, 1, 8, block - 4, block - 3, block - 1, block, block + 1, 2 * block]);
+        hash.absorb(&vec![7; prefix_len][..], false);
+        assert_groups_match(hash, lens, Encoding::Canonical);
+    }
+}
+
+#[test]
+fn groups_of_keccak_and_blake2b_match() {
+    assert_blocks_match(Midstate::<Keccak256>::standard());
+    assert_blocks_match(Midstate::<Sha3<36, 7>>::standard());
+    assert_blocks_match(Midstate::<Sha3<18, 16>>::standard());
+    assert_blocks_match(Midstate::<OverwriteSponge>::standard());
+    assert_blocks_match(Midstate::<Blake2b<8>>::standard());
+    assert_blocks_match(blake2b::with_parameters(20, b"key"));
+}
+
+#[test]
+fn groups_of_blake3_match() {
+    for hash in [Blake3::standard(), Blake3::new([7; 8], KEYED_HASH)] {
+        assert_groups_match(hash, [0, 1, 63, 64, 65, 128, 1023, 1024], Encoding::Canonical);
+    }
+}
+
+#[test]
+fn groups_of_poseidon2_match() {
+    let lens = [0, 8, 24, 32, 40, 56, 64, 72, 128];
+    for encoding in [Encoding::Canonical, Encoding::Montgomery, Encoding::Unreduced] {
+        assert_groups_match(poseidon2::BabyBear16::standard(), lens, encoding);
+        assert_groups_match(poseidon2::BabyBear24::standard(), lens, encoding);
+        assert_groups_match(poseidon2::KoalaBear16::standard(), lens, encoding);
+        assert_groups_match(poseidon2::KoalaBear24::standard(), lens, encoding);
+        assert_groups_match(poseidon2::Goldilocks8::standard(), lens, encoding);
+        assert_groups_match(poseidon2::Goldilocks12::standard(), lens, encoding);
+    }
+}
+
+/// Every operation on every pair of these Montgomery words, which random input would not reach.
+struct Carries<F>(Vec<F>);
+
+impl<F: Packable + PartialEq + core::fmt::Debug> Job for Carries<F> {
+    fn run<V: Vector>(self) {
+        for (xs, &y) in self.0.chunks(Packed::<F, V>::LANES).flat_map(|xs| self.0.iter().map(move |y| (xs, y))) {
+            let (mut a, b) = ([Packed::<F, V>::of_word(0)], Packed::splat(y));
+            cast_slice_mut(&mut a)[..xs.len()].copy_from_slice(xs);
+            let check = |packed: Packed<F, V>, plain: &dyn Fn(F) -> F| {
+                let expected: Vec<_> = xs.iter().map(|&x| plain(x)).collect();
+                assert_eq!(cast_slice::<_, F>(&[packed])[..xs.len()], expected, "{xs:?} and {y:?}");
+            };
+            check(a[0] + b, &|x| F::reduce(x.widen() + y.widen()));
+            check(a[0] * b, &|x| x * y);
+            check(Packed::sbox::<3>(a[0], b), &|x| F::sbox::<3>(x.widen(), y));
+            check(Packed::sbox::<7>(a[0], b), &|x| F::sbox::<7>(x.widen(), y));
+            for factor in PROBE_FACTORS {
+                check(a[0].scale_onto(factor, b), &|x| x.scale_onto(factor, y.widen()));
+            }
+        }
+    }
+}
+
+fn assert_carries_match<F: Packable + PartialEq + core::fmt::Debug>() {
+    let p = F::ID.modulus();
+    let edges = [0, 1, 2, (1 << 24) - 1, 1 << 30, 0xffff_ffff, 1 << 32, (1 << 32) + 1, 1 << 48, 1 << 63, p / 2];
+    let words = edges.into_iter().filter(|&word| word < p).flat_map(|word| [word, p - 1 - word]);
+    let elements: Vec<F> = words.map(|word| pod_read_unaligned(&word.to_le_bytes()[..size_of::<F>()])).collect();
+    Simd::available().for_each(|simd| simd.run(Carries(elements.clone())));
+}
+
+#[test]
+fn packed_fields_match_on_rare_carries() {
+    assert_carries_match::<BabyBear>();
+    assert_carries_match::<KoalaBear>();
+    assert_carries_match::<Goldilocks>();
+}

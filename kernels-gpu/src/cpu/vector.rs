@@ -1,0 +1,164 @@
+//! The CPU's vector units, found at run time. All the `unsafe` of the vector code is here.
+
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
+
+use bytemuck::Pod;
+
+/// A vector, seen as words of 32 bits or longs of 64. All arithmetic wraps.
+pub trait Vector: Pod {
+    fn splat32(word: u32) -> Self;
+    fn splat64(long: u64) -> Self;
+
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+
+    fn add32(self, other: Self) -> Self;
+    fn sub32(self, other: Self) -> Self;
+    fn mul32(self, other: Self) -> Self;
+    /// Unsigned.
+    fn min32(self, other: Self) -> Self;
+    fn shl32(self, bits: u32) -> Self;
+    fn shr32(self, bits: u32) -> Self;
+
+    fn add64(self, other: Self) -> Self;
+    fn sub64(self, other: Self) -> Self;
+    fn shl64(self, bits: u32) -> Self;
+    fn shr64(self, bits: u32) -> Self;
+    /// Ones where `self` is the greater as a signed long, and otherwise zeros.
+    fn greater64(self, other: Self) -> Self;
+
+    /// The whole product of the low words of each long.
+    fn unsigned_product(self, other: Self) -> Self;
+    /// The same of signed words.
+    fn signed_product(self, other: Self) -> Self;
+
+    /// The words of `self` and `other` in turn.
+    fn interleave(self, other: Self) -> [Self; 2];
+}
+
+/// Work that can run on vectors of any width.
+pub trait Job {
+    /// Only what is inlined here is compiled for the vector unit, so mark all of it `#[inline(always)]`.
+    fn run<V: Vector>(self);
+}
+
+/// A vector unit that this CPU has.
+#[derive(Clone, Copy, Debug)]
+pub struct Simd {
+    has_avx512: bool,
+}
+
+impl Simd {
+    /// The widest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let (has_avx512, has_avx2) = cfg_select! {
+            target_arch = "x86_64" => (std::is_x86_feature_detected!("avx512f"), std::is_x86_feature_detected!("avx2")),
+            _ => (false, false),
+        };
+        [has_avx512.then_some(Self { has_avx512 }), has_avx2.then_some(Self { has_avx512: false })]
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn run(self, job: impl Job) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: only `available` makes a `Simd`, and it found the feature.
+        unsafe {
+            if self.has_avx512 { x86::on_avx512(job) } else { x86::on_avx2(job) }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use core::arch::x86_64::*;
+
+    use bytemuck::{Pod, Zeroable};
+
+    use super::{Job, Vector};
+
+    #[target_feature(enable = "avx2")]
+    pub fn on_avx2(job: impl Job) {
+        job.run::<Avx2>();
+    }
+
+    #[target_feature(enable = "avx512f")]
+    pub fn on_avx512(job: impl Job) {
+        job.run::<Avx512>();
+    }
+
+    /// Defines a private type, which other code meets only as the `V` of a job that one of the two
+    /// functions above runs. So wherever its methods are called, the CPU has their instructions.
+    macro_rules! vector {
+        ($name:ident($register:ty): $($method:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {
+            #[derive(Clone, Copy)]
+            #[repr(transparent)]
+            struct $name($register);
+
+            // SAFETY: a register has no padding, and any bits are valid.
+            unsafe impl Zeroable for $name {}
+            // SAFETY: as above.
+            unsafe impl Pod for $name {}
+
+            impl Vector for $name {$(
+                #[inline(always)]
+                fn $method($($argument: $type),*) -> $result {
+                    // SAFETY: see the macro's documentation.
+                    unsafe { $body }
+                }
+            )*}
+        };
+    }
+
+    vector! { Avx2(__m256i):
+        splat32(word: u32) -> Self = Self(_mm256_set1_epi32(word as i32));
+        splat64(long: u64) -> Self = Self(_mm256_set1_epi64x(long as i64));
+        and(self: Self, b: Self) -> Self = Self(_mm256_and_si256(self.0, b.0));
+        or(self: Self, b: Self) -> Self = Self(_mm256_or_si256(self.0, b.0));
+        xor(self: Self, b: Self) -> Self = Self(_mm256_xor_si256(self.0, b.0));
+        add32(self: Self, b: Self) -> Self = Self(_mm256_add_epi32(self.0, b.0));
+        sub32(self: Self, b: Self) -> Self = Self(_mm256_sub_epi32(self.0, b.0));
+        mul32(self: Self, b: Self) -> Self = Self(_mm256_mullo_epi32(self.0, b.0));
+        min32(self: Self, b: Self) -> Self = Self(_mm256_min_epu32(self.0, b.0));
+        shl32(self: Self, bits: u32) -> Self = Self(_mm256_sllv_epi32(self.0, Self::splat32(bits).0));
+        shr32(self: Self, bits: u32) -> Self = Self(_mm256_srlv_epi32(self.0, Self::splat32(bits).0));
+        add64(self: Self, b: Self) -> Self = Self(_mm256_add_epi64(self.0, b.0));
+        sub64(self: Self, b: Self) -> Self = Self(_mm256_sub_epi64(self.0, b.0));
+        shl64(self: Self, bits: u32) -> Self = Self(_mm256_sllv_epi64(self.0, Self::splat64(bits.into()).0));
+        shr64(self: Self, bits: u32) -> Self = Self(_mm256_srlv_epi64(self.0, Self::splat64(bits.into()).0));
+        greater64(self: Self, b: Self) -> Self = Self(_mm256_cmpgt_epi64(self.0, b.0));
+        unsigned_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epu32(self.0, b.0));
+        signed_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epi32(self.0, b.0));
+        interleave(self: Self, b: Self) -> [Self; 2] = {
+            let (low, high) = (_mm256_unpacklo_epi32(self.0, b.0), _mm256_unpackhi_epi32(self.0, b.0));
+            [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
+        };
+    }
+
+    vector! { Avx512(__m512i):
+        splat32(word: u32) -> Self = Self(_mm512_set1_epi32(word as i32));
+        splat64(long: u64) -> Self = Self(_mm512_set1_epi64(long as i64));
+        and(self: Self, b: Self) -> Self = Self(_mm512_and_si512(self.0, b.0));
+        or(self: Self, b: Self) -> Self = Self(_mm512_or_si512(self.0, b.0));
+        xor(self: Self, b: Self) -> Self = Self(_mm512_xor_si512(self.0, b.0));
+        add32(self: Self, b: Self) -> Self = Self(_mm512_add_epi32(self.0, b.0));
+        sub32(self: Self, b: Self) -> Self = Self(_mm512_sub_epi32(self.0, b.0));
+        mul32(self: Self, b: Self) -> Self = Self(_mm512_mullo_epi32(self.0, b.0));
+        min32(self: Self, b: Self) -> Self = Self(_mm512_min_epu32(self.0, b.0));
+        shl32(self: Self, bits: u32) -> Self = Self(_mm512_sllv_epi32(self.0, Self::splat32(bits).0));
+        shr32(self: Self, bits: u32) -> Self = Self(_mm512_srlv_epi32(self.0, Self::splat32(bits).0));
+        add64(self: Self, b: Self) -> Self = Self(_mm512_add_epi64(self.0, b.0));
+        sub64(self: Self, b: Self) -> Self = Self(_mm512_sub_epi64(self.0, b.0));
+        shl64(self: Self, bits: u32) -> Self = Self(_mm512_sllv_epi64(self.0, Self::splat64(bits.into()).0));
+        shr64(self: Self, bits: u32) -> Self = Self(_mm512_srlv_epi64(self.0, Self::splat64(bits.into()).0));
+        greater64(self: Self, b: Self) -> Self = Self(_mm512_maskz_set1_epi64(_mm512_cmpgt_epi64_mask(self.0, b.0), -1));
+        unsigned_product(self: Self, b: Self) -> Self = Self(_mm512_mul_epu32(self.0, b.0));
+        signed_product(self: Self, b: Self) -> Self = Self(_mm512_mul_epi32(self.0, b.0));
+        interleave(self: Self, b: Self) -> [Self; 2] = {
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+            [Self(_mm512_permutex2var_epi32(self.0, low, b.0)), Self(_mm512_permutex2var_epi32(self.0, high, b.0))]
+        };
+    }
+}
