@@ -18,6 +18,8 @@ use crate::{Encoding, Error, Hash, Result};
 const TASK_NS: f64 = 40_000.0;
 /// Tasks for each thread in a large job, so that all finish at about the same time.
 const TASKS_PER_THREAD: usize = 16;
+/// A thread may have to copy a group of messages together, so long ones come in smaller groups.
+pub(super) const MAX_GROUP_BYTES: usize = 1 << 20;
 /// Input from which one BLAKE3 subtree is worth several threads.
 const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
 
@@ -45,9 +47,17 @@ fn prefer_huge_pages(bytes: &mut [u8]) {
 #[cfg(not(target_os = "linux"))]
 fn prefer_huge_pages(_: &mut [u8]) {}
 
-/// How many merges, or blocks of 64 bytes, make a task.
+/// How many merges, or blocks of 64 bytes, make a task: whole groups.
 pub(super) fn merges_per_task(hash: &Hash) -> usize {
-    ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1)
+    ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1).next_multiple_of(hash.routines().group_len)
+}
+
+/// The messages of each task. Long ones come in whole groups too, while that leaves every thread some.
+fn tasks(hash: &Hash, messages: &Joined) -> Vec<Range<usize>> {
+    let (merges, count) = (merges_per_task(hash), messages.count());
+    let group_len = hash.routines().group_len.min(count.div_ceil(rayon::current_num_threads()));
+    let group_bytes = messages.packed_len(0..group_len).clamp(1, MAX_GROUP_BYTES);
+    messages.ranges((64 * merges).next_multiple_of(group_bytes), merges)
 }
 
 impl Backend for Cpu {
@@ -82,9 +92,8 @@ impl Backend for Cpu {
     }
 
     fn hash(&mut self, instance: Instance, messages: &Joined, to: Target) -> Result<()> {
-        let per_task = merges_per_task(instance.hash);
         let mut rest = &mut bytes_mut(to.memory)?[to.start..];
-        let tasks: Vec<_> = (messages.ranges(64 * per_task, per_task).into_iter())
+        let tasks: Vec<_> = (tasks(instance.hash, messages).into_iter())
             .map(|range| {
                 let len = rest.len().min(range.len() * to.stride);
                 (range, rest.split_off_mut(..len).unwrap_or_default())
@@ -142,18 +151,12 @@ impl Backend for Cpu {
 
 fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &mut [u8], stride: usize) -> Result<()> {
     let mut hash_each = |data: &[u8], range_of: &dyn Fn(usize) -> Range<usize>| {
-        for (index, digest) in range.clone().zip(out.chunks_mut(stride)) {
-            let message = &data[range_of(index)];
-            if messages.encoding == Encoding::Canonical {
-                instance.hash.check_elements(message, messages.first + index)?;
-            }
-            (instance.hash.routines().hash)(
-                instance.value,
-                message,
-                messages.encoding.id(),
-                &mut digest[..instance.digest_len],
-            );
+        let slices: Vec<_> = range.clone().map(|index| &data[range_of(index)]).collect();
+        if messages.encoding == Encoding::Canonical && instance.hash.field().is_some() {
+            let mut numbered = slices.iter().zip(messages.first + range.start..);
+            numbered.try_for_each(|(message, index)| instance.hash.check_elements(message, index))?;
         }
+        hash_slices(instance, &slices, messages.encoding, out, stride);
         Ok(())
     };
     match messages
@@ -166,6 +169,25 @@ fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &
             let len = rows.len() / range.len();
             hash_each(rows, &|index| (index - range.start) * len..(index - range.start + 1) * len)
         }),
+    }
+}
+
+/// Writes the digests `stride` bytes apart. Neighbours of one length are hashed together.
+fn hash_slices(instance: Instance, messages: &[&[u8]], encoding: Encoding, out: &mut [u8], stride: usize) {
+    let (routines, len) = (instance.hash.routines(), instance.digest_len);
+    let hash_into = |mut digests: &mut [u8]| {
+        for run in messages.chunk_by(|a, b| a.len() == b.len()) {
+            let digests = digests.split_off_mut(..run.len() * routines.digest_bytes).unwrap_or_default();
+            (routines.hash_many)(instance.value, run, encoding.id(), digests);
+        }
+    };
+    if (stride, len) == (routines.digest_bytes, routines.digest_bytes) {
+        return hash_into(out);
+    }
+    let mut whole = vec![0; messages.len() * routines.digest_bytes];
+    hash_into(&mut whole);
+    for (slot, digest) in out.chunks_mut(stride).zip(whole.chunks(routines.digest_bytes)) {
+        slot[..len].copy_from_slice(&digest[..len]);
     }
 }
 
