@@ -13,8 +13,8 @@ const FEWEST: usize = 3;
 
 /// A hash that can take a group of one to [`GROUP_LEN`] messages at once.
 pub trait Abreast: Hash {
-    /// For all that is not a group, and for a CPU with no vector unit that we know.
-    const ONE_BY_ONE: Routines;
+    /// The rest of its routines, and the `hash_many` and `merge` for where vectors do not pay or do not exist.
+    const BASE: Routines;
 
     /// Whether [`Self::hash_group`] takes messages of this length.
     fn takes(&self, _len_bytes: usize) -> bool {
@@ -28,7 +28,7 @@ pub trait Abreast: Hash {
 
 /// The routines of a hash that takes groups.
 pub const fn abreast<H: Abreast>() -> Routines {
-    Routines { group_len: GROUP_LEN, hash_many: hash_many::<H>, merge: merge::<H>, ..H::ONE_BY_ONE }
+    Routines { group_len: GROUP_LEN, hash_many: hash_many::<H>, merge: merge::<H>, ..H::BASE }
 }
 
 /// The vector unit for a group of `count` messages, if one pays.
@@ -41,7 +41,7 @@ fn hash_many<H: Abreast>(words: &[u64], messages: &Group, encoding: Encoding, di
     for (group, digests) in messages.chunks(GROUP_LEN).zip(digests.chunks_mut(GROUP_LEN * H::Digest::BYTES)) {
         match simd_for(group.len()).filter(|_| hash.takes(group[0].len())) {
             Some(simd) => hash.hash_group(simd, group, encoding, digests),
-            None => (H::ONE_BY_ONE.hash_many)(words, group, encoding, digests),
+            None => (H::BASE.hash_many)(words, group, encoding, digests),
         }
     }
 }
@@ -50,7 +50,7 @@ fn merge<H: Abreast>(words: &[u64], children: &[u8], parents: &mut [u8]) {
     let size = H::Digest::BYTES;
     for (children, parents) in children.chunks(GROUP_LEN * 2 * size).zip(parents.chunks_mut(GROUP_LEN * size)) {
         let Some(simd) = simd_for(parents.len() / size) else {
-            (H::ONE_BY_ONE.merge)(words, children, parents);
+            (H::BASE.merge)(words, children, parents);
             continue;
         };
         let mut pairs = [&[][..]; GROUP_LEN];

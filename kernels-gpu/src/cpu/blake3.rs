@@ -37,7 +37,7 @@ fn hash(words: &[u64], message: &[u8], encoding: Encoding, digest: &mut [u8]) {
 }
 
 impl Abreast for Blake3 {
-    const ONE_BY_ONE: Routines = Routines {
+    const BASE: Routines = Routines {
         hash,
         hash_many: |words, messages, encoding, digests| {
             for (message, digest) in messages.iter().zip(digests.chunks_exact_mut(32)) {

@@ -31,7 +31,7 @@ pub trait Wide: BlockHash {
 }
 
 impl<H: Wide> Abreast for Midstate<H> {
-    const ONE_BY_ONE: Routines = bytes::<Self>();
+    const BASE: Routines = bytes::<Self>();
 
     fn hash_group(&self, simd: Simd, messages: &Group, _: Encoding, digests: &mut [u8]) {
         for (messages, digests) in messages.chunks(LANES).zip(digests.chunks_mut(LANES * H::Digest::BYTES)) {

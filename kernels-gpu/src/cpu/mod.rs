@@ -146,29 +146,29 @@ pub const fn field<H: FieldHash>() -> Routines {
     let permutation = FieldRoutines {
         width: size_of::<H::State>() / size_of::<H::Field>(),
         constant_count: size_of::<H>() / size_of::<H::Field>(),
-        permute: |words, lanes| {
-            let mut state = H::State::zeroed();
-            for (x, &lane) in state.as_mut().iter_mut().zip(&*lanes) {
-                *x = H::Field::decode(lane, Encoding::Canonical);
-            }
-            value::<H>(words).permute(&mut state);
-            for (lane, x) in lanes.iter_mut().zip(state.as_ref()) {
-                *lane = x.canonical();
-            }
-        },
+        permute: permute::<H>,
         permute_many: permute_many::<H>,
     };
     Routines { permutation: Some(permutation), ..plain::<H>() }
 }
 
+#[inline(never)]
+fn permute<H: FieldHash>(words: &[u64], lanes: &mut [u64]) {
+    let mut state = H::State::zeroed();
+    for (x, &lane) in state.as_mut().iter_mut().zip(&*lanes) {
+        *x = H::Field::decode(lane, Encoding::Canonical);
+    }
+    value::<H>(words).permute(&mut state);
+    for (lane, x) in lanes.iter_mut().zip(state.as_ref()) {
+        *lane = x.canonical();
+    }
+}
+
 fn permute_many<H: FieldHash>(words: &[u64], states: &Group, lane: usize, outputs: &mut [u8]) {
     let size = size_of::<H::Field>();
-    for (bytes, output) in states.iter().zip(outputs.chunks_exact_mut(size)) {
-        let mut state = H::State::zeroed();
-        for (x, word) in state.as_mut().iter_mut().zip(bytes.chunks_exact(size)) {
-            *x = H::Field::read(&word.read::<[u32; 2]>(0), 0, Encoding::Canonical);
-        }
-        value::<H>(words).permute(&mut state);
-        output.copy_from_slice(&state.as_ref()[lane].canonical().to_le_bytes()[..size]);
+    for (state, output) in states.iter().zip(outputs.chunks_exact_mut(size)) {
+        let mut lanes: Vec<_> = state.chunks_exact(size).map(|word| word.read::<[u32; 2]>(0).long(0)).collect();
+        permute::<H>(words, &mut lanes);
+        output.copy_from_slice(&lanes[lane].to_le_bytes()[..size]);
     }
 }

@@ -14,7 +14,7 @@ use crate::message::Encoding;
 use crate::word::Words;
 
 impl<H: Poseidon2<Field: Packable>> Abreast for H {
-    const ONE_BY_ONE: Routines = {
+    const BASE: Routines = {
         let mut routines = field::<H>();
         if let Some(FieldRoutines { permute_many, .. }) = &mut routines.permutation {
             *permute_many = permute_abreast::<H>;
