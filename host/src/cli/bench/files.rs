@@ -9,7 +9,8 @@ use hashgrove::{Device, Digest, Messages};
 use rayon::prelude::*;
 
 use super::case::{Case, Op};
-use super::input::{fill, require_memory};
+use super::input::fill;
+use super::machine::require_memory;
 use super::timing::{Clock, Timing, time};
 use crate::global::Global;
 

@@ -1,8 +1,10 @@
 //! Random input, made quickly.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hashgrove::Field;
 use rayon::prelude::*;
+
+use super::machine::require_memory;
 
 const PIECE: usize = 1 << 20;
 
@@ -31,23 +33,6 @@ impl Pool {
         }
         Ok(&self.bytes[..len])
     }
-}
-
-/// Refuses, where Linux tells, what would have the process killed for want of memory.
-pub fn require_memory(len: usize) -> Result<()> {
-    let available = proc_entry("/proc/meminfo", "MemAvailable");
-    if let Some(kib) = available.and_then(|text| text.strip_suffix(" kB")?.parse::<usize>().ok()) {
-        let free = kib * 1024;
-        ensure!(len <= free, "{len} bytes of host memory are needed and {free} are free; lower --log-size");
-    }
-    Ok(())
-}
-
-/// The value on the first `KEY: VALUE` line of a file under `/proc`.
-pub fn proc_entry(path: &str, key: &str) -> Option<String> {
-    let text = std::fs::read_to_string(path).ok()?;
-    let (_, value) = text.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| name.trim() == key)?;
-    Some(value.trim().into())
 }
 
 /// Fills `bytes` with BLAKE3's extended output for `seed`, on all threads.

@@ -2,10 +2,12 @@
 
 mod case;
 mod ceiling;
+mod choice;
 mod compare;
 mod files;
 mod hashing;
 mod input;
+mod machine;
 mod measure;
 mod peers;
 mod plot;
@@ -21,7 +23,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use hashgrove::{Device, Hash};
 
-use self::case::{Case, Op, Sizes, Suite};
+use self::case::{Case, Op};
+use self::choice::{Choice, Sizes, Suite};
 use self::measure::Bench;
 use self::results::Results;
 use crate::global::{Backend, Global, Unit, complain};
@@ -112,7 +115,7 @@ impl Args {
                 false => hashes.push(name.parse()?),
             }
         }
-        let choice = case::Choice { ops: &self.op, hashes: &hashes, log_sizes: &self.log_size };
+        let choice = Choice { ops: &self.op, hashes: &hashes, log_sizes: &self.log_size };
         let (cases, skipped) = match (self.suite, old) {
             (Some(suite), _) => choice.among(suite.cases()),
             (None, Some(old)) if choice.is_empty() => choice.among(old.cases()),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Op};
 use super::ceiling;
-use super::input::proc_entry;
+use super::machine::Processor;
 use super::peers::Outcome;
 use super::timing::Timing;
 
@@ -39,40 +39,6 @@ pub struct Card {
     pub clock_khz: u32,
     pub driver_version: (u32, u32),
     pub ptx_fingerprint: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Processor {
-    pub name: String,
-    pub threads: usize,
-    /// The widest vectors that the CPU has, which hashgrove finds when it runs.
-    #[serde(default)]
-    pub vectors: String,
-    /// The widest that the build assumed, which are all that Plonky3's crates use.
-    #[serde(default)]
-    pub compiled_vectors: String,
-}
-
-impl Processor {
-    fn this() -> Self {
-        let (vectors, compiled_vectors) = cfg_select! {
-            target_arch = "x86_64" => {{
-                let widest = |avx512, avx2| if avx512 { "AVX-512" } else if avx2 { "AVX2" } else { "SSE2" };
-                (
-                    widest(is_x86_feature_detected!("avx512f"), is_x86_feature_detected!("avx2")),
-                    widest(cfg!(target_feature = "avx512f"), cfg!(target_feature = "avx2")),
-                )
-            }}
-            target_feature = "neon" => { ("NEON", "NEON") }
-            _ => { ("none", "none") }
-        };
-        Self {
-            name: proc_entry("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.into()),
-            threads: rayon::current_num_threads(),
-            vectors: vectors.into(),
-            compiled_vectors: compiled_vectors.into(),
-        }
-    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use hashgrove::{Device, Digest, Search, Target, Template};
 use rayon::prelude::*;
 
 use super::case::{Case, Op};
-use super::input::{require_memory, sample};
+use super::input::sample;
+use super::machine::require_memory;
 use super::timing::{Clock, Timing, time, time_on_cpu};
 
 /// The last height with a table of 2^26 elements.

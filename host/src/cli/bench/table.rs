@@ -3,7 +3,8 @@
 use comfy_table::{CellAlignment, presets};
 
 use super::compare::crossover;
-use super::results::{Change, Processor, Results, Row};
+use super::machine::Processor;
+use super::results::{Change, Results, Row};
 
 /// A heading, and the cell of an item. A column with no cells is left out.
 type Column<T> = (&'static str, fn(&T) -> Option<String>);
