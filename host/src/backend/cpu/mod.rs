@@ -1,0 +1,112 @@
+//! The CPU back end, on every core of rayon's pool.
+
+mod rows;
+mod tree;
+
+use blake3::hazmat::HasherExt;
+use hashgrove_kernels::cpu::value;
+use hashgrove_kernels::hash::blake3::{CHUNK_BYTES, Cv, Parent};
+use hashgrove_kernels::launch::INNER;
+use rayon::prelude::*;
+
+use super::{Backend, Children, Joined, Levels, Memory, Target, View, binary_parts, wrong_device, zeros};
+use crate::hash::Instance;
+use crate::prefix::Prefix;
+use crate::{Hash, Result};
+
+/// A task should take about this long: enough to be worth waking a thread for.
+const TASK_NS: f64 = 40_000.0;
+/// A thread may have to copy a group of messages together, so long ones come in smaller groups.
+pub(super) const MAX_GROUP_BYTES: usize = 1 << 20;
+/// Input from which one BLAKE3 subtree is worth several threads.
+const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
+
+pub struct Cpu;
+
+pub(super) fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
+    match memory {
+        Memory::Host(bytes) => Ok(bytes),
+        Memory::Gpu(_) => Err(wrong_device()),
+    }
+}
+
+/// Asks for huge pages under fresh memory, whose faults otherwise cost more than a cheap hash of it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(pages) = bytes.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
+        let (pointer, len) = (pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE);
+        // SAFETY: the range is ours, and this advice does not change its contents.
+        let _ = unsafe { rustix::mm::madvise(pointer, len, rustix::mm::Advice::LinuxHugepage) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u8]) {}
+
+/// How many merges, or blocks of 64 bytes, make a task: whole groups.
+pub(super) fn merges_per_task(hash: &Hash) -> usize {
+    ((TASK_NS / hash.routines().tuning.cpu_ns) as usize).max(1).next_multiple_of(hash.routines().group_len)
+}
+
+impl Backend for Cpu {
+    fn allocate(&mut self, len: usize) -> Result<Memory> {
+        let mut bytes = zeros(len)?;
+        prefer_huge_pages(&mut bytes);
+        Ok(Memory::Host(bytes))
+    }
+
+    fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()> {
+        self.read(from, &mut bytes_mut(to)?[at..][..from.len()])
+    }
+
+    fn read(&mut self, from: View, to: &mut [u8]) -> Result<()> {
+        const PIECE: usize = 256 << 10;
+        from.on_host()?.par_chunks(PIECE).zip(to.par_chunks_mut(PIECE)).for_each(|(from, to)| to.copy_from_slice(from));
+        Ok(())
+    }
+
+    fn scatter(&mut self, from: View, size: usize, to: Target) -> Result<()> {
+        let slots = bytes_mut(to.memory)?[to.start..].chunks_mut(to.stride);
+        from.on_host()?.chunks(size).zip(slots).for_each(|(item, slot)| slot[..size].copy_from_slice(item));
+        Ok(())
+    }
+
+    fn gather(&mut self, leaves: View, nodes: View, size: usize, indices: &[u64]) -> Result<Vec<u8>> {
+        let (leaves, nodes) = (leaves.on_host()?, nodes.on_host()?);
+        let node = |&index: &u64| {
+            &(if index & INNER == 0 { leaves } else { nodes })[(index & !INNER) as usize * size..][..size]
+        };
+        Ok(indices.iter().flat_map(node).copied().collect())
+    }
+
+    fn hash(&mut self, instance: Instance, messages: &Joined, to: Target) -> Result<()> {
+        rows::hash(instance, messages, &mut bytes_mut(to.memory)?[to.start..], to.stride)
+    }
+
+    fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()> {
+        tree::reduce(*levels, children, bytes_mut(nodes)?)
+    }
+
+    fn absorb(&mut self, prefix: &mut Prefix, data: View) -> Result<()> {
+        prefix.absorb_blocks(data.on_host()?, false);
+        Ok(())
+    }
+
+    fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>> {
+        let (data, chunk) = (data.on_host()?, CHUNK_BYTES as usize);
+        let subtree = |(start, count): (usize, usize)| {
+            let (mut hasher, bytes) = (value::<Parent>(tree.value).native(), &data[start * chunk..][..count * chunk]);
+            hasher.set_input_offset((first_chunk + start as u64) * CHUNK_BYTES);
+            let hasher =
+                if bytes.len() < PARALLEL_BLAKE3_BYTES { hasher.update(bytes) } else { hasher.update_rayon(bytes) };
+            bytemuck::must_cast(hasher.finalize_non_root())
+        };
+        Ok(binary_parts(data.len() / chunk).map(subtree).collect())
+    }
+
+    fn owns(&self, view: View) -> bool {
+        !view.is_on_gpu()
+    }
+}

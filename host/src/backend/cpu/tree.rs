@@ -1,0 +1,74 @@
+//! The levels of a tree.
+
+use rayon::prelude::*;
+
+use super::merges_per_task;
+use crate::backend::{Children, Levels, Odd};
+use crate::hash::Instance;
+use crate::{Error, Result};
+
+/// Tasks for each thread in a large job, so that all finish at about the same time.
+const TASKS_PER_THREAD: usize = 16;
+
+/// Builds all of `levels`. Children from outside the tree are checked first.
+pub fn reduce(mut levels: Levels, mut children: Children, nodes: &mut [u8]) -> Result<()> {
+    let size = levels.instance.digest_len;
+    if let (Children::Apart(view), Some(field)) = (children, levels.instance.hash.field()) {
+        const PIECE: usize = 1 << 18;
+        let fault = |(i, piece)| Some(i * PIECE + field.first_out_of_range(piece)? * field.element_len());
+        if let Some(byte) = view.on_host()?.par_chunks(PIECE).enumerate().find_map_first(fault) {
+            return Err(Error::NotCanonical { index: (byte / size) as u64, field });
+        }
+    }
+    while levels.depth > 0 {
+        let (nodes, below) = match children {
+            Children::Apart(view) => (&mut *nodes, view.on_host()?),
+            Children::Inner(at) => {
+                let (above, below) = nodes.split_at_mut(at * size);
+                (above, &*below)
+            }
+        };
+        let built = build_tiles(&levels, &below[..levels.width * size], nodes);
+        (levels, children) = levels.after(built);
+    }
+    Ok(())
+}
+
+/// Builds some of `levels` in one parallel pass, a subtree a task, and says how many.
+fn build_tiles(levels: &Levels, children: &[u8], mut nodes: &mut [u8]) -> u32 {
+    let size = levels.instance.digest_len;
+    let for_each_thread = levels.width / (TASKS_PER_THREAD * rayon::current_num_threads());
+    let tile = for_each_thread.max(merges_per_task(levels.instance.hash)).next_power_of_two().max(2);
+    let depth = levels.depth.min(tile.ilog2());
+    let mut tiles: Vec<_> = children.chunks(tile * size).map(|children| (children, Vec::new())).collect();
+    let each_level: Vec<_> = (0..depth).map(|built| levels.after(built).0).collect();
+    for (level, built) in each_level.iter().zip(1..) {
+        // Each level lies before the one below it.
+        let (above, parents) = std::mem::take(&mut nodes).split_at_mut(level.parents_at * size);
+        let parts = parents[..level.width.div_ceil(2) * size].chunks_mut((tile >> built) * size);
+        tiles.iter_mut().zip(parts).for_each(|((_, parents), part)| parents.push(part));
+        nodes = above;
+    }
+    tiles.into_par_iter().with_max_len(1).for_each(|(mut children, parts)| {
+        for (level, parents) in each_level.iter().zip(parts) {
+            build_level(level, children, parents);
+            children = parents;
+        }
+    });
+    depth
+}
+
+/// Builds the parents of a run of children that starts at an even index of the first of `levels`.
+fn build_level(levels: &Levels, children: &[u8], parents: &mut [u8]) {
+    let Instance { hash, value, digest_len: size } = levels.instance;
+    let merge = hash.routines().merge;
+    let (paired, last) = parents.split_at_mut(children.len() / (2 * size) * size);
+    let (pairs, odd) = children.split_at(2 * paired.len());
+    merge(value, pairs, paired);
+    match levels.odd {
+        _ if odd.is_empty() => {}
+        Odd::Promote => last.copy_from_slice(odd),
+        Odd::Duplicate => merge(value, &odd.repeat(2), last),
+        Odd::Pad(pads) => merge(value, &[odd, &pads[..size]].concat(), last),
+    }
+}
