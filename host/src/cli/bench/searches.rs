@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::case::{Case, Op};
 use super::input::sample;
 use super::machine::require_memory;
-use super::timing::{Clock, Timing, time, time_on_cpu};
+use super::timing::{Clock, Timing, time, time_peer};
 
 /// The last height with a table of 2^26 elements.
 const HEIGHT: u32 = 614_399;
@@ -80,7 +80,7 @@ pub fn measure(device: &Device, case: &Case) -> Result<(Timing, bool)> {
 pub fn measure_peer(case: &Case, find: impl Fn(&[u8], Range<u64>) -> Result<Hit>) -> Result<(Timing, bool)> {
     let template = template(case)?;
     let known = Known::new(case.count() as u64, TEMPLATE_WINDOW, |nonce| template.digest(nonce))?;
-    let (timing, stray) = time_on_cpu(|| known.find_nothing(&find))?;
+    let (timing, stray) = time_peer(|| known.find_nothing(&find))?;
     Ok((timing, stray.is_none() && known.is_found_by(&find)?))
 }
 

@@ -7,8 +7,10 @@ use hashgrove::Device;
 
 /// Long enough for a GPU's clocks to rise, and for memory pools and threads to exist.
 const WARM_UP: Duration = Duration::from_millis(30);
-/// Runs are added for this long, within these limits on their number.
+/// Runs are added for this long, within the limits below on their number.
 const BUDGET: Duration = Duration::from_millis(150);
+/// Every small case has a peer, so they get less, to keep a run short.
+const PEER_BUDGET: Duration = Duration::from_millis(50);
 const LEAST_RUNS: usize = 3;
 const MOST_RUNS: usize = 101;
 /// After a first run on the CPU that is this long, a warm one would be no different.
@@ -57,19 +59,23 @@ impl Timing {
 /// Times `job`, which works on `device`, and gives what its last run gave.
 pub fn time<T>(device: &Device, clock: Clock, job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
     device.take_stats();
-    repeat(job, |wall| {
+    repeat(job, BUDGET, |wall| {
         let stats = device.take_stats();
         (if clock == Clock::Kernels && stats.gpu_jobs > 0 { stats.kernels } else { wall }, stats.cpu_jobs > 0)
     })
 }
 
-/// As [`time`], for a job that is not the library's.
-pub fn time_on_cpu<T>(job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
-    repeat(job, |wall| (wall, true))
+/// As [`time`], for another crate's job on the CPU.
+pub fn time_peer<T>(job: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
+    repeat(job, PEER_BUDGET, |wall| (wall, true))
 }
 
 /// Given the wall time of a run, `judge` gives the time that counts, and whether the run was on the CPU.
-fn repeat<T>(mut job: impl FnMut() -> Result<T>, judge: impl Fn(Duration) -> (Duration, bool)) -> Result<(Timing, T)> {
+fn repeat<T>(
+    mut job: impl FnMut() -> Result<T>,
+    budget: Duration,
+    judge: impl Fn(Duration) -> (Duration, bool),
+) -> Result<(Timing, T)> {
     let (mut runs, mut phase_start, mut is_warm) = (Vec::new(), Instant::now(), false);
     loop {
         let start = Instant::now();
@@ -79,7 +85,7 @@ fn repeat<T>(mut job: impl FnMut() -> Result<T>, judge: impl Fn(Duration) -> (Du
         if is_warm || is_long {
             runs.push(time);
         }
-        if is_long || runs.len() == MOST_RUNS || runs.len() >= LEAST_RUNS && phase_start.elapsed() > BUDGET {
+        if is_long || runs.len() == MOST_RUNS || runs.len() >= LEAST_RUNS && phase_start.elapsed() > budget {
             return Ok((Timing::new(&runs), output));
         }
         if !is_warm && phase_start.elapsed() > WARM_UP {

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::case::{Case, Op};
 use super::hashing::item_len;
 use super::searches::{self, NONCE_OFFSET};
-use super::timing::{Timing, time_on_cpu};
+use super::timing::{Timing, time_peer};
 
 /// How a peer did.
 pub struct Outcome {
@@ -85,7 +85,7 @@ impl<W: Word> Rival for Peer<W> {
             tasks.for_each(|(items, digests)| step(items, item, digests));
         };
         let mut nodes = vec![W::default(); ours.len()];
-        let (timing, ()) = time_on_cpu(|| {
+        let (timing, ()) = time_peer(|| {
             let (mut children, mut rest) = (&*input, nodes.as_mut_slice());
             if case.op != Op::Tree {
                 let digests = rest.split_off_mut(..count * digest).unwrap_or_default();
