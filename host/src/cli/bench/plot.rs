@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 
 use super::case::Op;
-use super::results::{Results, Row};
+use super::results::{Peer, Results, Row};
 use super::table::scaled;
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -45,7 +45,7 @@ pub fn all(results: &Results) -> Result<Vec<(String, String)>> {
         for (page, group) in of_op.chunks(COLOURS.len()).enumerate().filter(|_| of_op.len() > 1) {
             let lines = group.iter().map(|rows| Line::of(&rows[0].hash, rows, |row| Some(row.ms))).collect();
             let name = if page == 0 { format!("{op}.svg") } else { format!("{op}-{}.svg", page + 1) };
-            plots.push((name, draw(results, op, &format!("{op}: {timed}"), lines)?));
+            plots.push((name, draw(results, op, &format!("{op}: {timed}"), None, lines)?));
         }
         for rows in of_op {
             let lines = vec![
@@ -53,22 +53,18 @@ pub fn all(results: &Results) -> Result<Vec<(String, String)>> {
                 Line::of("GPU with copies", rows, |row| row.with_copies_ms),
                 match results.gpu {
                     Some(_) => Line::of("best CPU, all threads", rows, |row| row.cpu_ms),
-                    None => Line::of(peer_name(rows), rows, |row| Some(row.peer.as_ref()?.ms)),
+                    None => Line::of("peer", rows, |row| Some(row.peer.as_ref()?.ms)),
                 },
                 Line::of("ceiling", rows, |row| Some(row.ms * row.ceiling_share?)),
             ];
-            let hash = &rows[0].hash;
-            plots.push((format!("{op}-{hash}.svg"), draw(results, op, &format!("{op}: {hash}"), lines)?));
+            let (hash, peer) = (&rows[0].hash, rows.iter().find_map(|row| row.peer.as_ref()));
+            plots.push((format!("{op}-{hash}.svg"), draw(results, op, &format!("{op}: {hash}"), peer, lines)?));
         }
     }
     Ok(plots)
 }
 
-fn peer_name<'a>(rows: &[&'a Row]) -> &'a str {
-    rows.iter().find_map(|row| row.peer.as_ref()).map_or("", |peer| &peer.name)
-}
-
-fn draw(results: &Results, op: Op, title: &str, lines: Vec<Line>) -> Result<String> {
+fn draw(results: &Results, op: Op, title: &str, peer: Option<&Peer>, lines: Vec<Line>) -> Result<String> {
     let points = || lines.iter().flat_map(|Line(_, points)| points);
     let (first, last) = points().fold((i32::MAX, 0), |(least, most), &(size, _)| (size.min(least), size.max(most)));
     let (low, high) = points().fold((f64::MAX, 1.0), |(least, most), &(_, rate)| (rate.min(least), rate.max(most)));
@@ -78,7 +74,8 @@ fn draw(results: &Results, op: Op, title: &str, lines: Vec<Line>) -> Result<Stri
     let canvas = SVGBackend::with_string(&mut svg, (960, 520)).into_drawing_area();
     canvas.fill(&WHITE)?;
     canvas.draw(&Text::new(title, (20, 14), (FONT, 24)))?;
-    let method = format!("Median of warm runs over random input; hashgrove {}", results.version);
+    let peer = peer.map(|peer| format!("; the CPU peer is {peer}")).unwrap_or_default();
+    let method = format!("Median of warm runs over random input; hashgrove {}{peer}", results.version);
     for (text, y) in [(results.machine(), 44), (method, 62)] {
         canvas.draw(&Text::new(text, (20, y), (FONT, 15).into_font().color(&RGBColor(90, 90, 90))))?;
     }

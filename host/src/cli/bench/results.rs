@@ -208,3 +208,10 @@ impl fmt::Display for Row {
         write!(f, "{} {} 2^{}", self.op, self.hash, self.log_size)
     }
 }
+
+impl fmt::Display for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.lanes.map_or(Ok(()), |lanes| write!(f, ", built to hash {lanes} at a time"))
+    }
+}

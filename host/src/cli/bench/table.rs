@@ -1,5 +1,7 @@
 //! The results as tables, which read the same in a terminal and in Markdown.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use comfy_table::{CellAlignment, presets};
 
 use super::compare::crossover;
@@ -84,19 +86,13 @@ pub fn changes(changes: &[Change]) -> String {
 
 /// Which crate each peer is and how it was built, a sentence for each.
 pub fn peers(results: &Results) -> Vec<String> {
-    let mut uses: Vec<_> = (results.results.iter())
-        .filter_map(|row| row.peer.as_ref().map(|peer| (&peer.name, peer.lanes, row.hash.as_str())))
-        .collect();
-    uses.sort_unstable();
-    uses.dedup();
-    let mut sentences = Vec::new();
-    for of_peer in uses.chunk_by(|a, b| a.0 == b.0) {
-        let ((name, lanes, _), hashes) = (of_peer[0], of_peer.iter().map(|&(.., hash)| hash).collect::<Vec<_>>());
-        let lanes = lanes.map(|lanes| format!(", built to hash {lanes} at a time")).unwrap_or_default();
-        sentences.push(format!("The peer for {} is {name}{lanes}.", hashes.join(", ")));
-    }
+    let peers = || results.results.iter().filter_map(|row| Some((row.peer.as_ref()?, row.hash.as_str())));
+    let mut uses: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    peers().for_each(|(peer, hash)| _ = uses.entry(peer.to_string()).or_default().insert(hash));
+    let sentence = |(peer, hashes)| format!("The peer for {} is {peer}.", Vec::from_iter(hashes).join(", "));
+    let mut sentences: Vec<_> = uses.into_iter().map(sentence).collect();
     let Processor { vectors, compiled_vectors, .. } = &results.cpu;
-    if vectors != compiled_vectors && uses.iter().any(|(_, lanes, _)| lanes.is_some()) {
+    if vectors != compiled_vectors && peers().any(|(peer, _)| peer.lanes.is_some()) {
         sentences.push(format!(
             "Plonky3's crates were built for {compiled_vectors}, and this CPU has {vectors}: to see them at their \
              best, build with `RUSTFLAGS='-C target-cpu=native'`."
