@@ -5,7 +5,7 @@ mod phases;
 
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use contest::{Contest, Prove, Result, Shape, timed};
 use hashgrove::{Device, Stats};
@@ -17,7 +17,7 @@ type Setup = fn(&str, &Device, Shape) -> Result<Contest>;
 const USAGE: &str = "arguments: [--hash NAME] [--columns N] [--log-rows N] [--device auto|cuda|cpu] [--check]
   --check compares the bytes for every hash, on a narrow and a wide trace, and times nothing";
 /// Each prover runs this often, unless that would take longer than `PATIENCE`.
-const RUNS: usize = 5;
+const RUNS: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(6);
 const CHECKED: [Shape; 2] = [Shape { columns: 2, log_rows: 11 }, Shape { columns: 147, log_rows: 8 }];
 
@@ -78,33 +78,42 @@ fn check(hash: &str, device: &Device, shape: Shape, setup: Setup) -> Result<Cont
     Ok(contest)
 }
 
+/// The provers take turns, so that both meet the same moods of the machine.
 fn race(contest: &Contest, device: &Device) -> Result<()> {
-    let (stock, ours) = (fastest(&contest.stock, device)?, fastest(&contest.adapter, device)?);
-    println!("\nstock: {:.2?}, the best of {}\n{}", stock.time, stock.count, stock.phases);
-    println!("hashgrove: {:.2?}, the best of {}\n{}{}", ours.time, ours.count, ours.phases, ours.stats);
-    println!("\nstock / hashgrove = {:.2}", stock.time.div_duration_f64(ours.time));
+    let (mut stock, mut ours) = (Runs::default(), Runs::default());
+    for _ in 0..RUNS {
+        stock.add(&contest.stock, device)?;
+        ours.add(&contest.adapter, device)?;
+    }
+    println!("\nstock: {:.2?}, the best of {}\n{}", stock.best, stock.count, stock.phases);
+    println!("hashgrove: {:.2?}, the best of {}\n{}{}", ours.best, ours.count, ours.phases, ours.stats);
+    println!("\nstock / hashgrove = {:.2}", stock.best.div_duration_f64(ours.best));
     Ok(())
 }
 
-/// The fastest of `count` runs.
-struct Fastest {
-    time: Duration,
+/// A prover's runs so far, and the details of the fastest.
+#[derive(Default)]
+struct Runs {
+    count: usize,
+    total: Duration,
+    best: Duration,
     phases: Phases,
     stats: Stats,
-    count: usize,
 }
 
-fn fastest(prove: &Prove, device: &Device) -> Result<Fastest> {
-    let mut best = Fastest { time: Duration::MAX, phases: Phases::default(), stats: Stats::default(), count: 0 };
-    let start = Instant::now();
-    while best.count < RUNS && start.elapsed() < PATIENCE {
+impl Runs {
+    /// Runs the prover once more, unless it has used up the patience.
+    fn add(&mut self, prove: &Prove, device: &Device) -> Result<()> {
+        if self.total >= PATIENCE {
+            return Ok(());
+        }
         device.take_stats();
         let (proof, phases) = Phases::of(prove);
         let (_, time) = proof?;
-        if time < best.time {
-            best = Fastest { time, phases, stats: device.stats(), ..best };
+        if self.count == 0 || time < self.best {
+            (self.best, self.phases, self.stats) = (time, phases, device.stats());
         }
-        best.count += 1;
+        (self.count, self.total) = (self.count + 1, self.total + time);
+        Ok(())
     }
-    Ok(best)
 }
