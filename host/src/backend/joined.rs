@@ -72,7 +72,8 @@ impl<'a> Joined<'a> {
     pub fn pack_in_parts(&self, range: Range<usize>, out: &mut [u8], threads: usize) -> Result<()> {
         use rayon::prelude::*;
 
-        const SMALLEST_PART: usize = 32 << 10;
+        // Less is written before another thread has woken.
+        const SMALLEST_PART: usize = 128 << 10;
         let threads = threads.min(out.len() / SMALLEST_PART);
         if threads < 2 {
             return self.pack(range, out);
@@ -113,9 +114,16 @@ fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_
         Source::Memory(view) => view.on_host()?,
         Source::Fill(fill, len) if is_whole_row && *len == part.len => return Ok(fill(range, out)?),
         Source::Fill(fill, len) => {
-            return with_scratch(range.len() * len, |rows| {
-                fill(range, rows)?;
-                copy_rows(out, &rows[part.skip..], *len);
+            // A band stays in cache, and is too small for the allocator to map fresh pages for it.
+            const BAND: usize = 32 << 10;
+            let count = (BAND / len).clamp(1, range.len());
+            return with_scratch(count * len, |band| {
+                for (first, out) in range.clone().step_by(count).zip(out.chunks_mut(count * row_len)) {
+                    let rows = first..range.end.min(first + count);
+                    let band = &mut band[..rows.len() * len];
+                    fill(rows, band)?;
+                    copy_rows(out, &band[part.skip..], *len);
+                }
                 Ok(())
             });
         }
