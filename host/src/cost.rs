@@ -9,6 +9,8 @@ use crate::Hash;
 pub const START_SECONDS: f64 = 0.3;
 /// Allocating, launching and waiting, however small the job.
 const GPU_JOB_SECONDS: f64 = 80e-6;
+/// Waking the pool's threads, which a job that one thread ends sooner does without.
+const WAKE_SECONDS: f64 = 150e-6;
 /// What the bus moves, and what one thread can feed it.
 const BUS_BYTES_PER_SECOND: f64 = 46e9;
 const THREAD_BYTES_PER_SECOND: f64 = 6e9;
@@ -64,7 +66,7 @@ impl Cost {
         let share = |threads: f64| self.serial_share.max(1.0 / threads);
         let bus = self.moved_bytes / BUS_BYTES_PER_SECOND.min(THREAD_BYTES_PER_SECOND * cpu_threads as f64);
         let kernels = self.gpu * share(f64::from(multiprocessors) * THREADS_PER_SM);
-        self.cpu * share(cpu_threads as f64) - (GPU_JOB_SECONDS + bus.max(kernels))
+        self.cpu.min(WAKE_SECONDS + self.cpu * share(cpu_threads as f64)) - (GPU_JOB_SECONDS + bus.max(kernels))
     }
 }
 
