@@ -70,6 +70,19 @@ fn while_committing_from_the_host() {
     }
 }
 
+/// The second tree reuses the graph of the first, with other leaves and a tip.
+#[test]
+fn while_building_trees_through_a_graph() {
+    let failed = fail_each_call(|device| {
+        let leaves = pat(1024 * 32);
+        Ok([device.tree(Hash::BLAKE3, &leaves[..128])?.level(1)?, device.tree(Hash::BLAKE3, &leaves)?.level(10)?]
+            .concat())
+    });
+    for call in ["cuGraphInstantiate_v2", "cuGraphExecKernelNodeSetParams", "cuGraphLaunch", "cuGraphDestroy"] {
+        assert!(failed.contains(call), "{call} is not among {failed:?}");
+    }
+}
+
 #[test]
 fn while_committing_to_matrices_on_the_device() {
     fail_each_call(|device| {

@@ -89,4 +89,12 @@ forward! {
         function: Pointer, blocks_x: u32, blocks_y: u32, blocks_z: u32, threads_x: u32, threads_y: u32, threads_z: u32,
         shared_bytes: u32, stream: Pointer, parameters: Pointer, extra: Pointer
     );
+
+    cuGraphCreate(graph: Pointer, flags: u32);
+    cuGraphAddKernelNode(node: Pointer, graph: Pointer, after: Pointer, after_count: usize, kernel: Pointer);
+    cuGraphInstantiate_v2(executable: Pointer, graph: Pointer, failed_node: Pointer, log: Pointer, log_len: usize);
+    cuGraphExecKernelNodeSetParams(executable: Pointer, node: Pointer, kernel: Pointer);
+    cuGraphLaunch(executable: Pointer, stream: Pointer);
+    cuGraphExecDestroy(executable: Pointer);
+    cuGraphDestroy(graph: Pointer);
 }

@@ -21,7 +21,50 @@ const MAX_KERNEL_THREADS: u32 = 512;
 /// The symbols of the kernels in a PTX image. A function's handle is its module's, plus its place here.
 pub struct Module(Vec<String>);
 
+/// `CUDA_KERNEL_NODE_PARAMS`, from the caller of a driver function.
+#[repr(C)]
+pub struct KernelNode {
+    function: Handle,
+    blocks: [u32; 3],
+    threads: [u32; 3],
+    shared_bytes: u32,
+    parameters: *const [*const u64; ARGUMENT_WORDS],
+    extra: u64,
+}
+
+/// A launch that has passed its checks, with a copy of its parameters.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    pub function: Handle,
+    blocks: u32,
+    threads: u32,
+    shared_bytes: u32,
+    words: [u64; ARGUMENT_WORDS],
+}
+
 impl Driver {
+    pub fn launch_of(&self, node: &KernelNode) -> Result<Launch> {
+        let &KernelNode { function, blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes, parameters, extra } =
+            node
+        else {
+            return Err(misuse(INVALID_VALUE, "the kernels have one dimension"));
+        };
+        self.kernel(function)?;
+        demand((1..=MAX_BLOCKS).contains(&blocks), INVALID_VALUE, "the number of blocks is out of range")?;
+        demand((1..=MAX_KERNEL_THREADS).contains(&threads), INVALID_VALUE, "the number of threads is out of range")?;
+        demand(shared_bytes <= MAX_SHARED_BYTES, INVALID_VALUE, "too much shared memory")?;
+        demand(!parameters.is_null() && extra == 0, INVALID_VALUE, "the parameters must come as an array")?;
+        // SAFETY: the caller passes a pointer to each of the kernel's parameters.
+        let words = unsafe { (*parameters).map(|word| word.read()) };
+        Ok(Launch { function, blocks, threads, shared_bytes, words })
+    }
+
+    pub fn enqueue_launch(&mut self, stream: Handle, launch: Launch) -> Result {
+        let Launch { function, blocks, threads, shared_bytes, words } = launch;
+        let grid = Grid { blocks, threads, shared_bytes, order: self.next_order() };
+        self.enqueue(stream, move |driver| driver.run_kernel(function, &grid, &words))
+    }
+
     fn load(&mut self, module: Out<Handle>, image: &Text) -> Result {
         let entries = image.get().split(".entry ").skip(1);
         let symbols: Vec<_> = entries.filter_map(|entry| Some(entry.split_once('(')?.0.to_owned())).collect();
@@ -88,15 +131,8 @@ exports! {
         driver, function: Handle, blocks: u32, blocks_y: u32, blocks_z: u32, threads: u32, threads_y: u32, threads_z: u32,
         shared_bytes: u32, stream: Handle, parameters: *const [*const u64; ARGUMENT_WORDS], extra: u64
     ) {
-        driver.kernel(function)?;
-        demand([blocks_y, blocks_z, threads_y, threads_z] == [1; 4], INVALID_VALUE, "the kernels have one dimension")?;
-        demand((1..=MAX_BLOCKS).contains(&blocks), INVALID_VALUE, "the number of blocks is out of range")?;
-        demand((1..=MAX_KERNEL_THREADS).contains(&threads), INVALID_VALUE, "the number of threads is out of range")?;
-        demand(shared_bytes <= MAX_SHARED_BYTES, INVALID_VALUE, "too much shared memory")?;
-        demand(!parameters.is_null() && extra == 0, INVALID_VALUE, "the parameters must come as an array")?;
-        // SAFETY: the caller passes a pointer to each of the kernel's parameters.
-        let words = unsafe { (*parameters).map(|word| word.read()) };
-        let grid = Grid { blocks, threads, shared_bytes, order: driver.next_order() };
-        driver.enqueue(stream, move |driver| driver.run_kernel(function, &grid, &words))
+        let (blocks, threads) = ([blocks, blocks_y, blocks_z], [threads, threads_y, threads_z]);
+        let launch = driver.launch_of(&KernelNode { function, blocks, threads, shared_bytes, parameters, extra })?;
+        driver.enqueue_launch(stream, launch)
     }
 }

@@ -25,6 +25,7 @@ macro_rules! exports {
 
 mod context;
 mod control;
+mod graph;
 mod launch;
 mod memory;
 mod state;

@@ -3,7 +3,7 @@
 //! cust folds error codes that it does not know into one, and those are the usual set-up failures.
 //! So the calls that can meet them are declared here, returning the plain code.
 
-use std::ffi::{c_uint, c_void};
+use std::ffi::{c_char, c_uint, c_void};
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::null_mut;
@@ -12,10 +12,21 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::{Error, Result};
 
-/// A context, module, function, stream or event.
+/// A context, module, function, stream, event or graph.
 pub type Handle = *mut c_void;
 
 pub const OUT_OF_MEMORY: i32 = 2;
+
+/// `CUDA_KERNEL_NODE_PARAMS`, in its first version.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: Handle,
+    pub blocks: [c_uint; 3],
+    pub threads: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub parameters: *mut *mut c_void,
+    pub extra: *mut *mut c_void,
+}
 
 unsafe extern "C" {
     pub fn cuInit(flags: c_uint) -> i32;
@@ -57,6 +68,25 @@ unsafe extern "C" {
         parameters: *mut *mut c_void,
         extra: *mut *mut c_void,
     ) -> i32;
+    pub fn cuGraphCreate(graph: *mut Handle, flags: c_uint) -> i32;
+    pub fn cuGraphAddKernelNode(
+        node: *mut Handle,
+        graph: Handle,
+        after: *const Handle,
+        after_count: usize,
+        kernel: *const KernelNode,
+    ) -> i32;
+    pub fn cuGraphInstantiate_v2(
+        executable: *mut Handle,
+        graph: Handle,
+        failed_node: *mut Handle,
+        log: *mut c_char,
+        log_len: usize,
+    ) -> i32;
+    pub fn cuGraphExecKernelNodeSetParams(executable: Handle, node: Handle, kernel: *const KernelNode) -> i32;
+    pub fn cuGraphLaunch(executable: Handle, stream: Handle) -> i32;
+    pub fn cuGraphExecDestroy(executable: Handle) -> i32;
+    pub fn cuGraphDestroy(graph: Handle) -> i32;
 }
 
 /// The result of a call that returned `code`.

@@ -9,7 +9,8 @@ use hashgrove_kernels::launch::{Layout, Pack, Rows, Span, field_code};
 use hashgrove_kernels::registry::modules;
 
 use super::job::Job;
-use super::queue::{Shape, part, rest};
+use super::launch::{Launch, Shape};
+use super::queue::{part, rest};
 use super::stage::{PIECE, Stage, threads_for};
 use crate::backend::{Joined, MessageView, Shape as Form, Target, View};
 use crate::hash::Instance;
@@ -139,7 +140,7 @@ impl Job<'_> {
             let launch = |stage: &Stage, layout| {
                 let (rows, shape) = batch.part(range, layout);
                 // SAFETY: the layout is that of the piece just queued, and the job holds the digests.
-                unsafe { stage.queue.launch(kernel, &rows, shape) }
+                unsafe { Launch::new(kernel, &rows, shape)?.queue_on(&stage.queue) }
             };
             match first.shape {
                 _ if len > PIECE => {

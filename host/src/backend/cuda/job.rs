@@ -3,17 +3,19 @@
 use std::time::{Duration, Instant};
 
 use cust::event::{Event, EventFlags};
-use hashgrove_kernels::launch::{Arguments, Span};
+use hashgrove_kernels::launch::{Arguments, Perfect, Span};
 use hashgrove_kernels::registry::Module;
 
 use super::driver::{During, call};
-use super::queue::{Queue, Shape, part};
+use super::launch::{Graph, Launch, Shape};
+use super::queue::{Queue, part};
 use super::{Allocation, Gpu};
 use crate::backend::{View, wrong_device};
 use crate::hash::Instance;
 use crate::sync::lock;
 use crate::{Error, Field, Result, Stats};
 
+const HAS_LANE: &str = "a job has its lane until it is consumed";
 const IDLE_WORDS: [u64; 2] = [u64::MAX, 0];
 
 /// What a job needs of the driver. A job that ends well passes it on to the next.
@@ -23,12 +25,15 @@ pub struct Lane {
     events: [Event; 2],
     /// The words of [`Job::fault`] and [`Job::arrivals`], which are as [`IDLE_WORDS`] between jobs.
     words: Allocation,
+    /// A graph for each short kernel that a job has started with.
+    graphs: Vec<Graph>,
 }
 
 impl Lane {
     fn new(gpu: &Gpu) -> Result<Self> {
         let event = || Event::new(EventFlags::DEFAULT).during("cuEventCreate");
-        let lane = Self { queue: Queue::new()?, events: [event()?, event()?], words: gpu.heap.allocate(16)? };
+        let (queue, events, words) = (Queue::new()?, [event()?, event()?], gpu.heap.allocate(16)?);
+        let lane = Self { queue, events, words, graphs: Vec::new() };
         // SAFETY: the lane owns the words, and the copy is waited for.
         unsafe { lane.queue.upload(bytemuck::bytes_of(&IDLE_WORDS), lane.words.span()) }?;
         lane.queue.wait()?;
@@ -64,7 +69,7 @@ impl<'a> Job<'a> {
     }
 
     fn lane(&self) -> &Lane {
-        self.lane.as_ref().expect("a job has its lane until it is consumed")
+        self.lane.as_ref().expect(HAS_LANE)
     }
 
     pub(super) fn queue(&self) -> &Queue {
@@ -142,15 +147,27 @@ impl<'a> Job<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`]. Spans that came from this job stay allocated.
+    /// As for [`Launch::queue_on`]. Spans that came from this job stay allocated.
     pub(super) unsafe fn launch<A: Arguments>(&mut self, module: &Module, arguments: &A, shape: Shape) -> Result<()> {
         let module = self.gpu.module(module)?;
-        let kernel = module.kernel(A::KERNEL)?;
-        if !std::mem::replace(&mut self.is_timing, true) {
-            self.lane().events[0].record(&self.queue().0).during("cuEventRecord")?;
+        let launch = Launch::new(module.kernel(A::KERNEL)?, arguments, shape)?;
+        let is_first = !std::mem::replace(&mut self.is_timing, true);
+        let Lane { queue, events: [start, _], graphs, .. } = self.lane.as_mut().expect(HAS_LANE);
+        // Only the first launch of a run keeps the card waiting, and only beside `perfect` does that show.
+        let is_urgent = is_first && A::KERNEL == Perfect::KERNEL;
+        if is_urgent && !graphs.iter().any(|graph| graph.takes(&launch)) {
+            graphs.push(Graph::like(&launch)?);
         }
-        // SAFETY: the caller's promise is the one that this asks for.
-        unsafe { self.queue().launch(kernel, arguments, shape) }
+        if is_first {
+            start.record(&queue.0).during("cuEventRecord")?;
+        }
+        // SAFETY: the caller's promise is the one that these ask for.
+        unsafe {
+            match graphs.iter().find(|graph| is_urgent && graph.takes(&launch)) {
+                Some(graph) => graph.queue_on(&launch, queue),
+                None => launch.queue_on(queue),
+            }
+        }
     }
 
     /// Waits for all that is queued, and reports an element that a kernel found out of range.

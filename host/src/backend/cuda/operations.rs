@@ -5,8 +5,9 @@ use hashgrove_kernels::launch::{self, Absorb, Chunks, Gather, INNER, Layout, Pac
 use hashgrove_kernels::registry::modules;
 
 use super::job::Job;
+use super::launch::{Launch, Shape};
 use super::plan::{Kind, Planner};
-use super::queue::{Shape, part, rest};
+use super::queue::{part, rest};
 use super::stage::PIECE;
 use crate::Result;
 use crate::backend::{Backend, Children, Joined, Levels, Memory, Odd, Target, View};
@@ -231,7 +232,7 @@ impl Job<'_> {
                 // SAFETY: `stream` and the job hold the spans, which fit the chunks and their values.
                 unsafe {
                     stage.upload_bytes(piece, arguments.data)?;
-                    stage.queue.launch(module.kernel("chunks")?, &arguments, shape)
+                    Launch::new(module.kernel("chunks")?, &arguments, shape)?.queue_on(&stage.queue)
                 }
             })?;
         } else {

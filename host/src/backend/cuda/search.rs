@@ -7,7 +7,8 @@ use hashgrove_kernels::launch::{self, Grind, Hits, Nonce, Search, Span, Table, f
 use hashgrove_kernels::registry::{Module, modules};
 
 use super::job::Job;
-use super::queue::{Shape, part};
+use super::launch::Shape;
+use super::queue::part;
 use crate::backend::Memory;
 use crate::backend::search::{Autolykos, Candidates, Keep, MAX_CANDIDATES, Problem, Scanner, Searches};
 use crate::nonce::autolykos::{ENTRY_BYTES, Puzzle};
