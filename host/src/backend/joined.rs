@@ -1,6 +1,7 @@
 //! The messages that a back end hashes: one batch, or the rows of several matrices side by side.
 
 use std::ops::Range;
+use std::slice::{Chunks, ChunksMut};
 
 use super::{MessageView, Shape, Source, zeros};
 use crate::{Encoding, Hash, Result};
@@ -105,10 +106,10 @@ fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_
         return Ok(());
     }
     let is_whole_row = part.len == row_len;
-    let copy_rows = |out: &mut [u8], data: &[u8], stride: usize| {
-        for (row, message) in out.chunks_mut(row_len).zip(data.chunks(stride)) {
-            row[at..][..part.len].copy_from_slice(&message[..part.len]);
-        }
+    // One element of an extension field is a common row, and with a constant length needs no call.
+    let copy_rows = |out: &mut [u8], data: &[u8], stride: usize| match part.len {
+        16 => copy_starts(data.chunks(stride), 16, out[at..].chunks_mut(row_len)),
+        len => copy_starts(data.chunks(stride), len, out[at..].chunks_mut(row_len)),
     };
     let data = match &part.source {
         Source::Memory(view) => view.on_host()?,
@@ -142,6 +143,12 @@ fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_
         _ => copy_rows(out, &data[part.range_of(range.start).start..], part.stride),
     }
     Ok(())
+}
+
+/// Copies the first `len` bytes of each message to its place.
+#[inline(always)]
+fn copy_starts(messages: Chunks<u8>, len: usize, places: ChunksMut<u8>) {
+    places.zip(messages).for_each(|(place, message)| place[..len].copy_from_slice(&message[..len]));
 }
 
 /// Copies columns of `SIZE`-byte elements to the bytes `within` each row, in bands that stay in cache.
