@@ -82,8 +82,8 @@ impl<'a> Launch<'a> {
 }
 
 /// A graph of one kernel. Giving it new arguments and launching it takes the driver 2 µs less than a
-/// plain launch, which is a twentieth of a BLAKE3 tree of 2^20 leaves on an H200. Launching it again
-/// without giving it arguments, even the same ones, is 7 µs slower on an H100.
+/// plain launch, which is a twentieth of a BLAKE3 tree of 2^20 leaves on an H200. The arguments are
+/// given even if they are the same: without that, small trees take 7 µs longer on an H100.
 ///
 /// It is made, used and dropped in its context, while the kernel's module is loaded.
 pub struct Graph {
