@@ -17,7 +17,7 @@ mod levels;
 mod messages;
 pub mod search;
 
-pub use cpu::Cpu;
+pub use cpu::{Cpu, check_records};
 pub use cuda::{Allocation, Gpu};
 pub use joined::Joined;
 pub use levels::{Children, Levels, Odd, level_bytes, level_start, level_width, node_slots};

@@ -1,12 +1,10 @@
 //! The inputs whose records have one size: `blocks`, `rows` and `digests`.
 
-use rayon::prelude::*;
-
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source};
-use crate::backend::zeros;
+use crate::backend::{check_records, zeros};
 use crate::error::require;
 use crate::io::fill;
-use crate::{Error, Field, Messages, Result};
+use crate::{Field, Messages, Result};
 
 /// The size of a batch that is read into memory, unless one record is larger.
 const BUFFER_BYTES: usize = 32 << 20;
@@ -57,7 +55,6 @@ impl<'a> Records<'a> {
 
     /// Refuses a cut record and an element out of range, by its place in the whole file.
     fn check(&self, bytes: &[u8]) -> Result<()> {
-        const PIECE: usize = 256 << 10;
         let (len, record) = (self.record_len, if self.kind.holds_leaves() { "digest" } else { "row" });
         require!(
             matches!(self.kind, Kind::Blocks(_)) || bytes.len().is_multiple_of(len),
@@ -66,11 +63,6 @@ impl<'a> Records<'a> {
             self.count + (bytes.len() / len) as u64,
             bytes.len() % len
         );
-        let Some(field) = self.field else { return Ok(()) };
-        let fault = |(i, piece)| Some(i * PIECE + field.first_out_of_range(piece)? * field.element_len());
-        match bytes.par_chunks(PIECE).enumerate().find_map_first(fault) {
-            Some(byte) => Err(Error::NotCanonical { index: self.count + (byte / len) as u64, field }),
-            None => Ok(()),
-        }
+        self.field.map_or(Ok(()), |field| check_records(field, bytes, len, self.count))
     }
 }

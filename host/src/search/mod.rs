@@ -94,6 +94,8 @@ impl<'a> Search<'a> {
     /// Calls `observer` about every 50 ms, on the calling thread. If it breaks, the search ends with
     /// [`Error::Cancelled`](crate::Error::Cancelled). A search that builds an Autolykos table reports on that first.
     ///
+    /// The observer need not be `Send`, and so no `Search` is: make one on the thread that runs it.
+    ///
     /// ```
     /// use std::ops::ControlFlow::{Break, Continue};
     ///

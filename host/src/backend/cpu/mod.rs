@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::{Backend, Children, Joined, Levels, Memory, Target, View, binary_parts, wrong_device, zeros};
 use crate::hash::Instance;
 use crate::prefix::Prefix;
-use crate::{Hash, Result};
+use crate::{Error, Field, Hash, Result};
 
 /// A task should take about this long: enough to be worth waking a thread for.
 const TASK_NS: f64 = 40_000.0;
@@ -22,6 +22,16 @@ pub(super) const MAX_GROUP_BYTES: usize = 1 << 20;
 const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
 
 pub struct Cpu;
+
+/// Refuses the first element out of range among records of `len` bytes, which are numbered from `first`.
+pub fn check_records(field: Field, bytes: &[u8], len: usize, first: u64) -> Result<()> {
+    const PIECE: usize = 256 << 10;
+    let fault = |(i, piece)| Some(i * PIECE + field.first_out_of_range(piece)? * field.element_len());
+    match bytes.par_chunks(PIECE).enumerate().find_map_first(fault) {
+        Some(byte) => Err(Error::NotCanonical { index: first + (byte / len) as u64, field }),
+        None => Ok(()),
+    }
+}
 
 pub(super) fn bytes_mut(memory: &mut Memory) -> Result<&mut [u8]> {
     match memory {

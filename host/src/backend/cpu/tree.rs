@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::merges_per_task;
+use super::{check_records, merges_per_task};
+use crate::Result;
 use crate::backend::{Children, Levels, Odd};
 use crate::hash::Instance;
-use crate::{Error, Result};
 
 /// Tasks for each thread in a large job, so that all finish at about the same time.
 const TASKS_PER_THREAD: usize = 16;
@@ -14,11 +14,7 @@ const TASKS_PER_THREAD: usize = 16;
 pub fn reduce(mut levels: Levels, mut children: Children, nodes: &mut [u8]) -> Result<()> {
     let size = levels.instance.digest_len;
     if let (Children::Apart(view), Some(field)) = (children, levels.instance.hash.field()) {
-        const PIECE: usize = 1 << 18;
-        let fault = |(i, piece)| Some(i * PIECE + field.first_out_of_range(piece)? * field.element_len());
-        if let Some(byte) = view.on_host()?.par_chunks(PIECE).enumerate().find_map_first(fault) {
-            return Err(Error::NotCanonical { index: (byte / size) as u64, field });
-        }
+        check_records(field, view.on_host()?, size, 0)?;
     }
     while levels.depth > 0 {
         let (nodes, below) = match children {
