@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod crates;
 pub mod ergo;
 
 use std::fmt::Debug;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use hashgrove::{Device, Error, Field, Result};
+use hashgrove::{Device, Error, Field, Hash, Result};
 
 /// The CPU, and then GPU 0 under the `cuda` feature: the mock driver's, or a real one.
 ///
@@ -20,6 +21,10 @@ pub fn devices() -> Vec<Device> {
         [Device::cpu()].into_iter().chain(cfg!(feature = "cuda").then(gpu)).collect()
     });
     DEVICES.clone()
+}
+
+pub fn byte_hashes() -> impl Iterator<Item = Hash> {
+    Hash::all().filter(|hash| hash.field().is_none())
 }
 
 /// `len` bytes, of which byte `i` is `i mod 251`.

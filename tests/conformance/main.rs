@@ -19,10 +19,6 @@ mod trees;
 
 use hashgrove::{Data, Device, Digests, Field, Hash, Result};
 
-fn byte_hashes() -> impl Iterator<Item = Hash> {
-    Hash::all().filter(|hash| hash.field().is_none())
-}
-
 fn field_hashes() -> impl Iterator<Item = (Hash, Field)> {
     Hash::all().filter_map(|hash| Some((hash.clone(), hash.field()?)))
 }

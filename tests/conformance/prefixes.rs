@@ -2,8 +2,8 @@
 
 use hashgrove::{Hash, Hasher, Messages};
 
-use crate::common::{pat, random_bytes};
-use crate::{assert_digests, byte_hashes, cut, everywhere, offsets, oracle};
+use crate::common::{byte_hashes, crates, pat, random_bytes};
+use crate::{assert_digests, cut, everywhere, offsets, oracle};
 
 /// Finishes batches from `hasher`, with empty messages and without. `right` hashes what follows it.
 fn check_batches(hasher: &Hasher, right: impl Fn(&[u8]) -> Vec<u8>, case: &str) {
@@ -73,7 +73,7 @@ fn blake2b_at_every_digest_and_key_length() {
             let mut hasher = Hasher::blake2b(len, &key).unwrap();
             hasher.update(&prefix);
             let case = format!("BLAKE2b of {len} bytes, a key of {} and a prefix of {}", key.len(), prefix.len());
-            check_batches(&hasher, |rest| oracle::blake2b(len, &key, &[&prefix, rest].concat()), &case);
+            check_batches(&hasher, |rest| crates::blake2b(len, &key, &[&prefix, rest].concat()), &case);
         }
     }
 }

@@ -4,35 +4,17 @@ use std::fmt::Debug;
 
 use hashgrove::{Device, Digest, Error, Hash, Hit, Messages, Result};
 use num_bigint::BigUint;
-use sha2::Digest as _;
 
-pub fn byte_hashes() -> impl Iterator<Item = Hash> {
-    Hash::all().filter(|hash| hash.field().is_none())
-}
+use crate::common::crates;
 
 pub fn blake2b(len: usize, message: &[u8]) -> Vec<u8> {
-    blake2b_simd::Params::new().hash_length(len).hash(message).as_bytes().to_vec()
+    crates::blake2b(len, &[], message)
 }
 
 /// The digest by another crate. A hash that none here has goes through our own batches.
 pub fn digest(hash: &Hash, message: &[u8]) -> Vec<u8> {
-    match hash.name() {
-        "blake3" => blake3::hash(message).as_bytes().to_vec(),
-        "blake2b-256" | "blake2b-512" => blake2b(hash.digest_len(), message),
-        "sha1" => sha1::Sha1::digest(message).to_vec(),
-        "sha224" => sha2::Sha224::digest(message).to_vec(),
-        "sha256" | "plonky3-sha256-compress" => sha2::Sha256::digest(message).to_vec(),
-        "sha384" => sha2::Sha384::digest(message).to_vec(),
-        "sha512" => sha2::Sha512::digest(message).to_vec(),
-        "sha512-224" => sha2::Sha512_224::digest(message).to_vec(),
-        "sha512-256" => sha2::Sha512_256::digest(message).to_vec(),
-        "sha3-224" => sha3::Sha3_224::digest(message).to_vec(),
-        "sha3-256" => sha3::Sha3_256::digest(message).to_vec(),
-        "sha3-384" => sha3::Sha3_384::digest(message).to_vec(),
-        "sha3-512" => sha3::Sha3_512::digest(message).to_vec(),
-        "keccak256" => sha3::Keccak256::digest(message).to_vec(),
-        _ => Device::cpu().hash_batch(hash, Messages::fixed(message, message.len())).unwrap().to_bytes().unwrap(),
-    }
+    let ours = || Device::cpu().hash_batch(hash, Messages::fixed(message, message.len()))?.to_bytes();
+    crates::digest(hash, message).unwrap_or_else(|| ours().unwrap())
 }
 
 /// The digest of `bytes` with a nonce of `width` bytes written at `offset`.

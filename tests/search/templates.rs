@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Hash, Nonces, Target, Template};
 
-use crate::common::{devices, pat, random_bytes};
-use crate::oracle::{assert_refused, byte_hashes, pairs, with_nonce};
+use crate::common::{byte_hashes, devices, pat, random_bytes};
+use crate::oracle::{assert_refused, pairs, with_nonce};
 
 /// The fewest nonces for which a GPU takes its kernel for long searches.
 pub const LONG_RANGE: u64 = 1 << 14;
