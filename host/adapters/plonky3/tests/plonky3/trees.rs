@@ -111,6 +111,16 @@ fn every_height_under_every_cap_verifies_and_a_changed_row_does_not() {
     }
 }
 
+/// Rows of 4 and 8 elements, and of 16 bytes, are copied by their own loops, in bands of 32 KiB.
+#[test]
+fn short_rows_alone_and_joined_over_several_bands() {
+    let dimensions = [(5000, 4), (5000, 2), (5000, 8), (5000, 4), (2500, 8), (1250, 4)];
+    let ours = GpuMmcs::new(&device(), stock::blake3::<BabyBear>(0), Hash::BLAKE3).unwrap();
+    assert_same::<BabyBear, _>(&ours, &stock::blake3::<BabyBear>(0), &dimensions, &[0, 4999]);
+    let ours = GpuMmcs::new(&device(), stock::blake3::<Goldilocks>(0), Hash::BLAKE3).unwrap();
+    assert_same::<Goldilocks, _>(&ours, &stock::blake3::<Goldilocks>(0), &dimensions, &[0, 4999]);
+}
+
 #[test]
 fn an_opening_is_one_job_on_the_device() {
     let device = device();
