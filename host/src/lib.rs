@@ -24,6 +24,7 @@
 //!   bits are `u32`, as are the heights and table sizes of Ergo.
 //! - Bad input gives an [`Error`], and never a panic.
 //! - Values are `Clone`, `Send` and `Sync`, and a clone of anything on a device shares its memory.
+//!   What holds a file or a callback of its own has fewer of these: a [`Search`] has none.
 
 #![warn(missing_debug_implementations, unnameable_types)]
 
