@@ -33,5 +33,5 @@ pub fn parse_bound(text: &str) -> Result<Target, String> {
 }
 
 fn hex_digits(text: &str) -> &str {
-    text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text)
+    shared::after_0x(text).unwrap_or(text)
 }

@@ -34,13 +34,13 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         Some(path) => builder.save_to(path),
         None => Ok(builder),
     })?;
-    let scheme = tree.rules.scheme()?;
+    let scheme = top.scheme();
     let root = scheme.display_order(top.root()).to_string();
     if !global.json {
         return print(root).map(|()| ExitCode::SUCCESS);
     }
-    let mut details = details(&scheme, &root, top.leaf_count());
-    details["input"] = tree.kind(&scheme).to_string().into();
+    let mut details = details(scheme, &root, top.leaf_count());
+    details["input"] = tree.kind(scheme).to_string().into();
     details["backend"] = if global.device()?.stats().gpu_jobs > 0 { "cuda" } else { "cpu" }.into();
     details["ms"] = (start.elapsed().as_secs_f64() * 1e3).into();
     print_json(&details)?;

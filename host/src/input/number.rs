@@ -13,9 +13,14 @@ pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
     value.and_then(|value| T::try_from(value).ok()).ok_or_else(too_large)
 }
 
+/// What follows `0x` or `0X`, if the text starts so.
+pub fn after_0x(text: &str) -> Option<&str> {
+    text.strip_prefix("0x").or(text.strip_prefix("0X"))
+}
+
 /// The value, or `None` if it is too large.
 fn literal(text: &str) -> Result<Option<u128>, String> {
-    let (digits, radix) = text.strip_prefix("0x").or(text.strip_prefix("0X")).map_or((text, 10), |hex| (hex, 16));
+    let (digits, radix) = after_0x(text).map_or((text, 10), |hex| (hex, 16));
     if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
         return Err(format!("{text:?} is not a whole number; write it as 1048576, 0x100000 or 2^20"));
     }

@@ -83,12 +83,16 @@ impl Template {
         Ok(self.digests()(nonce))
     }
 
+    /// What is written for `nonce`.
+    pub(crate) fn word(&self, nonce: u64) -> u64 {
+        self.montgomery.map_or(nonce, |field| field.id().montgomery(nonce))
+    }
+
     /// Gives the digest of each nonce that it is called with, in its own copy of the message.
     pub(crate) fn digests(&self) -> impl FnMut(u64) -> Digest {
         let mut message = self.rest.clone();
         move |nonce| {
-            let word = self.montgomery.map_or(nonce, |field| field.id().montgomery(nonce));
-            message[self.offset..][..self.width].copy_from_slice(&word.to_le_bytes()[..self.width]);
+            message[self.offset..][..self.width].copy_from_slice(&self.word(nonce).to_le_bytes()[..self.width]);
             self.prefix.finish(&message)
         }
     }

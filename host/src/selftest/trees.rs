@@ -2,7 +2,7 @@
 
 use super::checker::{Checker, noise, refused_index, spoil};
 use super::rows::around;
-use crate::backend::{Children, Levels, Odd, View, level_start, level_width, node_slots};
+use crate::backend::{Children, Levels, Odd, View, level_bytes, level_width, node_slots};
 use crate::{Device, Hash, Result, Tree};
 
 /// Up to this many leaves a tree is built under each rule for odd nodes. Larger ones take turns.
@@ -73,12 +73,8 @@ fn inner_nodes(device: &Device, hash: &Hash, odd: Odd, leaves: &[u8]) -> Result<
             &mut nodes,
         )?;
         // The slots between levels are never written, so they are not read either.
-        (1..=depth)
-            .map(|level| level_width(count, level))
-            .map(|width| {
-                backend.to_vec(nodes.view().slice(level_start(width) * size..(level_start(width) + width) * size))
-            })
-            .collect::<Result<Vec<_>>>()
+        let read = |level| backend.to_vec(nodes.view().slice(level_bytes(level_width(count, level), size)));
+        (1..=depth).map(read).collect::<Result<Vec<_>>>()
     })?;
     Ok(slots.concat())
 }

@@ -111,7 +111,7 @@ impl Known {
         let window = count.saturating_sub(window)..count;
         let mut ranked =
             window.clone().into_par_iter().map(|nonce| Ok((digest(nonce)?, nonce))).collect::<Result<Vec<_>>>()?;
-        ranked.sort_by(|a, b| a.0.as_bytes().cmp(b.0.as_bytes()));
+        ranked.sort();
         Ok(Self { window, best: ranked[0], bound: ranked[1].0 })
     }
 

@@ -25,9 +25,8 @@ pub fn digests<'a>(problem: &'a Problem) -> Digests<'a> {
         (Problem::Template(template), _) if group_len > 1 => {
             let Instance { value, digest_len, .. } = template.prefix.instance();
             let mut copies = Copies::new(template.rest.clone(), template.offset, group_len);
-            let word = |nonce| template.montgomery.map_or(nonce, |field| field.id().montgomery(nonce));
             Box::new(move |first, digests| {
-                let messages = copies.with((0..digests.len() / digest_len).map(|i| word(first + i as u64)));
+                let messages = copies.with((0..digests.len() / digest_len).map(|i| template.word(first + i as u64)));
                 (hash.routines().hash_many)(value, &messages, Encoding::Canonical.id(), digests);
             })
         }
