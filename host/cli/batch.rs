@@ -6,16 +6,16 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use hashgrove::Hash;
-use hashgrove::input::{Batch, Kind};
+use hashgrove::input::Batch;
 use serde_json::json;
 
-use crate::files::for_each_batch;
 use crate::global::Global;
+use crate::input::{InputFlags, for_each_batch};
 use crate::keying::Keying;
 use crate::listing::Listing;
 
 /// Digests are buffered in memory up to this size, and beyond it in a temporary file.
-const SPOOL_BYTES: usize = 128 << 20;
+const SPOOL_BYTES: usize = 16 << 20;
 /// The digests that are printed at a time.
 const PRINTED_AT_ONCE: usize = 1 << 18;
 
@@ -26,16 +26,15 @@ pub struct Args {
     /// The hash; `hashgrove info` lists them
     #[arg(long, default_value = "blake3")]
     hash: Hash,
-    /// What the file holds: blocks:N, lines, hex-lines, rows:N or csv [default: blocks:1024, or csv for a field hash]
-    #[arg(long, value_name = "KIND")]
-    input: Option<Kind>,
+    #[command(flatten)]
+    input: InputFlags,
     #[command(flatten)]
     keying: Keying,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let Args { file, hash, keying, .. } = args;
-    let (kind, len) = (args.input.unwrap_or_else(|| Kind::default_for(hash)), keying.output_len(hash));
+    let Args { file, hash, input, keying } = args;
+    let (kind, len) = (input.kind(&hash.into()), keying.output_len(hash));
     let no_messages =
         format!("the input {kind} holds ready leaves, which are not hashed again; use root, or hex-lines");
     ensure!(!kind.holds_leaves(), "{no_messages}");
@@ -50,7 +49,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let (mut spool, mut count) = (tempfile::spooled_tempfile(SPOOL_BYTES), 0);
     let no_room =
         |error| anyhow!("cannot keep the digests in a temporary file: {error}; set TMPDIR to a folder with room");
-    for_each_batch(file, kind, &hash.into(), global, |batch| {
+    for_each_batch(input.open(file, &hash.into(), global)?.paced_for(&device), file, global, |batch| {
         let Batch::Messages(messages) = batch else { bail!("{no_messages}") };
         let digests = match &hasher {
             Some(hasher) => device.finish_batch(hasher, messages)?,

@@ -1,28 +1,41 @@
 //! `hashgrove hash --check`: checks files against a list of their digests.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
-use hashgrove::input::{Checksum, Checksums};
+use anyhow::{Context, Result, anyhow, ensure};
+use hashgrove::input::{Checksum, Checksums, Listed};
 use hashgrove::{Error, Hash, Hasher};
 use serde_json::{Value, json};
 
 use crate::files::{digest_file, is_stdin, label, open};
-use crate::global::{Global, complain};
+use crate::global::{Global, complain, fall_silent};
 use crate::keying::{Keying, is_blake2b};
 use crate::output::{ERROR, FAILED, even_if_unread, print_json, print_line};
 
 /// After this many malformed lines, give up: the file is not a list of checksums.
 const MAX_BAD_LINES: usize = 10;
+/// The lengths of the digests that published lists have side by side, from MD5's to SHA-512's.
+const USUAL_LENGTHS: [usize; 6] = [16, 20, 28, 32, 48, 64];
 
 pub struct Rules<'a> {
     /// The hash, if a flag named it.
     pub hash: Option<&'a Hash>,
     pub keying: &'a Keying,
     pub ignore_missing: bool,
+    pub strict: bool,
+    pub status: bool,
+}
+
+/// What to do with a line.
+enum Plan {
+    Check(Checksum, Hash, Hasher),
+    /// It has a digest of this file, but by another hash. That is no fault if another line checks the file.
+    Defer(PathBuf, String),
+    Ignore,
 }
 
 #[derive(Default)]
@@ -36,6 +49,9 @@ struct Tally {
 }
 
 pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode> {
+    if rules.status {
+        fall_silent();
+    }
     let mut tally = Tally::default();
     for list in lists {
         tally.check_list(list, rules, global)?;
@@ -48,7 +64,7 @@ pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode
         0 if total == 0 => FAILED,
         0 => 0,
     };
-    if global.json {
+    if global.json && !rules.status {
         even_if_unread(print_json(&json!({"ok": code == 0, "files": entries})))?;
     }
     if differing > 0 {
@@ -63,33 +79,68 @@ pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode
 
 impl Tally {
     fn check_list(&mut self, list: &Path, rules: &Rules, global: &Global) -> Result<()> {
-        let mut checksums = Checksums::new(open(list)?).peekable();
-        ensure!(checksums.peek().is_some(), "{}: there are no `HEX  NAME` lines to check", label(list));
-        for entry in checksums {
-            let planned = match entry {
-                Err(error @ Error::Io(_)) => return Err(error).context(label(list)),
+        let (mut checksums, name) = (Checksums::new(open(list)?), label(list));
+        let (mut checked, mut deferred, mut ignored, mut line_count) = (HashSet::new(), Vec::new(), 0, 0);
+        while let Some(entry) = checksums.next_listed() {
+            let plan = match entry {
+                Err(error @ Error::Io(_)) => return Err(error).context(name),
                 Err(error) => Err(error.into()),
-                Ok((line, checksum)) => (rules.hasher_for(&checksum, list).map(|hasher| (checksum, hasher)))
-                    .with_context(|| format!("line {line}")),
-            };
-            match planned.with_context(|| label(list)) {
-                Ok((checksum, hasher)) => self.check_file(&checksum, hasher, rules, global)?,
-                Err(error) if self.bad_lines + 1 == MAX_BAD_LINES => return Err(error.context("giving up")),
-                Err(error) => {
-                    complain(format_args!("{error:#}"));
-                    self.bad_lines += 1;
+                Ok((line, listed)) => {
+                    rules.plan(listed, list).map(|plan| (line, plan)).with_context(|| format!("line {line}"))
                 }
+            };
+            line_count += 1;
+            match plan {
+                Ok((_, Plan::Check(checksum, hash, hasher))) => {
+                    self.check_file(&checksum, &hash, hasher, rules, global)?;
+                    checked.insert(path_of(checksum.name()).to_owned());
+                }
+                Ok((line, Plan::Defer(path, reason))) => deferred.push((line, path, reason)),
+                Ok((_, Plan::Ignore)) => ignored += 1,
+                Err(error) => self.reject_line(error.context(name.clone()))?,
             }
         }
+        ensure!(line_count > ignored, "{name}: there are no `HEX  NAME` lines to check");
+        let mut others = 0;
+        for (line, path, reason) in deferred.into_iter().filter(|(_, path, _)| !rules.skips(path)) {
+            match checked.contains(&path) && !rules.strict {
+                true => others += 1,
+                false => self.reject_line(anyhow!("{name}: line {line}: {reason}"))?,
+            }
+        }
+        let notes = [
+            checksums
+                .is_signed()
+                .then(|| "the list is signed, but its signature was not checked; use gpg --verify or signify".into()),
+            (ignored > 0).then(|| format!("lines of prose in the signed part were skipped: {ignored}")),
+            (others > 0).then(|| format!("digests of the checked files by other hashes were skipped: {others}")),
+        ];
+        notes.into_iter().flatten().for_each(|note: String| global.note(format_args!("{name}: {note}")));
         Ok(())
     }
 
-    fn check_file(&mut self, checksum: &Checksum, hasher: Hasher, rules: &Rules, global: &Global) -> Result<()> {
-        let path = path_of(checksum);
-        if rules.ignore_missing && !is_stdin(path) && path.try_exists().is_ok_and(|exists| !exists) {
+    fn reject_line(&mut self, error: anyhow::Error) -> Result<()> {
+        self.bad_lines += 1;
+        if self.bad_lines == MAX_BAD_LINES {
+            return Err(error.context("giving up"));
+        }
+        complain(format_args!("{error:#}"));
+        Ok(())
+    }
+
+    fn check_file(
+        &mut self,
+        checksum: &Checksum,
+        hash: &Hash,
+        hasher: Hasher,
+        rules: &Rules,
+        global: &Global,
+    ) -> Result<()> {
+        let path = path_of(checksum.name());
+        if rules.skips(path) {
             return Ok(());
         }
-        let (count, verdict) = match digest_file(path, hasher, checksum.digest().len(), global) {
+        let (count, verdict) = match digest_file(path, hash, hasher, checksum.digest().len(), global) {
             Ok((digest, _)) if digest == checksum.digest() => (&mut self.matched, "OK"),
             Ok(_) => (&mut self.differing, "FAILED"),
             // A device error is not a verdict on this file, so it ends the command.
@@ -104,7 +155,7 @@ impl Tally {
         *count += 1;
         if global.json {
             self.entries.push(json!({"name": path.to_string_lossy(), "ok": verdict == "OK", "verdict": verdict}));
-        } else if !(global.quiet && verdict == "OK") {
+        } else if !(rules.status || global.quiet && verdict == "OK") {
             even_if_unread(print_line(checksum.to_verdict_line(verdict)))?;
         }
         Ok(())
@@ -112,24 +163,47 @@ impl Tally {
 }
 
 impl Rules<'_> {
-    /// A hasher whose output is as long as the checksum's digest.
-    fn hasher_for(&self, checksum: &Checksum, list: &Path) -> Result<Hasher> {
-        ensure!(!(is_stdin(list) && is_stdin(path_of(checksum))), "standard input is the list; put that in a file");
+    fn skips(&self, path: &Path) -> bool {
+        self.ignore_missing && !is_stdin(path) && path.try_exists().is_ok_and(|exists| !exists)
+    }
+
+    fn plan(&self, listed: Listed, list: &Path) -> Result<Plan> {
+        let defer = |name: &[u8], reason| Ok(Plan::Defer(path_of(name).into(), reason));
+        let checksum = match listed {
+            Listed::Checksum(checksum) => checksum,
+            Listed::OtherHash { tag, name, .. } => return defer(&name, format!("there is no hash called {tag}")),
+            _ => {
+                ensure!(!self.strict, "it is no checksum line, which --strict refuses");
+                return Ok(Plan::Ignore);
+            }
+        };
+        ensure!(
+            !(is_stdin(list) && is_stdin(path_of(checksum.name()))),
+            "standard input is the list; put that in a file"
+        );
         let hash = match (self.hash, checksum.hash()) {
             (Some(flag), Some(tag)) if flag != tag && !(is_blake2b(flag) && is_blake2b(tag)) => {
-                bail!("the line is for {tag}, not {flag}; leave --hash out")
+                return defer(checksum.name(), format!("the line is for {tag}, not {flag}; leave --hash out"));
             }
             (flag, tag) => flag.or(tag).cloned().unwrap_or(Hash::BLAKE3),
         };
-        // Only BLAKE2b takes its length from the line. Its length is a hash parameter, so a truncated digest fails the
-        // check. A truncated BLAKE3 digest would pass.
+        // As in `b2sum`, a line may choose the length of BLAKE2b, which is a parameter of that hash. A short digest
+        // matches by chance, so there the line's tag or `--length` must agree.
         let found = checksum.digest().len();
-        let len = if is_blake2b(&hash) && self.keying.length.is_none() { found } else { self.keying.output_len(&hash) };
-        ensure!(found == len, "the digest has {found} bytes, but {hash} gives {len}; check --hash and --length");
-        self.keying.hasher(&hash, len)
+        let is_chosen = hash == Hash::BLAKE2B_512
+            && self.keying.length.is_none()
+            && (checksum.hash().is_some() || found >= USUAL_LENGTHS[0]);
+        let len = if is_chosen { found } else { self.keying.output_len(&hash) };
+        if found != len {
+            let reason = format!("the digest has {found} bytes, but {hash} gives {len}; check --hash and --length");
+            ensure!(USUAL_LENGTHS.contains(&found) && (checksum.hash().is_none() || is_blake2b(&hash)), reason);
+            return defer(checksum.name(), reason);
+        }
+        let hasher = self.keying.hasher(&hash, len)?;
+        Ok(Plan::Check(checksum, hash, hasher))
     }
 }
 
-fn path_of(checksum: &Checksum) -> &Path {
-    Path::new(OsStr::from_bytes(checksum.name()))
+fn path_of(name: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(name))
 }

@@ -1,20 +1,19 @@
 //! Opening and reading the files named on the command line.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use hashgrove::input::{Batch, Kind, Reader, Source};
-use hashgrove::{Error, Hasher, Scheme};
+use hashgrove::input::Source;
+use hashgrove::{Hash, Hasher};
 
 use crate::global::{Backend, Global, Unit};
 
-/// For a file this large, start the driver at once, while the CPU hashes the first batches. A device sees only one
-/// batch at a time, so it would find out too late that starting the driver pays off.
-const LONG_JOB_BYTES: u64 = 4 << 30;
+/// One GPU thread takes a noticeable time over more bytes than this.
+const SLOW_ON_ONE_THREAD: u64 = 1 << 20;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -46,7 +45,7 @@ pub fn open(path: &Path) -> Result<Source<'static>> {
 }
 
 /// As [`open`], with a progress bar that lasts as long as the source.
-fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
+pub fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
     let source = open(path)?;
     let bar = global.progress(source.remaining(), Unit::Bytes).with_message(label(path));
     Ok(source.on_read(move |bytes| bar.inc(bytes)))
@@ -64,42 +63,39 @@ pub fn read_whole(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Calls `take` with each batch of a file, and prints a note for each line that was skipped.
-pub fn for_each_batch(
-    path: &Path,
-    kind: Kind,
-    scheme: &Scheme,
-    global: &Global,
-    mut take: impl FnMut(Batch) -> Result<()>,
-) -> Result<()> {
-    let source = open_with_bar(path, global)?;
-    let is_long_job = global.backend == Backend::Auto && source.remaining() >= Some(LONG_JOB_BYTES);
-    let mut reader = Reader::new(source, kind, scheme)?;
-    thread::scope(|scope| -> Result<()> {
-        if is_long_job {
-            scope.spawn(|| global.device().map(|device| device.gpu_info()));
-        }
-        while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
-            take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
-        }
-        Ok(())
-    })?;
-    let skipped = reader.skipped_lines().to_vec();
-    drop(reader);
-    for (line, text) in skipped {
-        global.note(format_args!("{}: skipped line {line} as a title or header: {text}", label(path)));
-    }
-    Ok(())
-}
-
 /// Hashes a file. Returns `len` bytes of the hash's output, and the file's size.
-pub fn digest_file(path: &Path, mut hasher: Hasher, len: usize, global: &Global) -> Result<(Vec<u8>, u64)> {
+pub fn digest_file(
+    path: &Path,
+    hash: &Hash,
+    mut hasher: Hasher,
+    len: usize,
+    global: &Global,
+) -> Result<(Vec<u8>, u64)> {
     let source = open_with_bar(path, global)?;
+    if global.backend == Backend::Cuda
+        && *hash != Hash::BLAKE3
+        && source.remaining().is_none_or(|len| len > SLOW_ON_ONE_THREAD)
+    {
+        global.note(format_args!(
+            "{}: {hash} is serial, so it runs on one GPU thread, far more slowly than on the CPU; use --backend auto",
+            label(path)
+        ));
+    }
     let size = global.device()?.absorb_reader(&mut hasher, source).with_context(|| label(path))?;
     if len == hasher.digest_len() {
         return Ok((hasher.finalize().as_bytes().to_vec(), size));
     }
-    let mut output = vec![0; len];
+    let mut output = Vec::from_iter(std::iter::repeat_n(0, len));
     hasher.finalize_extended(0, &mut output)?;
     Ok((output, size))
+}
+
+/// Whether writing to `output` would replace `other`, which may be standard input or may not exist yet.
+pub fn is_same_file(other: &Path, output: &Path) -> bool {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    let place =
+        |path: &Path| Some((identity(std::path::absolute(path).ok()?.parent()?)?, path.file_name()?.to_owned()));
+    let other = if is_stdin(other) { Path::new("/dev/stdin") } else { other };
+    identity(output).is_some_and(|it| identity(other) == Some(it))
+        || place(output).is_some_and(|it| place(other) == Some(it))
 }

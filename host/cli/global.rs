@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashgrove::{Device, Progress};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -14,6 +15,9 @@ use crate::number::parse_number;
 
 /// Files that show that an NVIDIA driver is installed: on a host, in a container, and under WSL.
 const DRIVER_FILES: [&str; 3] = ["/proc/driver/nvidia/version", "/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"];
+
+/// See [`fall_silent`].
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -111,9 +115,9 @@ impl Global {
     pub fn explain_fallback(&self) {
         let Some(device) = self.opened.get().filter(|_| self.backend == Backend::Auto && !self.quiet) else { return };
         let (has_cuda, has_driver) = (cfg!(feature = "cuda"), DRIVER_FILES.iter().any(|file| Path::new(file).exists()));
-        // A small job never tries to start the GPU, so there may be no reason yet. If either the driver or the feature
-        // is missing, trying now fails at once and records one.
-        if has_cuda != has_driver {
+        // A small job never tries to start the GPU, so there may be no reason yet. Without the feature, trying now
+        // starts nothing and records one.
+        if has_driver && !has_cuda {
             let _ = device.gpu_info();
         }
         if let Some(reason) = device.fallback_reason().filter(|_| has_cuda || has_driver) {
@@ -130,7 +134,11 @@ impl Global {
             (Unit::Items, None) => "{msg} {spinner} {human_pos}",
             (Unit::Seconds, _) => "{msg} {wide_bar} {pos} of {len} s",
         };
-        let target = if self.quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let target = if self.quiet || IS_SILENT.load(Ordering::Relaxed) {
+            ProgressDrawTarget::hidden()
+        } else {
+            ProgressDrawTarget::stderr()
+        };
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         ProgressBar::with_draw_target(total, target).with_style(style).with_finish(ProgressFinish::AndClear)
     }
@@ -145,5 +153,12 @@ pub fn show(bar: &ProgressBar, progress: Progress) {
 
 /// Writes a line to standard error. A failure is ignored, since there is nowhere to report it.
 pub fn complain(message: impl Display) {
-    let _ = io::stderr().write_all(format!("hashgrove: {message}\n").as_bytes());
+    if !IS_SILENT.load(Ordering::Relaxed) {
+        let _ = io::stderr().write_all(format!("hashgrove: {message}\n").as_bytes());
+    }
+}
+
+/// From now on, nothing is written to standard error: no note, bar or error.
+pub fn fall_silent() {
+    IS_SILENT.store(true, Ordering::Relaxed);
 }

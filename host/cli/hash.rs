@@ -31,6 +31,15 @@ pub struct Args {
     /// With --check, skip files that do not exist
     #[arg(long, requires = "check")]
     ignore_missing: bool,
+    /// With --check, print nothing; the exit code gives the verdict
+    #[arg(long, requires = "check")]
+    status: bool,
+    /// With --check, fail on every line that was not checked, even a signed list's prose or a file's other digests
+    #[arg(long, requires = "check")]
+    strict: bool,
+    /// Print `SHA256 (NAME) = HEX`, which names the hash
+    #[arg(long, conflicts_with = "check")]
+    tag: bool,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
@@ -39,17 +48,20 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let hasher = args.keying.hasher(&hash, len)?;
     global.device()?;
     if args.check {
-        let rules =
-            check::Rules { hash: args.hash.as_ref(), keying: &args.keying, ignore_missing: args.ignore_missing };
+        let &Args { ignore_missing, strict, status, .. } = args;
+        let rules = check::Rules { hash: args.hash.as_ref(), keying: &args.keying, ignore_missing, strict, status };
         return check::run(&args.files, &rules, global);
     }
     let (mut code, mut entries) = (ExitCode::SUCCESS, Vec::new());
     for path in &args.files {
-        match digest_file(path, hasher.clone(), len, global) {
+        match digest_file(path, &hash, hasher.clone(), len, global) {
             Ok((digest, size)) if global.json => {
                 entries.push(json!({"name": path.to_string_lossy(), "bytes": size, "digest": hex::encode(digest)}));
             }
-            Ok((digest, _)) => print_line(Checksum::new(&digest, path.as_os_str().as_bytes()).to_line())?,
+            Ok((digest, _)) => {
+                let checksum = Checksum::new(&digest, path.as_os_str().as_bytes());
+                print_line(if args.tag { checksum.to_tagged_line(&hash) } else { checksum.to_line() })?;
+            }
             Err(error) => {
                 complain(format_args!("{error:#}"));
                 code = ExitCode::from(ERROR);

@@ -8,9 +8,12 @@ mod demo;
 mod files;
 mod global;
 mod hash;
+mod indices;
 mod info;
+mod input;
 mod keying;
 mod listing;
+mod memory;
 mod nonce;
 mod number;
 mod output;
@@ -19,6 +22,7 @@ mod root;
 mod search;
 mod selftest;
 mod signals;
+mod threads;
 mod tree;
 mod verdict;
 mod verify;
@@ -81,7 +85,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
-    match run(&command, &global) {
+    let code = match run(&command, &global) {
         Ok(code) => {
             global.explain_fallback();
             code
@@ -91,11 +95,17 @@ fn main() -> ExitCode {
             complain(format_args!("{error:#}"));
             output::ERROR.into()
         }
+    };
+    if let Command::Batch(_) | Command::Root(_) | Command::Prove(_) = command {
+        // Another thread may still be starting the driver, whose clean-up would wait for it. No output is buffered.
+        signal_hook::low_level::exit(if code == ExitCode::SUCCESS { 0 } else { output::ERROR.into() });
     }
+    code
 }
 
 fn run(command: &Command, global: &Global) -> Result<ExitCode> {
     signals::install().context("cannot install the signal handlers")?;
+    threads::start().context("cannot start any thread")?;
     ensure!(
         matches!(command, Command::Bench(_)) || !global.names_several_cards(),
         "only bench takes several cards; give --device one number"

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
@@ -20,21 +21,34 @@ pub const ERROR: u8 = 2;
 #[error("standard output was closed")]
 pub struct ClosedPipe;
 
+/// The result that is being written to a regular file. It is global so that it can be removed when memory runs out.
+static PARTIAL: Mutex<Option<Partial>> = Mutex::new(None);
+
+struct Partial {
+    file: File,
+    /// The file's length before the result, and now.
+    start: u64,
+    end: u64,
+}
+
 /// Writes one result to standard output. If that is a regular file, dropping this before [`Self::finish`] removes the
 /// partial result.
 pub struct Output {
     file: File,
-    /// For a regular file: its length before the result, and a guard that defers signals until it is finished or
-    /// removed.
-    undo: Option<(u64, Deferred)>,
-    written: u64,
+    /// For a regular file, signals wait until the result is finished or removed.
+    _signals: Option<Deferred>,
 }
 
 impl Output {
     pub fn new() -> Result<Self> {
         let file = File::from(io::stdout().as_fd().try_clone_to_owned().map_err(explain)?);
         let metadata = file.metadata().map_err(explain)?;
-        Ok(Self { file, undo: metadata.is_file().then(|| (metadata.len(), Deferred::new())), written: 0 })
+        let signals = metadata.is_file().then(Deferred::new);
+        if metadata.is_file() {
+            let file = file.try_clone().map_err(explain)?;
+            *partial() = Some(Partial { file, start: metadata.len(), end: metadata.len() });
+        }
+        Ok(Self { file, _signals: signals })
     }
 
     pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
@@ -42,24 +56,34 @@ impl Output {
         while !bytes.is_empty() {
             let len = self.file.write(bytes).map_err(explain)?;
             ensure!(len > 0, explain(io::ErrorKind::WriteZero.into()));
-            (bytes, self.written) = (&bytes[len..], self.written + len as u64);
+            partial().iter_mut().for_each(|partial| partial.end += len as u64);
+            bytes = &bytes[len..];
         }
         Ok(())
     }
 
-    pub fn finish(mut self) {
-        self.undo = None;
+    pub fn finish(self) {
+        *partial() = None;
     }
 }
 
 impl Drop for Output {
     fn drop(&mut self) {
-        // If the length is not as expected, another process has written to the file too, so leave it alone.
-        if let Some((start, _)) = self.undo
-            && self.file.metadata().is_ok_and(|now| now.len() == start + self.written)
-        {
-            let _ = self.file.set_len(start).and_then(|()| self.file.seek(SeekFrom::Start(start)));
-        }
+        remove_partial_result();
+    }
+}
+
+fn partial() -> MutexGuard<'static, Option<Partial>> {
+    PARTIAL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes back the result that is being written, if there is one. Nothing allocates while it holds the lock.
+pub fn remove_partial_result() {
+    // If the length is not as expected, another process has written to the file too, so leave it alone.
+    if let Some(Partial { mut file, start, end }) = partial().take()
+        && file.metadata().is_ok_and(|now| now.len() == end)
+    {
+        let _ = file.set_len(start).and_then(|()| file.seek(SeekFrom::Start(start)));
     }
 }
 

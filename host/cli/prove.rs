@@ -1,18 +1,25 @@
-//! `hashgrove prove`: a proof of some leaves.
+//! `hashgrove prove`: a proof of some leaves, of each leaf, or that a log has only grown.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use hashgrove::SavedTree;
+use clap::ArgGroup;
+use hashgrove::{Consistency, Digest, Proof, SavedTree, Scheme, TreeTop};
+use rayon::prelude::*;
 
-use crate::files::label;
+use crate::files::{is_stdin, label};
 use crate::global::Global;
+use crate::indices::IndexFlags;
 use crate::number::parse_number;
-use crate::output::print;
-use crate::tree::BuildFlags;
+use crate::output::{Output, print};
+use crate::tree::{BuildFlags, note_unbound_indices};
+
+/// The proofs that are made, on all threads, for one write.
+const PROOFS_AT_ONCE: u64 = 1 << 12;
 
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("subject").args(["index", "index_file", "each", "since"]).required(true).multiple(true))]
 pub struct Args {
     /// The input; `-` is standard input
     #[arg(required_unless_present = "saved", conflicts_with = "saved")]
@@ -20,30 +27,109 @@ pub struct Args {
     /// A file that `root --save` wrote, in place of the input
     #[arg(long = "tree", value_name = "TREE")]
     saved: Option<PathBuf>,
-    /// The leaves to prove, counted from 0
-    #[arg(long, required = true, value_name = "I,..", value_delimiter = ',', value_parser = parse_number::<u64>)]
-    index: Vec<u64>,
+    #[command(flatten)]
+    indices: IndexFlags,
+    /// Print a proof of each leaf by itself, one a line
+    #[arg(long, conflicts_with_all = ["index", "index_file", "since"])]
+    each: bool,
+    /// For rfc6962: prove that the tree extends the one over its first N leaves
+    #[arg(long, value_name = "N", value_parser = parse_number::<u64>, conflicts_with_all = ["index", "index_file"])]
+    since: Option<u64>,
     #[command(flatten)]
     tree: BuildFlags,
 }
 
+/// A tree that can be opened.
+enum Source {
+    Built(TreeTop),
+    Saved(SavedTree),
+}
+
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let Args { index, tree, .. } = args;
-    let proof = match (&args.file, &args.saved) {
-        (Some(file), _) => tree.build(file, global, |builder| builder.keep_proof_of(index))?.open(index)?,
-        (_, Some(path)) => {
-            let saved = SavedTree::load(path)?;
-            let scheme = saved.scheme();
-            ensure!(
-                tree.rules.agree_with(scheme),
-                "{} holds a {scheme} tree of {}, and the flags ask for another; leave them out",
-                label(path),
-                scheme.hash()
-            );
-            saved.open(index)?
-        }
+    ensure!(
+        !(args.indices.reads_stdin() && args.file.as_deref().is_some_and(is_stdin)),
+        "the input and the indices cannot both be standard input"
+    );
+    ensure!(args.since != Some(0), "every tree extends the empty one, so --since 0 has nothing to prove");
+    let indices = args.indices.list()?;
+    let source = match (&args.file, &args.saved) {
+        (Some(file), _) => Source::Built(args.build(file, &indices, global)?),
+        (_, Some(path)) => Source::Saved(args.load(path)?),
         _ => bail!("give a FILE, or --tree"),
     };
-    print(proof.to_json()?)?;
+    let (scheme, leaf_count) = source.shape();
+    match args.since {
+        Some(old_count) => {
+            print(Consistency::new(old_count, leaf_count, source.prove_consistency(old_count)?).to_json())
+        }
+        None if args.each => print_each(&source, leaf_count),
+        None => print(source.open(&indices)?.to_json()?),
+    }?;
+    note_unbound_indices(scheme, global);
     Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn build(&self, file: &Path, indices: &[u64], global: &Global) -> Result<TreeTop> {
+        let (scheme, reader) = self.tree.open(file, global)?;
+        ensure!(
+            self.since.is_none() || scheme == Scheme::RFC6962,
+            "only the rfc6962 scheme has consistency proofs, not {scheme}"
+        );
+        let kept = self.since.map_or_else(|| indices.to_vec(), |old_count| vec![old_count - 1]);
+        if let Some((count, last)) = reader.count().zip(kept.iter().max()) {
+            ensure!(*last < count, "there is no leaf {last}: {} makes {count}, and indices start at 0", label(file));
+        }
+        let (top, _) = self.tree.build((scheme, reader), file, global, |builder| match self.each {
+            true => builder.keep_from_level(0),
+            false => builder.keep_proof_of(&kept),
+        })?;
+        Ok(top)
+    }
+
+    fn load(&self, path: &Path) -> Result<SavedTree> {
+        let saved = SavedTree::load(path)?;
+        let scheme = saved.scheme();
+        ensure!(
+            self.tree.rules.agree_with(scheme),
+            "{} holds a {scheme} tree of {}, and the flags ask for another; leave them out",
+            label(path),
+            scheme.hash()
+        );
+        Ok(saved)
+    }
+}
+
+impl Source {
+    fn shape(&self) -> (&Scheme, u64) {
+        match self {
+            Self::Built(tree) => (tree.scheme(), tree.leaf_count()),
+            Self::Saved(tree) => (tree.scheme(), tree.leaf_count()),
+        }
+    }
+
+    fn open(&self, indices: &[u64]) -> hashgrove::Result<Proof> {
+        match self {
+            Self::Built(tree) => tree.open(indices),
+            Self::Saved(tree) => tree.open(indices),
+        }
+    }
+
+    fn prove_consistency(&self, old_count: u64) -> hashgrove::Result<Vec<Digest>> {
+        match self {
+            Self::Built(tree) => tree.prove_consistency(old_count),
+            Self::Saved(tree) => tree.prove_consistency(old_count),
+        }
+    }
+}
+
+fn print_each(source: &Source, leaf_count: u64) -> Result<()> {
+    let mut output = Output::new()?;
+    for first in (0..leaf_count).step_by(PROOFS_AT_ONCE as usize) {
+        let indices = (first..leaf_count.min(first + PROOFS_AT_ONCE)).into_par_iter();
+        let lines = indices.map(|index| Ok(source.open(&[index])?.to_json()? + "\n"));
+        output.write(lines.collect::<hashgrove::Result<Vec<_>>>()?.concat().as_bytes())?;
+    }
+    output.finish();
+    Ok(())
 }

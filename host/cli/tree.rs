@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hashgrove::input::{Batch, Kind};
-use hashgrove::{Error, Hash, Scheme, TreeBuilder, TreeTop};
+use hashgrove::input::{Batch, Reader};
+use hashgrove::{AbiRows, Error, Hash, Scheme, TreeBuilder, TreeTop};
 use serde_json::{Value, json};
 
-use crate::files::{for_each_batch, label};
+use crate::files::label;
 use crate::global::{Global, complain};
+use crate::input::{InputFlags, for_each_batch};
 use crate::number::parse_number;
 use crate::signals::Deferred;
 
@@ -17,7 +18,7 @@ pub struct SchemeFlags {
     /// The hash; `hashgrove info` lists them [default: blake3, or the scheme's own]
     #[arg(long)]
     hash: Option<Hash>,
-    /// The tree's rules: plain, rfc6962, bitcoin, ssz, bittorrent-v2 or plonky3 [default: plain]
+    /// The tree's rules: plain, rfc6962, bitcoin, ssz, bittorrent-v2, plonky3, sorted-pairs or openzeppelin [default: plain]
     #[arg(long)]
     scheme: Option<String>,
     /// For ssz: pad the tree to this many chunks
@@ -26,6 +27,9 @@ pub struct SchemeFlags {
     /// For ssz: mix this length into the root
     #[arg(long, value_name = "N", value_parser = parse_number::<u64>)]
     mix_in_length: Option<u64>,
+    /// For bittorrent-v2: the ready leaves are a piece layer, of pieces of this length
+    #[arg(long, value_name = "BYTES", value_parser = parse_number::<u64>)]
+    piece_length: Option<u64>,
 }
 
 impl SchemeFlags {
@@ -36,6 +40,9 @@ impl SchemeFlags {
         }
         if let Some(length) = self.mix_in_length {
             scheme = scheme.with_length(length)?;
+        }
+        if let Some(bytes) = self.piece_length {
+            scheme = scheme.with_piece_length(bytes)?;
         }
         Ok(scheme)
     }
@@ -49,6 +56,7 @@ impl SchemeFlags {
                 .is_none_or(|name| Scheme::named(name, None).is_ok_and(|it| it.name() == scheme.name()))
             && (self.limit.is_none() || self.limit == scheme.limit())
             && (self.mix_in_length.is_none() || self.mix_in_length == scheme.length())
+            && (self.piece_length.is_none() || self.piece_length == scheme.piece_length())
     }
 }
 
@@ -56,30 +64,38 @@ impl SchemeFlags {
 pub struct BuildFlags {
     #[command(flatten)]
     pub rules: SchemeFlags,
-    /// What the file holds: blocks:N, lines, hex-lines, rows:N, csv, digests or hex [default: the scheme's]
-    #[arg(long, value_name = "KIND")]
-    input: Option<Kind>,
+    #[command(flatten)]
+    pub input: InputFlags,
     /// The most device memory that leaves and nodes may take
     #[arg(long, value_name = "BYTES", value_parser = parse_number::<u64>)]
     max_memory: Option<u64>,
 }
 
 impl BuildFlags {
-    pub fn kind(&self, scheme: &Scheme) -> Kind {
-        self.input.unwrap_or_else(|| Kind::default_for(scheme))
+    /// The scheme of a file's tree, and a reader of the file.
+    pub fn open(&self, path: &Path, global: &Global) -> Result<(Scheme, Reader<'static>)> {
+        let mut scheme = self.rules.scheme()?;
+        if scheme.piece_length().is_some() && !self.input.kind(&scheme).holds_leaves() {
+            global
+                .note("a file has the same root at every piece length; for a piece layer give --input digests or hex");
+            scheme = Scheme::BITTORRENT_V2;
+        }
+        let reader = self.input.open(path, &scheme, global)?;
+        Ok((scheme, reader))
     }
 
-    /// Builds the tree of a file, with whatever `options` adds to the builder.
+    /// Builds the tree of what [`Self::open`] gave, with whatever `options` adds to the builder. Also returns any rows
+    /// that the reader kept.
     pub fn build(
         &self,
+        (scheme, reader): (Scheme, Reader),
         path: &Path,
         global: &Global,
         options: impl FnOnce(TreeBuilder) -> Result<TreeBuilder, Error>,
-    ) -> Result<TreeTop> {
-        let scheme = self.rules.scheme()?;
-        let builder = global.device()?.tree_builder(&scheme).max_memory(self.max_memory.unwrap_or(u64::MAX))?;
-        let mut builder = options(builder)?;
-        for_each_batch(path, self.kind(&scheme), &scheme, global, |batch| match batch {
+    ) -> Result<(TreeTop, Option<AbiRows>)> {
+        let device = global.device()?;
+        let mut builder = options(device.tree_builder(scheme).max_memory(self.max_memory.unwrap_or(u64::MAX))?)?;
+        let rows = for_each_batch(reader.paced_for(&device), path, global, |batch| match batch {
             Batch::Messages(messages) => Ok(builder.push(messages)?),
             Batch::Leaves(leaves) => Ok(builder.push_leaves(leaves)?),
         })?;
@@ -93,11 +109,20 @@ impl BuildFlags {
                 label(path)
             ));
         }
-        Ok(top)
+        Ok((top, rows))
     }
 }
 
 /// The keys of `--json` that describe a tree.
 pub fn details(scheme: &Scheme, root: &str, leaf_count: u64) -> Value {
     json!({"root": root, "hash": scheme.hash().name(), "scheme": scheme.name(), "leaf_count": leaf_count})
+}
+
+/// Says so if the scheme's proofs do not show where their leaves are.
+pub fn note_unbound_indices(scheme: &Scheme, global: &Global) {
+    if !scheme.binds_indices() {
+        global.note(format_args!(
+            "a proof under {scheme} does not bind an index: it shows only that the tree has the leaf"
+        ));
+    }
 }

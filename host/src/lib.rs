@@ -13,7 +13,7 @@
 //!
 //! Work that a GPU can do is a method of [`Device`], and is done when that returns. Work on polynomials is
 //! queued on a [`Pipeline`], where its results stay on the device. The GPU back end
-//! needs the `cuda` feature. The `formats` feature adds the module `input`, and JSON.
+//! needs the `cuda` feature. The `formats` feature adds the module `input`, and all of `json`, which reads and writes proofs as JSON.
 //!
 //! # Conventions
 //!
@@ -55,6 +55,7 @@ pub mod input;
 
 mod selftest;
 
+pub use data::array::{Array, Integer};
 pub use data::buffer::{Buffer, Data};
 pub use data::digests::Digests;
 pub use data::matrix::Matrix;
@@ -65,6 +66,8 @@ pub use device::pipeline::{Pending, Pipeline};
 pub use device::runner::{MemoryPlan, ProofCounts, ProofRunner};
 pub use ops::fri::{Gathered, Opening};
 pub use ops::hash::hasher::Hasher;
+#[cfg(feature = "json")]
+pub use ops::merkle::{AbiRows, AuditPath, Consistency};
 pub use ops::merkle::{Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
 pub use ops::search::{Hit, Nonces, Search};
 pub use ops::{air, autolykos};

@@ -21,3 +21,16 @@ pub fn fill(reader: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
     }
     Ok(len)
 }
+
+/// Text as UTF-8 without a BOM, from UTF-8 or from UTF-16 with a BOM. Bytes that are not UTF-8 pass unchanged.
+#[cfg(feature = "json")]
+pub fn decoded<R: Read>(reader: R) -> impl Read + use<R> {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// All of a [`decoded`] text, or `None` if it has more than `limit` bytes.
+#[cfg(feature = "json")]
+pub fn read_text(reader: impl Read, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut text = Vec::new();
+    Ok((decoded(reader).take(limit as u64 + 1).read_to_end(&mut text)? <= limit).then_some(text))
+}

@@ -37,7 +37,7 @@ pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
 }
 
 #[track_caller]
-fn assert_reads(text: &str, kind: Kind, hash: &Hash, expected: &[u8]) {
+pub fn assert_reads(text: &str, kind: Kind, hash: &Hash, expected: &[u8]) {
     for form in saved_forms(text) {
         let read = read(&form[..], kind, hash).unwrap_or_else(|error| panic!("{}: {error}", form.escape_ascii()));
         assert_eq!(read, expected, "{}", form.escape_ascii());
@@ -45,7 +45,7 @@ fn assert_reads(text: &str, kind: Kind, hash: &Hash, expected: &[u8]) {
 }
 
 #[track_caller]
-fn assert_refused(source: impl Read + Send, kind: Kind, hash: &Hash, causes: &[&str]) {
+pub fn assert_refused(source: impl Read + Send, kind: Kind, hash: &Hash, causes: &[&str]) {
     let message = read(source, kind, hash).map(|_| causes).unwrap_err().to_string();
     assert!(causes.iter().all(|cause| message.contains(cause)), "{causes:?}: {message}");
 }
@@ -120,8 +120,8 @@ fn csv_as_spreadsheets_save_it() {
     for text in [
         "1,255,18446744069414584320\n0,5,6\n",
         "0x1; 0XFF ;0xffffffff00000000\n000;5;+6\n",
-        "1\t255\t18446744069414584320\t\t\n\t\t\n0\t5\t6\n",
-        "\"1\", \"255\",\"18446744069414584320\",,\n,,,,\n\"\",\"\"\n\"0\",\"5\",\"6\",\"\"\n",
+        "1\t255\t18446744069414584320\t\t\n0\t5\t6\n\t\t\n",
+        "\"1\", \"255\",\"18446744069414584320\",,\n\"0\",\"5\",\"6\",\"\"\n,,,,\n\"\",\"\"\n",
         "x1,x12,x123\n1,255,18446744069414584320\n0,5,6\n",
         "sep=,\n2024 trace; run 7,,\nExported,2024\n\n\"a, b\",c,d\n1,255,18446744069414584320\n0,5,6\n",
     ] {

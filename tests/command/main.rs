@@ -5,12 +5,20 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod abi;
 mod batch;
 mod faults;
 mod general;
 mod hash;
 mod inputs;
+mod limits;
+mod lists;
+mod logs;
 mod nonce;
+mod npy;
+mod openzeppelin;
 mod process;
 mod properties;
+mod tables;
 mod trees;
+mod wrappings;

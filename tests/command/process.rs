@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -97,7 +98,12 @@ impl Folder {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let code = output.status.code().unwrap_or_else(|| panic!("ended by {}", output.status));
+        let code = match output.status.signal() {
+            None => output.status.code().unwrap(),
+            // As a shell reports them.
+            Some(signal @ (libc::SIGHUP | libc::SIGINT | libc::SIGTERM)) => 128 + signal,
+            Some(_) => panic!("ended by {}: {}", output.status, text(&output.stderr)),
+        };
         Self { code, stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 }
@@ -113,6 +119,20 @@ impl Outcome {
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(self.ok()).unwrap()
+    }
+
+    /// The output of a run that succeeded with a note that holds `words`.
+    #[track_caller]
+    pub fn noted(&self, words: &str) -> &str {
+        assert!(self.stderr.lines().any(|line| line.contains("note:") && line.contains(words)), "{words:?}: {self:?}");
+        self.ok()
+    }
+
+    /// The output of a run that succeeded with no note.
+    #[track_caller]
+    pub fn silent(&self) -> &str {
+        assert_eq!(self.stderr, "");
+        self.ok()
     }
 
     /// Asserts this exit code, no output, and a message that holds `cause`.

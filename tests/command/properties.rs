@@ -11,7 +11,7 @@ use crate::inputs::{digests, read, row_digests, saved_forms};
 
 /// Random text made of the tokens that matter to the parsers.
 fn noise() -> impl Strategy<Value = Vec<u8>> {
-    let tokens = "0 1 9 a F x 0x \n \r \t , ; \" ' . E+ - \\ * ( ) = # \0 \u{feff} \u{a0} SHA1".split(' ');
+    let tokens = "0 1 9 a F x 0x \n \r \t , ; \" ' . E+ - \\ * ( ) [ ] = # \0 \u{feff} \u{a0} SHA1".split(' ');
     let tokens: Vec<&[u8]> = tokens.map(str::as_bytes).chain([&b" "[..], b"\xff\xfe", b"\xc2"]).collect();
     vec(select(tokens), 0..40).prop_map(|tokens| tokens.concat())
 }
@@ -31,7 +31,7 @@ proptest! {
     fn noise_is_read_or_refused_with_its_line(text in noise()) {
         let lines = 1 + text.iter().filter(|byte| b"\r\n".contains(byte)).count() as u64;
         let is_placed = |error: &Error| matches!(error, Error::Input { line, .. } if (1..=lines).contains(line));
-        for (kind, hash) in [(Kind::Csv, Hash::RPO256), (Kind::Hex, Hash::SHA1), (Kind::HexLines, Hash::SHA1)] {
+        for (kind, hash) in [(Kind::Csv, Hash::RPO256), (Kind::Hex, Hash::SHA1), (Kind::HexLines, Hash::SHA1), (Kind::Base64Lines, Hash::SHA1), ("abi:int8,string,(bool,bytes)[]".parse()?, Hash::SHA1)] {
             prop_assert!(read(&text[..], kind, &hash).err().is_none_or(|error| is_placed(&error)));
         }
         prop_assert!(Checksums::new(Source::from_reader(&text[..])).filter_map(Result::err).all(|error| is_placed(&error)));

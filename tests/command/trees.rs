@@ -54,7 +54,7 @@ fn each_scheme_has_its_default_input() {
     assert_eq!(root("bitcoin", txids.map(|txid| format!("{txid}\n")).concat().as_bytes()), expected);
     assert_eq!(root("bitcoin --input digests", &txids.map(Txid::to_byte_array).concat()), expected);
     assert_eq!(root("bitcoin --input lines", b"a\nb\nc"), expected);
-    let mutated = folder.pipe("root - --scheme bitcoin --input hex-lines", "61\n62\n63\n63");
+    let mutated = folder.pipe("root - --scheme bitcoin --input lines", "a\nb\nc\nc");
     assert!(mutated.ok() == expected && mutated.stderr.contains("repeats its tail"));
 
     let list = tree_hash::mix_in_length(&tree_hash::merkle_root(&pat(96), 16), 12);

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use hashgrove::{Device, Error, Field, Hash, Result};
+use proptest::test_runner::{Config, RngSeed};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 
@@ -64,4 +65,9 @@ pub fn vectors(name: &str) -> serde_json::Value {
     let path = folder.expect("set HASHGROVE_VECTORS to the folder of public vectors").join(name).with_extension("json");
     let text = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     serde_json::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// The settings of a property test that tries the same `cases` on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(6962), failure_persistence: None, ..Config::default() }
 }

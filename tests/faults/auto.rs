@@ -125,3 +125,31 @@ fn an_autolykos_table_that_does_not_fit_stays_an_error() {
         crate::assert_works(&device);
     }
 }
+
+#[cfg(feature = "formats")]
+#[test]
+fn the_cpu_takes_short_batches_until_the_gpu_has_started() {
+    use hashgrove::input::{Batch, Kind, Reader, Source};
+
+    let (mock, file) = (Mock::take(""), tempfile::NamedTempFile::new().unwrap());
+    // Hashes batches until one is whole, or is the last. Returns their sizes, and the device.
+    let run = |len: u64| {
+        file.as_file().set_len(len).unwrap();
+        let (device, source, mut counts) = (Device::auto(), Source::open(&file).unwrap(), Vec::new());
+        let mut reader = Reader::new(source, Kind::Rows(8), SLOW).unwrap().paced_for(&device);
+        while let Some(Batch::Messages(rows)) = reader.next_batch().unwrap() {
+            counts.push(rows.count());
+            if rows.count() > 1 << 18 {
+                break;
+            }
+            device.hash_batch(SLOW, rows).unwrap();
+        }
+        (counts, device)
+    };
+    let (counts, _) = on_threads(1, || run(64 * 100));
+    assert_eq!((counts, mock.calls("cuInit")), (vec![100], 0));
+
+    let (counts, device) = on_threads(1, || run(1 << 40));
+    assert!(counts[0] <= 1 << 11 && counts.last() > Some(&(1 << 18)), "{counts:?}");
+    assert!(mock.calls("cuModuleLoadDataEx") > 0 && device.fallback_reason().is_none());
+}

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -27,7 +28,8 @@ struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().expect("no signal ends the command"), out, messages }
+        let by_sigterm = output.status.signal().filter(|&signal| signal == libc::SIGTERM).map(|signal| 128 + signal);
+        Self { code: output.status.code().or(by_sigterm).expect("no other signal ends the command"), out, messages }
     }
 }
 

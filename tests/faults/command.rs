@@ -56,6 +56,24 @@ fn it_names_a_driver_that_cannot_start() {
 }
 
 #[test]
+fn a_small_job_does_not_start_the_driver() {
+    // The mock refuses this setting as soon as it is called.
+    for command in ["hash", "root", "batch"] {
+        let (code, _, messages) = run(&[command, file!()], ("HASHGROVE_MOCK", "no-such-setting"));
+        assert_eq!((code, &messages[..]), (0, ""));
+    }
+}
+
+#[test]
+fn a_long_serial_hash_on_the_gpu_gets_a_note_before_it_starts() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(1 << 40).unwrap();
+    let arguments = ["hash", "--hash", "sha256", "--backend", "cuda", file.path().to_str().unwrap()];
+    let (_, _, messages) = run(&arguments, ("HASHGROVE_MOCK", "fail=cuLaunchKernel:700"));
+    assert!(messages.lines().next().unwrap().contains("--backend auto"), "{messages}");
+}
+
+#[test]
 fn a_fault_in_mid_job_prints_no_root() {
     let arguments = ["root", file!(), "--backend", "cuda"];
     let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", ""));

@@ -13,11 +13,11 @@ use hashgrove_kernels::registry::{Module, modules};
 /// The first are the calls of `Block::phase`, `phase_within(Scope::Block)` and `is_last_to_arrive`.
 fn barriers_in_source(module: &str, kernel: &str) -> (usize, usize) {
     match (module, kernel) {
-        (_, "hits" | "reduce") => (2, 0),
+        (_, "hits" | "reduce" | "hash_tiles" | "merge_tiles") => (2, 0),
         ("blake3" | "blake3-tree", "reduce_pow2") => (3, 1),
         (_, "reduce_pow2") => (3, 0),
         (_, "reduce_sliced") => (4, 0),
-        (_, "rearrange") => (1, 0),
+        (_, "rearrange" | "copy_tiles") => (1, 0),
         _ if kernel.starts_with("pass_") => (1, 0),
         _ if kernel.starts_with("middle_") => (3, 0),
         _ => (0, 0),

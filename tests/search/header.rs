@@ -111,3 +111,20 @@ fn mainnet_vectors_verify_and_fail_when_changed() {
         assert!(changed(case["header"].clone(), "/timestamp", 1).unwrap().verify().is_err());
     }
 }
+
+#[test]
+fn an_explorer_may_wrap_the_header_and_list_its_votes() {
+    let expected = changed(sample(), "/votes", "05ff80").unwrap();
+    for votes in [json!([5, -1, -128]), json!([5, 255, 128])] {
+        let mut header = sample();
+        header["votes"] = votes;
+        for json in [json!({"header": header}), json!({"block": {"header": header, "adProofs": null}}), header] {
+            assert_eq!(parse(&json).unwrap(), expected);
+            let utf16: Vec<_> = format!("\u{feff}{json:#}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+            assert_eq!(Header::read_json(&utf16[..]).unwrap(), expected);
+        }
+    }
+    for votes in [json!([0, 0]), json!([0, 0, 256]), json!([0, -129, 0])] {
+        assert!(changed(sample(), "/votes", votes).unwrap_err().to_string().contains("votes"));
+    }
+}

@@ -11,5 +11,6 @@ mod model;
 mod proofs;
 mod saved;
 mod schemes;
+mod sorted;
 mod stream;
 mod support;

@@ -5,9 +5,8 @@ use std::process::Command;
 use std::{env, thread};
 
 use hashgrove::{Device, Digest, Error, Hash, Messages, Result, Scheme, Tree, Verifier};
-use proptest::test_runner::{Config, RngSeed};
 
-pub use crate::common::assert_invalid;
+pub use crate::common::{assert_invalid, seeded};
 use crate::common::{random_bytes, random_elements};
 
 /// Every scheme over SHA-256, and SSZ in each of its forms. The limits leave room for 1000 leaves.
@@ -63,10 +62,6 @@ pub fn from_hex(value: &serde_json::Value) -> Digest {
 
 pub fn all_from_hex(values: &serde_json::Value) -> Vec<Digest> {
     values.as_array().unwrap().iter().map(from_hex).collect()
-}
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(6962), failure_persistence: None, ..Config::default() }
 }
 
 #[track_caller]

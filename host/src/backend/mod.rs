@@ -8,7 +8,7 @@ use crate::types::hash::Instance;
 use crate::types::nonce::autolykos::Puzzle;
 use crate::types::nonce::target::Rule;
 use crate::types::prefix::Prefix;
-use crate::{Domain, Result, Template};
+use crate::{Domain, Hash, Result, Template};
 
 mod cpu;
 #[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
@@ -24,9 +24,9 @@ pub use request::*;
 
 /// A back end for the length of one job. It may only queue its work: results are there, and faults are
 /// known, once a method that gives bytes to the host has returned.
-pub trait Backend: Copies + Hashes + Trees + Searches + Transforms + Constraints + Openings {}
+pub trait Backend: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings {}
 
-impl<B: Copies + Hashes + Trees + Searches + Transforms + Constraints + Openings> Backend for B {}
+impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings> Backend for B {}
 
 /// Memory and copies.
 pub trait Copies {
@@ -81,8 +81,23 @@ pub trait Hashes {
     fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>>;
 }
 
+/// Arrays with any strides. Those of one call all lie on the host, or all on this back end's card.
+pub trait Arrays {
+    /// The bytes of the arrays in C order, one array after another.
+    fn pack(&mut self, arrays: &[ArrayView]) -> Result<Memory>;
+
+    /// The digest of each array's bytes, back to back. Only BLAKE3 shares one array among threads, and only on a GPU.
+    fn hash_arrays(&mut self, hash: &Hash, arrays: &[ArrayView]) -> Result<Vec<u8>>;
+
+    /// The elements that the integers stand for. [`NotCanonical`](crate::Error::NotCanonical) counts integers.
+    fn convert(&mut self, job: Conversion, integers: View) -> Result<Memory>;
+}
+
 /// Building and reading Merkle trees.
 pub trait Trees {
+    /// A copy of a level of nodes of `size` bytes, with the smaller of each two siblings first.
+    fn sort_pairs(&mut self, nodes: View, size: usize) -> Result<Memory>;
+
     /// Builds levels of a tree, and refuses children that are not canonical.
     fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()>;
 

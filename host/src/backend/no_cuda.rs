@@ -33,6 +33,10 @@ impl Gpu {
         match *self {}
     }
 
+    pub fn load(&self, _: &[(&hashgrove_kernels::registry::Module, &str)]) -> Result<()> {
+        match *self {}
+    }
+
     pub fn plan_boundaries(&self, _: &crate::Hash) -> Vec<usize> {
         match *self {}
     }
@@ -77,6 +81,10 @@ impl<'a> Job<'a> {
 }
 
 impl Allocation {
+    pub fn export(&self) -> u64 {
+        match *self {}
+    }
+
     pub fn len(&self) -> usize {
         match *self {}
     }

@@ -73,6 +73,27 @@ impl Buffer {
         self.read(0..self.len())
     }
 
+    /// The address of the bytes on the GPU, for other CUDA code to read while the buffer is alive. `None` on the host.
+    ///
+    /// From now on, dropping the buffer gives its memory back to the driver, which first waits for all queued work.
+    ///
+    /// ```
+    /// let buffer = hashgrove::Device::auto().upload(b"abc")?;
+    /// assert_eq!(buffer.export().is_some(), buffer.is_on_gpu());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn export(&self) -> Option<u64> {
+        match &*self.memory {
+            Memory::Host(_) => None,
+            Memory::Gpu(allocation) => Some(allocation.export()),
+        }
+    }
+
+    /// The same bytes on the host.
+    pub(crate) fn on_host(&self) -> Result<Self> {
+        if self.is_on_gpu() { Ok(Self::new(&self.device, Memory::Host(self.to_vec()?))) } else { Ok(self.clone()) }
+    }
+
     pub(crate) fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
         let view = self.view().slice(range);
         self.device.run_where(view, |backend| backend.to_vec(view))
@@ -178,7 +199,8 @@ impl Device {
     ///
     /// The memory and the stream must belong to the GPU's primary context, which is the one that the
     /// CUDA runtime uses. After the queued work the memory must stay allocated and unchanged for as
-    /// long as the buffer, a clone of it, or a tree that has it for leaves is alive.
+    /// long as the buffer, a clone of it, or a tree that has it for leaves is alive. If the buffer is read only through
+    /// [`Array`](crate::Array)s, that holds only for their elements, so one buffer may span many allocations.
     ///
     /// # Example
     ///

@@ -69,15 +69,19 @@ impl Cost {
         both.over(other.moved_bytes as usize, other.is_on_gpu)
     }
 
+    /// The seconds that it takes on the CPU.
+    pub fn on_cpu(&self, threads: usize) -> f64 {
+        self.cpu.min(WAKE_SECONDS + self.cpu * self.serial_share.max(1.0 / threads as f64))
+    }
+
     /// The seconds that `card` would save. Negative where the CPU is faster.
     pub fn saving(&self, card: Capacity, cpu_threads: usize) -> f64 {
-        let share = |threads: f64| self.serial_share.max(1.0 / threads);
         let bus = self.moved_bytes / card.upload_bytes_per_second(cpu_threads);
-        let kernels = self.gpu * share(card.threads() as f64);
+        let kernels = self.gpu * self.serial_share.max(1.0 / card.threads() as f64);
         // Kernels overlap the upload, except for the last chain, which starts when its input has arrived. The longest
         // messages take turns in a single band, so there every launch adds to the upload.
         let gpu = (bus + self.banded.max(self.gpu * self.serial_share)).max(kernels);
-        self.cpu.min(WAKE_SECONDS + self.cpu * share(cpu_threads as f64)) - (GPU_JOB_SECONDS + gpu)
+        self.on_cpu(cpu_threads) - (GPU_JOB_SECONDS + gpu)
     }
 }
 

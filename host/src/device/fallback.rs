@@ -38,7 +38,7 @@ impl Device {
                     eprintln!("warning: hashgrove is finishing on the CPU: {error}");
                 }
                 self.record_fallback(error);
-                job(&Self { is_kept_to_cpu: true, ..self.clone() })
+                job(&self.on_cpu())
             }
             result => result,
         }

@@ -1,5 +1,7 @@
 //! The handle that every operation goes through, and its choice of where a job runs.
 
+#[cfg(feature = "formats")]
+mod background;
 pub mod cost;
 mod fallback;
 pub mod memory;
@@ -7,6 +9,7 @@ pub mod pipeline;
 pub mod runner;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use self::cost::{Cost, START_SECONDS};
@@ -37,8 +40,10 @@ pub struct Device {
     shared: Arc<Shared>,
     /// See [`Self::reporting_shortage`].
     reports_shortage: bool,
-    /// Whether this is the clone that [`Self::with_fallback`] runs a job again on.
+    /// See [`Self::on_cpu`].
     is_kept_to_cpu: bool,
+    /// See [`Self::cancelled_by`].
+    cancellation: Option<Arc<AtomicBool>>,
 }
 
 struct Shared {
@@ -48,6 +53,8 @@ struct Shared {
     limits: Mutex<Limits>,
     /// Seconds that the GPU would have saved, had the driver been started.
     forgone_seconds: Mutex<f64>,
+    /// Whether another thread is starting the driver and loading kernels, so that a job would have to wait for the GPU.
+    is_starting: AtomicBool,
     /// Why a job first had to be done again on the CPU.
     first_fallback: OnceLock<Error>,
 }
@@ -67,9 +74,10 @@ impl Device {
             stats: Mutex::default(),
             limits: Mutex::default(),
             forgone_seconds: Mutex::default(),
+            is_starting: false.into(),
             first_fallback: OnceLock::new(),
         });
-        Self { shared, reports_shortage: false, is_kept_to_cpu: false }
+        Self { shared, reports_shortage: false, is_kept_to_cpu: false, cancellation: None }
     }
 
     /// Runs each job on GPU 0 or on the CPU, whichever is faster, and on the CPU if there is no GPU.
@@ -127,6 +135,23 @@ impl Device {
     /// ```
     pub fn is_auto(&self) -> bool {
         matches!(self.shared.choice, Choice::Auto(_))
+    }
+
+    /// A clone that starts no more jobs once `flag` is set, and returns [`Error::Cancelled`] instead. A job that is under
+    /// way runs to its end. [`Self::hash_arrays`], [`Self::absorb_reader`] and a [`TreeBuilder`](crate::TreeBuilder) cut
+    /// long work into many jobs.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use hashgrove::{Device, Error, Hash};
+    ///
+    /// let device = Device::auto().cancelled_by(Arc::new(true.into()));
+    /// assert!(matches!(device.tree(Hash::BLAKE3, &[0u8; 64]), Err(Error::Cancelled)));
+    /// ```
+    #[must_use]
+    pub fn cancelled_by(&self, flag: Arc<AtomicBool>) -> Self {
+        Self { cancellation: Some(flag), ..self.clone() }
     }
 
     /// The number of GPUs that the driver sees, or why it cannot be asked.
@@ -210,10 +235,18 @@ impl Device {
         self.started().as_ref().map_err(|error| Error::NoGpu(error.to_string()))
     }
 
+    /// A clone that runs every job on the CPU.
+    pub(crate) fn on_cpu(&self) -> Self {
+        Self { is_kept_to_cpu: true, ..self.clone() }
+    }
+
     /// The GPU, if a job of this cost should run on it.
     fn choose(&self, cost: Cost) -> Option<&Gpu> {
         if cost.is_on_gpu || !self.is_auto() {
             return self.gpu();
+        }
+        if self.shared.is_starting.load(Ordering::Acquire) {
+            return None;
         }
         let saving = |card| cost.saving(card, rayon::current_num_threads());
         if self.shared.gpu.get().is_none() {

@@ -88,6 +88,9 @@ impl Device {
         gpu: Option<&Gpu>,
         work: impl FnOnce(&mut Pipeline<'_>) -> Result<T>,
     ) -> Result<T> {
+        if self.cancellation.as_ref().is_some_and(|flag| flag.load(std::sync::atomic::Ordering::Relaxed)) {
+            return Err(crate::Error::Cancelled);
+        }
         let (mut stats, start) = (Stats::default(), Instant::now());
         if let Some(gpu) = gpu {
             lock(&self.shared.limits).apply_to(gpu);

@@ -1,13 +1,19 @@
-//! The inputs whose records have a fixed size: `blocks`, `rows` and `digests`.
+//! The inputs whose records have a fixed size: `blocks`, `rows`, `digests`, and the rows of `npy`.
 
+use super::element::Elements;
+use super::npy::Promise;
+use super::pace::Outlook;
+use super::reader::Format;
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source};
 use crate::backend::{check_records, zeros};
 use crate::types::error::require;
 use crate::util::fill;
-use crate::{Field, Messages, Result};
+use crate::{Encoding, Messages, Result};
 
-/// The size of a batch that is read into memory, unless one record is larger.
+/// The size of a batch that is read into memory, unless its records are long.
 const BUFFER_BYTES: usize = 32 << 20;
+/// Long records get a buffer of up to this size, so that each lane of each thread has one to hash.
+const LONG_BUFFER_BYTES: usize = 256 << 20;
 /// The largest block that is read lazily, while a device hashes it. Each thread buffers at least one whole block.
 const MAX_DIRECT_BYTES: usize = 1 << 20;
 
@@ -15,7 +21,11 @@ pub struct Records<'a> {
     source: Source<'a>,
     kind: Kind,
     record_len: usize,
-    field: Option<Field>,
+    elements: Option<Elements>,
+    /// What the header of an array says about the rest of the file.
+    pub promise: Option<Promise>,
+    /// The most records that the buffer holds.
+    capacity: usize,
     buffer: Vec<u8>,
     /// The number of records returned so far.
     count: u64,
@@ -23,15 +33,40 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub fn new(source: Source<'a>, kind: Kind, record_len: usize, field: Option<Field>) -> Self {
-        Self { source, kind, record_len, field, buffer: Vec::new(), count: 0, is_done: false }
+    pub fn new(source: Source<'a>, format: &Format, record_len: usize) -> Self {
+        let lanes = rayon::current_num_threads() * format.scheme.node_hash().routines().group_len;
+        let capacity =
+            (BUFFER_BYTES / record_len).max(lanes.min(LONG_BUFFER_BYTES / record_len)).clamp(1, MAX_BATCH_COUNT);
+        let (kind, elements) = (format.kind, format.elements());
+        Self {
+            source,
+            kind,
+            record_len,
+            elements,
+            promise: None,
+            capacity,
+            buffer: Vec::new(),
+            count: 0,
+            is_done: false,
+        }
     }
 
-    pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
+    pub fn outlook(&self) -> Outlook {
+        let batch_count = if self.lazy_count() > 0 { MAX_BATCH_COUNT } else { self.capacity };
+        let remaining = self.source.remaining().map(|len| len / self.record_len as u64);
+        Outlook { record_len: self.record_len, batch_count, remaining }
+    }
+
+    /// The records that need not be read until a device hashes them.
+    fn lazy_count(&self) -> u64 {
+        let is_lazy = matches!(self.kind, Kind::Blocks(_)) && self.record_len <= MAX_DIRECT_BYTES;
+        if is_lazy { self.source.remaining_in_regions() / self.record_len as u64 } else { 0 }
+    }
+
+    /// The next batch, of at most `limit` records.
+    pub fn next_batch(&mut self, limit: usize) -> Result<Option<Batch<'_>>> {
         let len = self.record_len;
-        let whole = self.source.remaining_in_regions() / len as u64;
-        if matches!(self.kind, Kind::Blocks(_)) && len <= MAX_DIRECT_BYTES && whole > 0 {
-            let count = whole.min(MAX_BATCH_COUNT as u64) as usize;
+        if let count @ 1.. = self.lazy_count().min(limit as u64) as usize {
             let region = self.source.take_region(count as u64 * len as u64)?;
             let blocks = Messages::from_fn(count, len, move |range, bytes| region.read_at(range.start * len, bytes));
             return Ok(Some(Batch::Messages(blocks)));
@@ -40,29 +75,34 @@ impl<'a> Records<'a> {
             return Ok(None);
         }
         if self.buffer.is_empty() {
-            self.buffer = zeros((BUFFER_BYTES / len).clamp(1, MAX_BATCH_COUNT) * len)?;
+            // The reported size of a file in `/proc` is 0, so a small size is only a hint.
+            let enough = self.source.remaining().map_or(u64::MAX, |size| size.max(1 << 20) / len as u64 + 1);
+            self.buffer = zeros(enough.min(self.capacity as u64) as usize * len)?;
         }
-        let filled = fill(&mut self.source, &mut self.buffer)?;
-        self.is_done = filled < self.buffer.len();
-        self.check(&self.buffer[..filled])?;
-        self.count += (filled / len) as u64;
-        Ok(match &self.buffer[..filled] {
-            [] => None,
-            bytes if self.kind.holds_leaves() => Some(Batch::Leaves(bytes)),
-            bytes => Some(Batch::Messages(Messages::blocks(bytes, len))),
-        })
-    }
-
-    /// Refuses a truncated record or an element out of range. The error counts records from the start of the file.
-    fn check(&self, bytes: &[u8]) -> Result<()> {
-        let (len, record) = (self.record_len, if self.kind.holds_leaves() { "digest" } else { "row" });
+        let wanted = self.buffer.len().min(limit.saturating_mul(len));
+        let filled = fill(&mut self.source, &mut self.buffer[..wanted])?;
+        let (first, bytes) = (self.count, &self.buffer[..filled]);
+        (self.count, self.is_done) = (first + (filled / len) as u64, filled < wanted);
+        let (bytes, len) = match &mut self.promise {
+            Some(promise) => promise.take(bytes, first, self.is_done)?,
+            None => (bytes, len),
+        };
+        let record = if self.kind.holds_leaves() { "digest" } else { "row" };
         require!(
             matches!(self.kind, Kind::Blocks(_)) || bytes.len().is_multiple_of(len),
             "the file ends inside {record} {}, after {} of its {len} bytes; check the hash and the kind of input, \
              and that the file is whole",
-            self.count + (bytes.len() / len) as u64,
+            self.count,
             bytes.len() % len
         );
-        self.field.map_or(Ok(()), |field| check_records(field, bytes, len, self.count))
+        if let Some(Elements { field, encoding: Encoding::Canonical }) = self.elements {
+            check_records(field, bytes, len, first)?;
+        }
+        Ok(match self.elements {
+            _ if bytes.is_empty() => None,
+            _ if self.kind.holds_leaves() => Some(Batch::Leaves(bytes)),
+            Some(elements) => Some(Batch::Messages(elements.rows(bytes, len))),
+            None => Some(Batch::Messages(Messages::blocks(bytes, len))),
+        })
     }
 }

@@ -1,11 +1,10 @@
 //! The lines that `sha256sum`, `b2sum` and `b3sum` print and check.
 
-use std::fmt;
-
 use super::digits::{decode, strip_0x};
-use super::text::{Form, Reason, Text, trim, with_likely_cause};
-use super::{Source, excerpt};
-use crate::{Error, Hash, Result};
+use super::text::Reason;
+use super::{Listed, excerpt};
+use crate::Hash;
+use crate::types::digest::decode_base64;
 
 /// The bytes that are escaped in a file name, each with the letter that follows its backslash.
 const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
@@ -44,7 +43,8 @@ impl Checksum {
         &self.name
     }
 
-    /// The hash, if the line named it as `SHA256 (NAME) = HEX` does.
+    /// The hash, if the line named it as `SHA256 (NAME) = HEX` does. BLAKE2b of any length is
+    /// [`Hash::BLAKE2B_512`], and the digest has the length that the line named.
     pub fn hash(&self) -> Option<&Hash> {
         self.hash.as_ref()
     }
@@ -52,6 +52,23 @@ impl Checksum {
     /// The line `HEX  NAME`, without its newline.
     pub fn to_line(&self) -> Vec<u8> {
         self.line_with(&format!("{}  ", hex::encode(&self.digest)), "")
+    }
+
+    /// The line `TAG (NAME) = HEX` for a digest of `hash`, as `--tag` prints it, without its newline.
+    ///
+    /// ```
+    /// use hashgrove::Hash;
+    /// use hashgrove::input::Checksum;
+    ///
+    /// assert_eq!(Checksum::new(&[0xab], b"a").to_tagged_line(&Hash::BLAKE2B_512), b"BLAKE2b-8 (a) = ab");
+    /// ```
+    pub fn to_tagged_line(&self, hash: &Hash) -> Vec<u8> {
+        let tag = match (hash.name(), 8 * self.digest.len()) {
+            ("blake2b-256" | "blake2b-512", 512) => "BLAKE2b".into(),
+            ("blake2b-256" | "blake2b-512", bits) => format!("BLAKE2b-{bits}"),
+            (name, _) => name.to_ascii_uppercase().replace("SHA512-", "SHA512/"),
+        };
+        self.line_with(&format!("{tag} ("), &format!(") = {}", hex::encode(&self.digest)))
     }
 
     /// The line `NAME: VERDICT` that a check prints, without its newline.
@@ -72,16 +89,32 @@ impl Checksum {
         [mark.as_bytes(), before.as_bytes(), &name, after.as_bytes()].concat()
     }
 
-    pub(super) fn parse(line: &[u8]) -> Result<Self, Reason> {
+    pub(super) fn parse(line: &[u8]) -> Result<Listed, Reason> {
         let line = line.trim_ascii_start();
         let (is_escaped, rest) = line.strip_prefix(b"\\").map_or((false, line), |rest| (true, rest));
-        let mut checksum = (Self::parse_plain(rest).or_else(|| Self::parse_tagged(rest)))
-            .filter(|checksum| !checksum.digest.is_empty() && !checksum.name.is_empty())
-            .ok_or_else(|| format!("{} is no checksum line; write `HEX  NAME`", excerpt(line)))?;
+        let (mut checksum, tag) =
+            (Self::parse_plain(rest).map(|checksum| (checksum, None)).or_else(|| Self::parse_tagged(rest)))
+                .filter(|(checksum, _)| !checksum.digest.is_empty() && !checksum.name.is_empty())
+                .ok_or_else(|| format!("{} is no checksum line; write `HEX  NAME`", excerpt(line)))?;
         if is_escaped {
             checksum.name = unescape(&checksum.name).ok_or("in a name, a backslash is followed by \\, n or r")?;
         }
-        Ok(checksum)
+        let Some(tag) = tag else { return Ok(Listed::Checksum(checksum)) };
+        let bits = 8 * checksum.digest.len();
+        checksum.hash = match tag.to_ascii_lowercase().strip_prefix("blake2b") {
+            Some("") if bits == 512 => Some(Hash::BLAKE2B_512),
+            Some(named) if named.trim_start_matches('-') == bits.to_string() => Some(Hash::BLAKE2B_512),
+            Some(_) => {
+                return Err(format!(
+                    "the digest has {bits} bits, which is not the length of {tag}; the list is damaged"
+                ));
+            }
+            None => tag.replace("SHA2-", "SHA").replace("SHA512t", "SHA512-").replace('/', "-").parse().ok(),
+        };
+        Ok(match checksum.hash {
+            Some(_) => Listed::Checksum(checksum),
+            None => Listed::OtherHash { tag: tag.into(), name: checksum.name },
+        })
     }
 
     fn parse_plain(line: &[u8]) -> Option<Self> {
@@ -92,14 +125,23 @@ impl Checksum {
         })
     }
 
-    fn parse_tagged(line: &[u8]) -> Option<Self> {
+    /// `TAG (NAME) = DIGEST`, and its tag. `cksum --base64` writes the digest in base64.
+    fn parse_tagged(line: &[u8]) -> Option<(Self, Option<&str>)> {
         let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
-        let hash = match str::from_utf8(line[..open].trim_ascii()).ok()? {
-            tag if tag == "BLAKE2b" || tag.starts_with("BLAKE2b-") => Hash::BLAKE2B_512,
-            tag => tag.replace("SHA2-", "SHA").replace('/', "-").parse().ok()?,
+        let is_tag = |tag: &&str| {
+            (1..=32).contains(&tag.len())
+                && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_/".contains(&byte))
         };
-        let digest = digest_of(line[close + 1..].trim_ascii().strip_prefix(b"=")?.trim_ascii())?;
-        Some(Self { hash: Some(hash), ..Self::new(&digest, line.get(open + 1..close)?) })
+        let tag = str::from_utf8(line[..open].trim_ascii()).ok().filter(is_tag)?;
+        let text = line[close + 1..].trim_ascii().strip_prefix(b"=")?.trim_ascii();
+        let digest = digest_of(text).or_else(|| {
+            let mut digest = Vec::new();
+            (text.ends_with(b"=") || text.len() == 64 && tag.contains("384"))
+                .then(|| decode_base64(text, &mut digest))?
+                .ok()
+                .map(|()| digest)
+        })?;
+        Some((Self::new(&digest, line.get(open + 1..close)?), Some(tag)))
     }
 }
 
@@ -117,57 +159,4 @@ fn unescape(name: &[u8]) -> Option<Vec<u8>> {
         });
     }
     Some(raw)
-}
-
-/// The checksums in a check file, each with the number of its line.
-///
-/// Blank lines and `#` comments are skipped. Any other line that is not a checksum yields an [`Error::Input`], and the
-/// iteration continues.
-///
-/// ```
-/// use hashgrove::input::{Checksums, Source};
-///
-/// let mut checksums = Checksums::new(Source::from_reader(&b"# made today\r\nC0FFEE *cup.bin\r\n"[..]));
-/// let (line, checksum) = checksums.next().unwrap()?;
-/// assert_eq!((line, checksum.name()), (2, &b"cup.bin"[..]));
-/// # Ok::<(), hashgrove::Error>(())
-/// ```
-pub struct Checksums<'a>(Option<Text<'a>>);
-
-impl<'a> Checksums<'a> {
-    /// Reads the check file in `source`.
-    pub fn new(source: Source<'a>) -> Self {
-        Self(Some(Text::new(source, Form::Decoded)))
-    }
-}
-
-impl Iterator for Checksums<'_> {
-    type Item = Result<(u64, Checksum)>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            let text = self.0.as_mut()?;
-            let number = text.line_number();
-            let line = match text.peek_line() {
-                Ok(line) => line?,
-                Err(error) => {
-                    self.0 = None;
-                    return Some(Err(error));
-                }
-            };
-            let parsed = (!matches!(trim(line), [] | [b'#', ..])).then(|| Checksum::parse(line)).map(|parsed| {
-                parsed.map_err(|reason| Error::Input { line: number, reason: with_likely_cause(reason, line) })
-            });
-            text.skip_line();
-            if let Some(parsed) = parsed {
-                return Some(parsed.map(|checksum| (number, checksum)));
-            }
-        }
-    }
-}
-
-impl fmt::Debug for Checksums<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Checksums").finish_non_exhaustive()
-    }
 }

@@ -1,20 +1,24 @@
-//! Parsing the lines of the `hex` and `hex-lines` inputs.
+//! Parsing the lines of the `hex`, `hex-lines` and `base64-lines` inputs.
 
 use super::digits::{decode, strip_0x};
-use super::text::{Reason, trim};
-use super::{Checksum, excerpt};
+use super::text::{Line, Reason, trim};
+use super::{Checksum, Listed, excerpt};
+use crate::types::digest::decode_base64;
 use crate::{Hash, Scheme};
+
+const IN_QUOTES: &str = "the value is in quotes, as in JSON; remove them, as `jq -r` does";
 
 /// Explains why `digits` are not valid hex.
 fn why_not_hex(digits: &[u8]) -> Reason {
     match digits.iter().position(|digit| !digit.is_ascii_hexdigit()) {
+        Some(0) if digits.starts_with(b"\"") => IN_QUOTES.into(),
         Some(at) => format!("{} is not hex; a line holds only the digits 0-9 and a-f", excerpt(&digits[at..])),
         None => format!("{} has an odd number of hex digits, {}; a byte takes two", excerpt(digits), digits.len()),
     }
 }
 
 /// Parses a line of `hex-lines`. Spaces are allowed between whole bytes.
-pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<bool, Reason> {
+pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
     let line = trim(line);
     let digits = strip_0x(line).unwrap_or(line);
     if !decode(digits, bytes)
@@ -22,7 +26,17 @@ pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<bool, Reason> {
     {
         return Err(why_not_hex(group));
     }
-    Ok(!line.is_empty())
+    Ok(if line.is_empty() { Line::Blank } else { Line::Record })
+}
+
+/// Parses a line of `base64-lines`.
+pub fn parse_base64(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
+    match trim(line) {
+        [] => Ok(Line::Blank),
+        [b'"', ..] => Err(IN_QUOTES.into()),
+        line => (decode_base64(line, bytes).map(|()| Line::Record))
+            .map_err(|error| format!("{} is not base64 ({error}); write one whole message on a line", excerpt(line))),
+    }
 }
 
 /// The parser for lines of `hex`, each of which is one leaf.
@@ -38,10 +52,10 @@ impl Leaves {
         Self { digest_len: hash.digest_len(), hash, is_reversed: *scheme == Scheme::BITCOIN }
     }
 
-    pub fn parse(&self, line: &[u8], bytes: &mut Vec<u8>) -> Result<bool, Reason> {
+    pub fn parse(&self, line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
         let (Self { hash, digest_len, .. }, line, start) = (self, trim(line), bytes.len());
         if line.is_empty() {
-            return Ok(false);
+            return Ok(Line::Blank);
         }
         let digits = strip_0x(line).unwrap_or(line);
         if !decode(digits, bytes) {
@@ -51,7 +65,8 @@ impl Leaves {
         if leaf.len() != *digest_len {
             let (expected, found) = (2 * digest_len, 2 * leaf.len());
             return Err(format!(
-                "a {hash} digest has {expected} hex digits, not {found}; check the hash, or for messages use hex-lines"
+                "a {hash} digest has {expected} hex digits, not {found}; check the hash, write one digest a line, or \
+                 for messages use hex-lines"
             ));
         }
         if let Some(field) = hash.field().filter(|field| field.first_out_of_range(leaf).is_some()) {
@@ -61,12 +76,15 @@ impl Leaves {
         if self.is_reversed {
             leaf.reverse();
         }
-        Ok(true)
+        Ok(Line::Record)
     }
 }
 
 /// The digest on a `sha256sum` line. The separator must be the standard one: otherwise two digests on one line would be
 /// read as a digest and a name, and one would be lost.
 fn digest_beside_name(line: &[u8]) -> Option<Vec<u8>> {
-    Checksum::parse(line).ok().filter(|checksum| !checksum.is_loose).map(|checksum| checksum.digest)
+    match Checksum::parse(line) {
+        Ok(Listed::Checksum(checksum)) if !checksum.is_loose => Some(checksum.digest),
+        _ => None,
+    }
 }

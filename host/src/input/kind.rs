@@ -4,10 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::number::parse_number;
-use super::{MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS};
+use super::{AbiTypes, MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS};
+use crate::ops::merkle::BITTORRENT_BLOCK;
 use crate::types::error::require;
 use crate::types::hash::same_name;
-use crate::{Error, Hash, Result, Scheme};
+use crate::{Error, Result, Scheme};
 
 /// The format of an input file. It parses from and prints as the values of the command's `--input`.
 ///
@@ -19,6 +20,7 @@ use crate::{Error, Hash, Result, Scheme};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a kind is `Copy`, so it holds its ABI types")]
 pub enum Kind {
     /// Any bytes, split into messages of this many bytes. The last message may be shorter.
     Blocks(usize),
@@ -34,6 +36,12 @@ pub enum Kind {
     Digests,
     /// Leaf digests in hex, one per line. The output of `sha256sum` and similar tools is accepted too.
     Hex,
+    /// One message per line, in base64.
+    Base64Lines,
+    /// A NumPy array. Each index of its first axis is a message: integers for a field hash, and bytes for any other.
+    Npy,
+    /// A table like [`Self::Csv`], of Solidity values. Each row is a message: what `abi.encode` makes of it.
+    Abi(AbiTypes),
 }
 
 impl Kind {
@@ -44,7 +52,8 @@ impl Kind {
             "rfc6962" => Self::Lines,
             "bitcoin" => Self::Hex,
             "ssz" => Self::Digests,
-            "bittorrent-v2" => Self::Blocks(16 << 10),
+            "bittorrent-v2" => Self::Blocks(BITTORRENT_BLOCK),
+            "openzeppelin" => Self::Abi(AbiTypes::address_and_amount()),
             _ if scheme.hash().field().is_some() => Self::Csv,
             _ => Self::Blocks(1 << 10),
         }
@@ -55,8 +64,9 @@ impl Kind {
         matches!(self, Self::Digests | Self::Hex)
     }
 
-    /// Refuses a size out of range, and a kind that `hash` cannot take.
-    pub(super) fn check(self, hash: &Hash) -> Result<()> {
+    /// Refuses a size out of range, and a kind that the scheme or its hash cannot take.
+    pub(super) fn check(self, scheme: &Scheme) -> Result<()> {
+        let hash = scheme.hash();
         match self {
             Self::Blocks(len) => {
                 require!((1..=MAX_BLOCK_BYTES).contains(&len), "a block has 1 to {MAX_BLOCK_BYTES} bytes, not {len}")
@@ -68,10 +78,11 @@ impl Kind {
             _ => {}
         }
         match self {
-            Self::Digests | Self::Hex => {}
-            Self::Blocks(_) | Self::Lines | Self::HexLines => require!(
+            Self::Digests | Self::Hex => return Ok(()),
+            Self::Npy => {}
+            Self::Blocks(_) | Self::Lines | Self::HexLines | Self::Base64Lines | Self::Abi(_) => require!(
                 hash.field().is_none(),
-                "the input {self} holds bytes, but {hash} hashes field elements; use csv or rows:N, or a byte hash"
+                "the input {self} holds bytes, but {hash} hashes field elements; use csv, npy or rows:N, or a byte hash"
             ),
             Self::Rows(_) | Self::Csv => require!(
                 hash.field().is_some(),
@@ -79,6 +90,17 @@ impl Kind {
                  or a field hash"
             ),
         }
+        require!(
+            scheme.takes_messages(),
+            "the {scheme} scheme takes ready {} only, not the messages of {self}; use digests or hex",
+            if scheme.piece_length().is_some() { "hashes of pieces" } else { "chunks" }
+        );
+        require!(
+            *scheme != Scheme::BITTORRENT_V2
+                || matches!(self, Self::Blocks(BITTORRENT_BLOCK) | Self::HexLines | Self::Base64Lines),
+            "the leaves of {scheme} are blocks of {BITTORRENT_BLOCK} bytes at every piece length, not {self}; leave \
+             --input out, or give a piece layer as digests with --piece-length"
+        );
         Ok(())
     }
 }
@@ -91,13 +113,15 @@ impl FromStr for Kind {
         let kind = match text.split_once(':') {
             Some((name, len)) if same_name(name, "blocks") => Some(Self::Blocks(number(len)?)),
             Some((name, width)) if same_name(name, "rows") => Some(Self::Rows(number(width)?)),
-            _ => [Self::Lines, Self::HexLines, Self::Csv, Self::Digests, Self::Hex]
+            Some((name, types)) if same_name(name, "abi") => Some(Self::Abi(types.parse()?)),
+            _ => [Self::Lines, Self::HexLines, Self::Base64Lines, Self::Csv, Self::Npy, Self::Digests, Self::Hex]
                 .into_iter()
                 .find(|kind| same_name(&kind.to_string(), text)),
         };
         kind.ok_or_else(|| {
             Error::Invalid(format!(
-                "there is no input called {text:?}; choose from blocks:N, lines, hex-lines, rows:N, csv, digests, hex"
+                "there is no input called {text:?}; choose from blocks:N, lines, hex-lines, base64-lines, \
+                 abi:TYPES, rows:N, csv, npy, digests, hex"
             ))
         })
     }
@@ -113,6 +137,9 @@ impl fmt::Display for Kind {
             Self::Csv => f.write_str("csv"),
             Self::Digests => f.write_str("digests"),
             Self::Hex => f.write_str("hex"),
+            Self::Base64Lines => f.write_str("base64-lines"),
+            Self::Npy => f.write_str("npy"),
+            Self::Abi(types) => write!(f, "abi:{types}"),
         }
     }
 }

@@ -15,18 +15,29 @@
 //!
 //! A line has at most 64 MiB, a block at most 1 GiB, and a row at most 2^20 elements.
 
+mod abi;
 mod binary;
+mod cells;
 mod checksum;
+mod checksums;
 mod csv;
 mod digits;
+mod element;
 mod hex;
 mod kind;
+mod lines;
+mod npy;
 mod number;
+mod pace;
 mod reader;
+mod sniff;
 mod source;
 mod text;
+mod transaction;
 
-pub use checksum::{Checksum, Checksums};
+pub use abi::AbiTypes;
+pub use checksum::Checksum;
+pub use checksums::{Checksums, Listed};
 pub use kind::Kind;
 pub use reader::Reader;
 pub use source::Source;

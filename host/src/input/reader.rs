@@ -3,18 +3,17 @@
 use std::fmt;
 
 use super::binary::Records;
-use super::csv::Table;
-use super::text::{Form, Parsed, Text};
-use super::{Batch, Kind, MAX_BATCH_COUNT, Source, hex};
-#[cfg(doc)]
-use crate::Error;
+use super::element::Elements;
+use super::lines::Lines;
+use super::pace::Pace;
+use super::{Batch, Kind, MAX_BATCH_COUNT, Source, npy, sniff};
 use crate::types::error::require;
-use crate::{Field, Messages, Result, Scheme};
+use crate::{AbiRows, Device, Encoding, Error, Result, Scheme};
 
-/// Reads a [`Source`] in batches.
+/// Reads a [`Source`] in batches. Set the options before the first batch.
 ///
 /// Do not use a result until [`Self::next_batch`] has returned `None`. Until then a later line may be refused, or the
-/// file may turn out to have changed.
+/// file may turn out to have changed. Then show the user any [`notes`](Self::notes).
 ///
 /// ```
 /// use hashgrove::Hash;
@@ -27,31 +26,46 @@ use crate::{Field, Messages, Result, Scheme};
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 pub struct Reader<'a> {
-    kind: Kind,
-    inner: Inner<'a>,
+    format: Format,
+    state: State<'a>,
+    pace: Option<Pace>,
+    /// What the start of the file suggested.
+    doubt: Option<String>,
 }
 
-enum Inner<'a> {
-    Binary(Records<'a>),
-    Text(Lines<'a>),
+/// How a file is read.
+pub(super) struct Format {
+    pub kind: Kind,
+    pub scheme: Scheme,
+    /// Whether the user left the kind to the scheme, and so may not have thought about it.
+    pub is_default: bool,
+    pub encoding: Encoding,
+    pub keeps_rows: bool,
 }
 
-struct Lines<'a> {
-    text: Text<'a>,
-    syntax: Syntax,
-    skipped: Vec<(u64, String)>,
-    parsed: Parsed,
-    /// The number of records in `parsed` that have been returned.
-    taken: usize,
+enum State<'a> {
+    Unread(Source<'a>),
+    /// The start of the file was refused.
+    Refused,
+    Binary(Box<Records<'a>>),
+    Text(Box<Lines<'a>>),
 }
 
-enum Syntax {
-    Verbatim,
-    HexMessages,
-    HexLeaves(hex::Leaves),
-    /// A CSV input whose first row of numbers has not been found yet.
-    Headers(Field),
-    Table(Table),
+impl Format {
+    /// The words of a message, if the hash takes field elements.
+    pub fn elements(&self) -> Option<Elements> {
+        self.scheme.hash().field().map(|field| Elements { field, encoding: self.encoding })
+    }
+
+    /// The bytes of each record, if the kind alone fixes them.
+    fn record_len(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Blocks(len) => Some(len),
+            Kind::Rows(width) => Some(width * self.scheme.hash().field()?.element_len()),
+            Kind::Digests => Some(self.scheme.hash().digest_len()),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -63,27 +77,79 @@ impl<'a> Reader<'a> {
     /// input.
     pub fn new(source: Source<'a>, kind: Kind, scheme: impl Into<Scheme>) -> Result<Self> {
         let scheme = scheme.into();
-        let (hash, field) = (scheme.hash(), scheme.hash().field());
-        kind.check(hash)?;
-        require!(
-            kind.holds_leaves() || scheme.takes_messages(),
-            "the {scheme} scheme takes ready chunks only, not the messages of {kind}; use digests or hex"
-        );
-        let binary = |source, len| Inner::Binary(Records::new(source, kind, len, field));
-        let text = |source, form, syntax| {
-            let text = Text::new(source, form);
-            Inner::Text(Lines { text, syntax, skipped: Vec::new(), parsed: Parsed::default(), taken: 0 })
-        };
-        let inner = match (kind, field) {
-            (Kind::Blocks(len), _) => binary(source, len),
-            (Kind::Rows(width), _) => binary(source, width * field.map_or(1, Field::element_len)),
-            (Kind::Digests, _) => binary(source, hash.digest_len()),
-            (Kind::Hex, _) => text(source, Form::Decoded, Syntax::HexLeaves(hex::Leaves::new(&scheme))),
-            (Kind::HexLines, _) => text(source, Form::Decoded, Syntax::HexMessages),
-            (Kind::Csv, Some(field)) => text(source, Form::Decoded, Syntax::Headers(field)),
-            (Kind::Lines | Kind::Csv, _) => text(source, Form::Verbatim, Syntax::Verbatim),
-        };
-        Ok(Self { kind, inner })
+        kind.check(&scheme)?;
+        let format = Format { kind, scheme, is_default: false, encoding: Encoding::Canonical, keeps_rows: false };
+        Ok(Self { format, state: State::Unread(source), pace: None, doubt: None })
+    }
+
+    /// Reads `source` as [`Kind::default_for`] says. Since nobody chose that kind, a file that looks like another kind
+    /// gets a note, and hex text is refused where raw digests are expected.
+    ///
+    /// ```
+    /// use hashgrove::Scheme;
+    /// use hashgrove::input::{Reader, Source};
+    ///
+    /// let mut reader = Reader::with_default_kind(Source::from_reader(&b"YQ==\nYg==\n"[..]), Scheme::RFC6962)?;
+    /// while reader.next_batch()?.is_some() {}
+    /// assert!(reader.notes()[0].contains("base64-lines"));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::new`].
+    pub fn with_default_kind(source: Source<'a>, scheme: impl Into<Scheme>) -> Result<Self> {
+        let scheme = scheme.into();
+        let mut reader = Self::new(source, Kind::default_for(&scheme), scheme)?;
+        reader.format.is_default = true;
+        Ok(reader)
+    }
+
+    /// Says how the numbers of the file stand for field elements. Nothing in a file shows that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for any encoding but the canonical one, unless the input is messages for a field hash.
+    pub fn encoding(mut self, encoding: Encoding) -> Result<Self> {
+        let Format { kind, scheme, .. } = &self.format;
+        if encoding != Encoding::Canonical {
+            require!(
+                scheme.hash().field().is_some(),
+                "{} hashes bytes, which have no encoding; leave it out",
+                scheme.hash()
+            );
+            require!(
+                !kind.holds_leaves(),
+                "the input {kind} holds digests, which are always canonical; leave the encoding out"
+            );
+        }
+        self.format.encoding = encoding;
+        Ok(self)
+    }
+
+    /// Keeps the values of a [`Kind::Abi`] input for [`Self::take_rows`].
+    #[must_use]
+    pub fn keep_rows(mut self) -> Self {
+        self.format.keeps_rows = true;
+        self
+    }
+
+    /// Suits the batches to an [automatic](Device::auto) device that will hash them.
+    ///
+    /// If the GPU would repay its start over the whole input, it is started on another thread. Until it is ready, the
+    /// batches are short and the CPU hashes them. That thread is not waited for, since the driver can take seconds to
+    /// compile kernels. A program that ends while it runs should use `_exit`, which skips the driver's clean-up.
+    #[must_use]
+    pub fn paced_for(mut self, device: &Device) -> Self {
+        self.pace = device.is_auto().then(|| Pace::new(device, &self.format.scheme, self.format.kind.holds_leaves()));
+        self
+    }
+
+    /// The number of messages or leaves, if the size of a large file shows it and no batch has been read yet.
+    pub fn count(&self) -> Option<u64> {
+        let State::Unread(source) = &self.state else { return None };
+        let len = Some(source.remaining_in_regions()).filter(|&len| len > 0)?;
+        Some(len.div_ceil(self.format.record_len()? as u64))
     }
 
     /// The next batch, or `None` at the end.
@@ -91,66 +157,78 @@ impl<'a> Reader<'a> {
     /// # Errors
     ///
     /// [`Error::Input`] for a bad line of text. In a binary file, [`Error::Invalid`] for a truncated record and
-    /// [`Error::NotCanonical`] for an element out of range. [`Error::Io`] if reading fails or the file has changed, and
+    /// [`Error::NotCanonical`] for an element out of range. [`Error::Invalid`] if the file starts like another format,
+    /// whose wrapping would be hashed as data. [`Error::Io`] if reading fails or the file has changed, and
     /// [`Error::OutOfMemory`] if there is no room for a batch.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
-        match &mut self.inner {
-            Inner::Binary(records) => records.next_batch(),
-            Inner::Text(lines) => lines.next_batch(),
+        self.pace.iter_mut().for_each(Pace::end_batch);
+        if let State::Unread(_) = self.state {
+            self.start()?;
         }
+        let pace = &mut self.pace;
+        let mut limit = |outlook| pace.as_mut().map_or(MAX_BATCH_COUNT, |pace| pace.limit(outlook));
+        let batch = match &mut self.state {
+            State::Binary(records) => records.next_batch(limit(records.outlook())),
+            State::Text(lines) => lines.next_batch(limit),
+            _ => Err(Error::Invalid("the start of the input was refused, so it has no batches".into())),
+        }?;
+        self.pace.iter_mut().zip(&batch).for_each(|(pace, batch)| pace.begin_batch(batch));
+        Ok(batch)
     }
 
-    /// The lines of a [`Kind::Csv`] input that were skipped as titles or headers. Each has its line number, from 1, and
-    /// the start of its text, quoted and safe to print.
+    /// The lines of a table that were skipped as titles or headers. Each has its line number, from 1, and the start of
+    /// its text, quoted and safe to print.
     pub fn skipped_lines(&self) -> &[(u64, String)] {
-        match &self.inner {
-            Inner::Binary(_) => &[],
-            Inner::Text(lines) => &lines.skipped,
-        }
-    }
-}
-
-impl Lines<'_> {
-    fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
-        while self.taken + 1 >= self.parsed.offsets.len() {
-            if !self.parse_chunk()? {
-                return Ok(None);
-            }
-            self.taken = 0;
-        }
-        let Parsed { bytes, offsets } = &self.parsed;
-        let count = (offsets.len() - 1 - self.taken).min(MAX_BATCH_COUNT);
-        let offsets = &offsets[self.taken..=self.taken + count];
-        let records = &bytes[offsets[0] as usize..offsets[count] as usize];
-        self.taken += count;
-        Ok(Some(match &self.syntax {
-            Syntax::HexLeaves(_) => Batch::Leaves(records),
-            Syntax::Table(table) => Batch::Messages(Messages::fixed(records, table.row_len())),
-            _ => Batch::Messages(Messages::ragged(bytes, offsets)),
-        }))
+        if let State::Text(lines) = &self.state { &lines.preamble.skipped } else { &[] }
     }
 
-    fn parse_chunk(&mut self) -> Result<bool> {
-        let Self { text, parsed, .. } = self;
-        match &self.syntax {
-            Syntax::Verbatim => text.parse_chunk(parsed, |line, bytes| {
-                bytes.extend_from_slice(line);
-                Ok(true)
-            }),
-            Syntax::HexMessages => text.parse_chunk(parsed, hex::parse_message),
-            Syntax::HexLeaves(leaves) => text.parse_chunk(parsed, |line, bytes| leaves.parse(line, bytes)),
-            Syntax::Table(table) => text.parse_chunk(parsed, |line, bytes| table.parse(line, bytes)),
-            Syntax::Headers(field) => {
-                let Some(table) = Table::find(text, *field, &mut self.skipped)? else { return Ok(false) };
-                self.syntax = Syntax::Table(table);
-                self.parse_chunk()
+    /// The other ways in which the input so far could have been read, as sentences for the user.
+    pub fn notes(&self) -> Vec<String> {
+        let of_lines = if let State::Text(lines) = &self.state { lines.notes() } else { Vec::new() };
+        self.doubt.iter().cloned().chain(of_lines).collect()
+    }
+
+    /// The values of the rows so far, after [`Self::keep_rows`]. `None` for other kinds of input.
+    ///
+    /// ```
+    /// use hashgrove::input::{Batch, Reader, Source};
+    /// use hashgrove::{Device, Scheme};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("tree.json");
+    /// let table = format!("address,amount\n0x{},5\n", "1".repeat(40));
+    /// let mut reader = Reader::with_default_kind(Source::from_reader(table.as_bytes()), Scheme::OPENZEPPELIN)?.keep_rows();
+    /// let mut builder = Device::auto().tree_builder(Scheme::OPENZEPPELIN);
+    /// while let Some(Batch::Messages(rows)) = reader.next_batch()? {
+    ///     builder.push(rows)?;
+    /// }
+    /// builder.finish()?.dump(&path, reader.take_rows().as_ref())?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn take_rows(&mut self) -> Option<AbiRows> {
+        match (&mut self.state, self.format.kind) {
+            (State::Text(lines), Kind::Abi(types)) if self.format.keeps_rows => {
+                Some(AbiRows { types: types.names(), json: lines.take_json() })
             }
+            _ => None,
         }
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let State::Unread(mut source) = std::mem::replace(&mut self.state, State::Refused) else { return Ok(()) };
+        let (format, head) = (&self.format, source.peek(sniff::HEAD_BYTES)?);
+        self.doubt = sniff::inspect(&head, format)?;
+        self.state = match format.record_len() {
+            Some(len) => State::Binary(Box::new(Records::new(source, format, len))),
+            None if format.kind == Kind::Npy => State::Binary(Box::new(npy::open(source, &head, format)?)),
+            None => State::Text(Box::new(Lines::new(source, format))),
+        };
+        Ok(())
     }
 }
 
 impl fmt::Debug for Reader<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reader").field("kind", &self.kind).finish_non_exhaustive()
+        f.debug_struct("Reader").field("kind", &self.format.kind).finish_non_exhaustive()
     }
 }

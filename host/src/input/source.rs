@@ -117,6 +117,24 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Up to `len` of the next bytes, which are still read afterwards.
+    pub(super) fn peek(&mut self, len: usize) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        match &mut self.origin {
+            Origin::Regular(Regular { file, position, .. }) => {
+                Read::by_ref(file).take(len as u64).read_to_end(&mut head)?;
+                file.seek(SeekFrom::Start(*position))?;
+            }
+            Origin::Stream(reader) => {
+                let is_whole = reader.take(len as u64).read_to_end(&mut head)? < len;
+                // A terminal would wait for more after it has signalled the end once.
+                let rest = std::mem::replace(reader, Box::new(io::empty())).take(if is_whole { 0 } else { u64::MAX });
+                *reader = Box::new(io::Cursor::new(head.clone()).chain(rest));
+            }
+        }
+        Ok(head)
+    }
+
     /// How many bytes [`Self::take_region`] can still return. It is 0 unless this is a large regular file.
     pub(super) fn remaining_in_regions(&self) -> u64 {
         match &self.origin {

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::ops::Range;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use super::{MAX_LINE_BYTES, Source};
-use crate::util::fill;
+use crate::backend::zeros;
+use crate::util::{decoded, fill};
 use crate::{Error, Result};
 
 /// How much is read at a time, and how much of that one thread parses.
@@ -37,6 +37,51 @@ pub struct Text<'a> {
     is_at_end: bool,
     /// The number of lines parsed so far.
     line_count: u64,
+    /// The bytes of the chunks so far.
+    pub parsed_bytes: u64,
+    pub gaps: Gaps,
+}
+
+/// What a line holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Line {
+    Record,
+    Blank,
+    /// A row of a table whose cells are all empty.
+    EmptyCells,
+}
+
+/// The lines without a record that lie between records. Skipping one moves every later leaf.
+#[derive(Default)]
+pub struct Gaps {
+    has_record: bool,
+    /// The first blank line, and the first row of empty cells, since the last record.
+    open: [Option<u64>; 2],
+    /// The first blank line between two records.
+    pub blank: Option<u64>,
+}
+
+impl Gaps {
+    /// Notes that the lines from `number` on hold this.
+    fn see(&mut self, number: u64, line: Line) -> Result<()> {
+        if line != Line::Record {
+            self.open[usize::from(line == Line::EmptyCells)].get_or_insert(number);
+            return Ok(());
+        }
+        let [blank, empty_cells] = std::mem::take(&mut self.open);
+        self.blank = self.blank.or(blank.filter(|_| self.has_record));
+        self.has_record = true;
+        let reason = "every cell of the row is empty, but more rows follow; fill it in, or remove it";
+        empty_cells.map_or(Ok(()), |line| Err(Error::Input { line, reason: reason.into() }))
+    }
+}
+
+/// Where a parser appends what it makes of a line.
+#[derive(Default)]
+pub struct Out {
+    pub bytes: Vec<u8>,
+    /// See [`crate::AbiRows`].
+    pub json: Vec<u8>,
 }
 
 /// Records back to back: record `i` lies between offsets `i` and `i + 1`.
@@ -44,13 +89,17 @@ pub struct Text<'a> {
 pub struct Parsed {
     pub bytes: Vec<u8>,
     pub offsets: Vec<u64>,
+    /// That of every chunk so far.
+    pub json: Vec<u8>,
 }
 
 /// The records that one thread parsed from its lines, up to the first bad line.
 #[derive(Default)]
 struct Piece {
-    bytes: Vec<u8>,
-    ends: Vec<u32>,
+    out: Out,
+    ends: Vec<usize>,
+    /// The first of each run of lines that hold the same, counted from 0.
+    runs: Vec<(u64, Line)>,
     line_count: u64,
     fault: Option<Reason>,
 }
@@ -59,13 +108,10 @@ impl<'a> Text<'a> {
     pub fn new(source: Source<'a>, form: Form) -> Self {
         let reader: Box<dyn Read + Send> = match form {
             Form::Verbatim => Box::new(source),
-            Form::Decoded => {
-                Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
-            }
+            Form::Decoded => Box::new(decoded(source)),
         };
-        // The system maps zeroed pages on first use, so a small file uses little of this buffer.
-        let buffer = vec![0; MAX_LINE_BYTES + 2 * CHUNK_BYTES];
-        Self { reader, form, buffer, unparsed: 0..0, filled: 0, is_at_end: false, line_count: 0 }
+        let (buffer, gaps) = Default::default();
+        Self { reader, form, buffer, unparsed: 0..0, filled: 0, is_at_end: false, line_count: 0, parsed_bytes: 0, gaps }
     }
 
     /// The number of the next line, from 1.
@@ -85,12 +131,11 @@ impl<'a> Text<'a> {
 
     /// Replaces `parsed` with the records of the next chunk. Returns `false` at the end of the input.
     ///
-    /// `parse` appends a line's record to the vector, or returns `false` if the line has none.
-    pub fn parse_chunk(
-        &mut self,
-        parsed: &mut Parsed,
-        parse: impl Fn(&[u8], &mut Vec<u8>) -> Result<bool, Reason> + Sync,
-    ) -> Result<bool> {
+    /// `parser` makes a parser for each thread's share of the lines.
+    pub fn parse_chunk<P>(&mut self, parsed: &mut Parsed, parser: impl Fn() -> P + Sync) -> Result<bool>
+    where
+        P: FnMut(&[u8], &mut Out) -> Result<Line, Reason>,
+    {
         if !self.refill()? {
             return Ok(false);
         }
@@ -100,13 +145,16 @@ impl<'a> Text<'a> {
             texts.push(&rest[..rest.len() - after.len()]);
             rest = after;
         }
-        let mut pieces: Vec<_> = texts.into_par_iter().map(|text| Piece::parse(text, form, &parse)).collect();
+        let mut pieces: Vec<_> = texts.into_par_iter().map(|text| Piece::parse(text, form, parser())).collect();
         for piece in &mut pieces {
+            let first = self.line_number();
+            piece.runs.iter().try_for_each(|&(within, line)| self.gaps.see(first + within, line))?;
             self.line_count += piece.line_count;
             if let Some(reason) = piece.fault.take() {
                 return Err(Error::Input { line: self.line_number(), reason });
             }
         }
+        self.parsed_bytes += self.unparsed.len() as u64;
         self.unparsed.start = self.unparsed.end;
         parsed.gather(&pieces);
         Ok(true)
@@ -120,6 +168,12 @@ impl<'a> Text<'a> {
         self.buffer.copy_within(self.unparsed.end..self.filled, 0);
         (self.filled, self.unparsed) = (self.filled - self.unparsed.end, 0..0);
         while self.unparsed.is_empty() && !self.is_at_end {
+            if self.buffer.len() < self.filled + CHUNK_BYTES {
+                // The system maps zeroed pages on first use, so a small file uses little of the buffer.
+                let mut larger = zeros(2 * (self.filled + CHUNK_BYTES))?;
+                larger[..self.filled].copy_from_slice(&self.buffer[..self.filled]);
+                self.buffer = larger;
+            }
             let len = fill(&mut self.reader, &mut self.buffer[self.filled..][..CHUNK_BYTES])?;
             (self.filled, self.is_at_end) = (self.filled + len, len < CHUNK_BYTES);
             let text = &self.buffer[..self.filled];
@@ -167,14 +221,20 @@ impl Form {
 }
 
 impl Piece {
-    fn parse(mut text: &[u8], form: Form, parse: &impl Fn(&[u8], &mut Vec<u8>) -> Result<bool, Reason>) -> Self {
-        let mut piece = Self { bytes: Vec::with_capacity(text.len() / 2), ..Self::default() };
+    fn parse(mut text: &[u8], form: Form, mut parse: impl FnMut(&[u8], &mut Out) -> Result<Line, Reason>) -> Self {
+        let mut piece = Self::default();
+        piece.out.bytes.reserve(text.len() / 2);
         while !text.is_empty() {
             let (line, rest) = form.split_line(text);
-            match parse(line, &mut piece.bytes) {
-                Ok(true) => piece.ends.push(piece.bytes.len() as u32),
-                Ok(false) => {}
+            let holds = match parse(line, &mut piece.out) {
+                Ok(holds) => holds,
                 Err(reason) => return Self { fault: Some(with_likely_cause(reason, line)), ..piece },
+            };
+            if holds == Line::Record {
+                piece.ends.push(piece.out.bytes.len());
+            }
+            if piece.runs.last().is_none_or(|&(_, last)| last != holds) {
+                piece.runs.push((piece.line_count, holds));
             }
             (text, piece.line_count) = (rest, piece.line_count + 1);
         }
@@ -184,29 +244,37 @@ impl Piece {
 
 impl Parsed {
     fn gather(&mut self, pieces: &[Piece]) {
-        self.bytes.resize(pieces.iter().map(|piece| piece.bytes.len()).sum(), 0);
+        self.bytes.resize(pieces.iter().map(|piece| piece.out.bytes.len()).sum(), 0);
         self.offsets.resize(1 + pieces.iter().map(|piece| piece.ends.len()).sum::<usize>(), 0);
         let (mut bytes, mut ends, mut start) = (&mut self.bytes[..], &mut self.offsets[1..], 0);
+        pieces.iter().for_each(|piece| self.json.extend(&piece.out.json));
         let mut places = Vec::with_capacity(pieces.len());
         for piece in pieces {
-            let bytes = bytes.split_off_mut(..piece.bytes.len()).unwrap_or_default();
+            let bytes = bytes.split_off_mut(..piece.out.bytes.len()).unwrap_or_default();
             places.push((start, bytes, ends.split_off_mut(..piece.ends.len()).unwrap_or_default()));
-            start += piece.bytes.len() as u64;
+            start += piece.out.bytes.len() as u64;
         }
         places.into_par_iter().zip(pieces).for_each(|((start, bytes, ends), piece)| {
-            bytes.copy_from_slice(&piece.bytes);
-            ends.iter_mut().zip(&piece.ends).for_each(|(end, &within)| *end = start + u64::from(within));
+            bytes.copy_from_slice(&piece.out.bytes);
+            ends.iter_mut().zip(&piece.ends).for_each(|(end, &within)| *end = start + within as u64);
         });
     }
 }
 
-/// Replaces `reason` with a more helpful one if the line looks like binary data.
+/// Replaces `reason` with a more helpful one if the line looks like binary data, or like JSON.
 pub fn with_likely_cause(reason: Reason, line: &[u8]) -> Reason {
-    match line.contains(&0) {
-        true => "the line holds a NUL byte, so the file is binary, or UTF-16 without a BOM; save it as UTF-8, or \
-                 choose another kind of input"
-            .into(),
-        false => reason,
+    match trim(line) {
+        _ if line.contains(&0) => {
+            "the line holds a NUL byte, so the file is binary, or UTF-16 without a BOM; save it as \
+                                   UTF-8, or choose another kind of input"
+                .into()
+        }
+        [b'[' | b'{'] | [b'[' | b'{', b'"' | b'[' | b'{' | b' ', ..] => {
+            "the file looks like JSON; print its values one a line, as `jq -r '.[]'` does for an array, and \
+             `jq -r '.tx[]'` for a block's transactions"
+                .into()
+        }
+        _ => reason,
     }
 }
 

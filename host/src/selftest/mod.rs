@@ -3,6 +3,7 @@
 //! The emulator runs the kernels' Rust source. Only the self-test runs their PTX, as the driver compiles it for the
 //! card.
 
+mod arrays;
 mod checker;
 mod constraints;
 mod field;
@@ -62,6 +63,9 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["reduce", "reduce_pow2", "reduce_sliced"], Suite::OfHash(trees::check)),
     (&["absorb"], Suite::OfHash(long::check_serial)),
     (&["chunks"], Suite::Alone(long::check_blake3)),
+    (&["copy_tiles", "convert"], Suite::Alone(arrays::check_copies)),
+    (&["hash_tiles", "merge_tiles"], Suite::Alone(arrays::check_blake3)),
+    (&["sort_pairs"], Suite::Alone(trees::check_sorted)),
     (&["gather"], Suite::Alone(trees::check_gather)),
     (&["pack"], Suite::Alone(rows::check_pack)),
     (&["pack"], Suite::Alone(rows::check_bands)),

@@ -3,7 +3,7 @@
 use super::checker::{Checker, noise, refused_index, spoil};
 use super::rows::around;
 use crate::backend::{Children, Levels, Odd, View, level_bytes, level_width, node_slots};
-use crate::{Device, Hash, Result, Tree};
+use crate::{Device, Hash, Result, Scheme, Tree};
 
 /// Up to this many leaves, a tree is built under every rule for odd nodes. Larger trees rotate through the rules.
 const SMALL_TREE: usize = 2100;
@@ -95,6 +95,23 @@ pub fn check_gather(checker: &mut Checker) -> Result<()> {
             let mut positions: Vec<_> = (0..=tree.depth()).flat_map(level).chain([(0, 0)]).collect();
             positions.sort_by_key(|&(_, index)| index.reverse_bits());
             Ok(tree.nodes(&positions)?.iter().flat_map(|node| node.as_bytes()).copied().collect())
+        })?;
+    }
+    Ok(())
+}
+
+/// Sorts pairs that first differ at each of their bytes, or nowhere, for each size of digest.
+pub fn check_sorted(checker: &mut Checker) -> Result<()> {
+    let schemes = [Hash::SHA1, Hash::SHA224, Hash::SHA384, Hash::SHA512].map(Scheme::sorted_pairs);
+    for scheme in schemes.into_iter().chain([Ok(Scheme::OPENZEPPELIN)]) {
+        let (scheme, count) = (scheme?, checker.quick_or_full(131, 100_001));
+        let size = scheme.hash().digest_len();
+        let mut leaves = noise(None, count * size);
+        for (i, pair) in leaves.chunks_exact_mut(2 * size).enumerate() {
+            pair.copy_within(..i % (size + 1), size);
+        }
+        checker.compare(format!("a {scheme} tree of {}", scheme.hash()), |device| {
+            every_node(&device.tree(&scheme, &leaves)?)
         })?;
     }
     Ok(())

@@ -41,6 +41,20 @@ impl Digest {
         Ok(Self::copy_of(bytes))
     }
 
+    /// Reads hex as `parse` does, or 32 bytes in base64, as transparency logs write their hashes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the text is neither.
+    #[cfg(feature = "json")]
+    pub fn from_hex_or_base64(text: &str) -> Result<Self> {
+        let mut bytes = Vec::new();
+        text.parse().or_else(|error| match decode_base64(text.as_bytes(), &mut bytes) {
+            Ok(()) if bytes.len() == 32 => Self::from_bytes(&bytes),
+            _ => Err(Error::Invalid(format!("{error}; write it in hex, or its 32 bytes in base64"))),
+        })
+    }
+
     /// The bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.len.into()]
@@ -67,7 +81,9 @@ impl AsRef<[u8]> for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&hex::encode(self))
+        let text = &mut [0; 2 * Self::MAX_LEN][..2 * usize::from(self.len)];
+        hex::encode_to_slice(self, text).map_err(|_| fmt::Error)?;
+        f.pad(str::from_utf8(text).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -88,4 +104,14 @@ impl FromStr for Digest {
 /// Reads hex in either case, with or without `0x`.
 pub(crate) fn decode_hex(text: &str) -> Result<Vec<u8>, hex::FromHexError> {
     hex::decode(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text))
+}
+
+/// Appends the bytes of base64 in the standard or the URL-safe alphabet, with or without its padding.
+#[cfg(feature = "json")]
+pub(crate) fn decode_base64(text: &[u8], bytes: &mut Vec<u8>) -> Result<(), base64::DecodeError> {
+    use base64::Engine;
+    use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
+
+    let is_url_safe = memchr::memchr2(b'-', b'_', text).is_some();
+    if is_url_safe { &URL_SAFE_PAD_INDIFFERENT } else { &STANDARD_PAD_INDIFFERENT }.decode_vec(text, bytes)
 }

@@ -225,8 +225,9 @@ pub(crate) struct Instance<'a> {
 
 /// Whether two names are the same but for case, `-` and `_`.
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    let letters = |name: &'_ str| name.to_ascii_lowercase().replace(['-', '_'], "");
-    letters(a) == letters(b)
+    let [a, b] =
+        [a, b].map(|name| name.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase()));
+    a.eq(b)
 }
 
 impl From<&Hash> for Hash {

@@ -28,6 +28,18 @@ arguments! {
         /// Bytes from one row of `out` to the next.
         out_stride: u64,
     }
+
+    /// Copies a level of a tree with the smaller of each two siblings first, a pair a thread. An odd node stays last.
+    SortPairsArgs = "sort_pairs" {
+        /// The nodes.
+        nodes: Span,
+        /// How many there are.
+        width: u64,
+        /// The size of a node.
+        digest_bytes: u64,
+        /// Where they go.
+        out: Span,
+    }
 }
 
 /// Marks an index of [`GatherArgs`] as one of an inner node.

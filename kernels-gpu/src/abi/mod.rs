@@ -9,6 +9,7 @@ use crate::field::FieldId;
 use crate::message::Encoding;
 
 mod air;
+mod array;
 mod autolykos;
 mod chunks;
 mod copy;
@@ -21,6 +22,7 @@ mod search;
 mod tree;
 
 pub use air::*;
+pub use array::*;
 pub use autolykos::*;
 pub use chunks::*;
 pub use copy::*;

@@ -132,6 +132,22 @@ impl Parent {
         rolled(0..16).fold(self.key, block)
     }
 
+    /// As [`Self::chunk`], for a chunk of any length. If it is the root, this is the digest.
+    #[inline(always)]
+    pub fn any_chunk(&self, chunk: &(impl Message + ?Sized), number: u64, is_root: bool) -> Cv {
+        let len = chunk.len_bytes() as i64;
+        rolled(0..(len as usize).div_ceil(64).max(1)).fold(self.key, |cv, i| {
+            let (start, index) = (64 * i as i64, 16 * number + i as u64 % 16);
+            self.leaf(cv, chunk.read(start), index, len - start).root_if(is_root && len - start <= 64).chain()
+        })
+    }
+
+    /// The parent of two subtrees. If it is the root, this is the digest.
+    #[inline(always)]
+    pub fn parent(&self, left: Cv, right: Cv, is_root: bool) -> Cv {
+        self.node(left, right).root_if(is_root).chain()
+    }
+
     /// Block `index` of the whole input, which continues from `cv` unless it starts a chunk.
     #[inline(always)]
     fn leaf(&self, cv: Cv, block: [u32; 16], index: u64, remaining: i64) -> Node {

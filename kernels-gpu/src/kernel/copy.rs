@@ -1,9 +1,9 @@
 //! Kernels that belong to no hash. Nothing is shared, and there are no barriers.
 
-use crate::abi::{self, GatherArgs, INNER, PackArgs};
+use crate::abi::{self, GatherArgs, INNER, PackArgs, SortPairsArgs};
 use crate::block::{Block, Row};
 use crate::message::Message;
-use crate::word::Words;
+use crate::word::{Words, rolled};
 
 /// See [`GatherArgs`].
 #[inline(always)]
@@ -33,6 +33,26 @@ pub fn pack(block: &Block, job: PackArgs) {
         block.store(job.out, at, [word as u32]);
         if size == 8 {
             block.store(job.out, at + 4, [(word >> 32) as u32]);
+        }
+    });
+}
+
+/// See [`SortPairsArgs`].
+#[inline(always)]
+pub fn sort_pairs(block: &Block, job: SortPairsArgs) {
+    let offsets = || rolled(0..job.digest_bytes as usize / 4).map(|word| 4 * word as u64);
+    let word = |at: u64| block.load_readonly::<[u32; 1]>(job.nodes, at)[0];
+    block.for_each(job.width.div_ceil(2), |pair| {
+        let (left, is_pair) = (2 * pair * job.digest_bytes, 2 * pair + 1 < job.width);
+        let right = if is_pair { left + job.digest_bytes } else { left };
+        // Until the first word that differs, either order gives the same copy.
+        let (mut is_decided, mut is_swapped) = (false, false);
+        for offset in offsets() {
+            let (a, b) = (word(left + offset), word(right + offset));
+            is_swapped |= !is_decided && a.swap_bytes() > b.swap_bytes();
+            is_decided |= a != b;
+            block.store(job.out, left + offset, [if is_swapped { b } else { a }]);
+            block.store(job.out, right + offset, [if is_swapped { a } else { b }]);
         }
     });
 }

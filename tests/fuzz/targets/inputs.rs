@@ -5,12 +5,15 @@
 use hashgrove::input::{Batch, Kind, Reader, Source};
 use hashgrove::{Device, Hash, Result};
 
-const CASES: [(Kind, Hash); 9] = [
+const CASES: [(Kind, Hash); 12] = [
     (Kind::Blocks(3), Hash::SHA1),
     (Kind::Rows(2), Hash::POSEIDON2_BABYBEAR_16),
     (Kind::Digests, Hash::RP64_256),
     (Kind::Lines, Hash::SHA1),
     (Kind::HexLines, Hash::SHA1),
+    (Kind::Base64Lines, Hash::SHA1),
+    (Kind::Npy, Hash::SHA1),
+    (Kind::Npy, Hash::POSEIDON2_BABYBEAR_16),
     (Kind::Hex, Hash::SHA1),
     (Kind::Hex, Hash::RP64_256),
     (Kind::Csv, Hash::POSEIDON2_BABYBEAR_16),

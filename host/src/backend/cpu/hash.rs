@@ -15,6 +15,8 @@ use crate::{Encoding, Hash, Result};
 
 /// Input from which one BLAKE3 subtree is worth several threads.
 const PARALLEL_BLAKE3_BYTES: usize = 128 << 10;
+/// The most that a thread hashes at once, and so may have to copy, to have a long message in each lane of its vectors.
+const MAX_LANES_BYTES: usize = 64 << 20;
 
 impl Hashes for Cpu {
     fn hash(&mut self, instance: Instance, messages: &Joined, to: Output) -> Result<()> {
@@ -55,7 +57,9 @@ fn hash_batch(instance: Instance, messages: &Joined, mut out: &mut [u8], stride:
 fn tasks(hash: &Hash, messages: &Joined) -> Vec<Range<usize>> {
     let (merges, count) = (merges_per_task(hash), messages.count());
     let group_len = hash.routines().group_len.min(count.div_ceil(rayon::current_num_threads()));
-    let group_bytes = messages.packed_len(0..group_len).clamp(1, MAX_GROUP_BYTES);
+    // The `blake3` crate fills its vectors from one long message. The other hashes need a message for each lane.
+    let most = if *hash == Hash::BLAKE3 { MAX_GROUP_BYTES } else { MAX_LANES_BYTES };
+    let group_bytes = messages.packed_len(0..group_len).clamp(1, most);
     messages.ranges(0..count, (64 * merges).next_multiple_of(group_bytes), merges)
 }
 

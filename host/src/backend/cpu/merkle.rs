@@ -5,13 +5,24 @@ use rayon::prelude::*;
 
 use super::{Cpu, bytes_mut, check_records, merges_per_task};
 use crate::Result;
-use crate::backend::{Children, Levels, Memory, Odd, Trees, View};
+use crate::backend::{Children, Copies, Levels, Memory, Odd, Trees, View};
 use crate::types::hash::Instance;
 
 /// Tasks for each thread in a large job, so that all finish at about the same time.
 const TASKS_PER_THREAD: usize = 16;
 
 impl Trees for Cpu {
+    fn sort_pairs(&mut self, nodes: View, size: usize) -> Result<Memory> {
+        let mut sorted = self.copy_of(nodes)?;
+        bytes_mut(&mut sorted)?.par_chunks_exact_mut(2 * size).with_min_len(1 << 12).for_each(|pair| {
+            let (left, right) = pair.split_at_mut(size);
+            if left > right {
+                left.swap_with_slice(right);
+            }
+        });
+        Ok(sorted)
+    }
+
     fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()> {
         build_levels(*levels, children, bytes_mut(nodes)?)
     }

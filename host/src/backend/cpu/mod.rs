@@ -1,6 +1,7 @@
 //! The CPU back end, on every core of rayon's pool. This file has its memory and copies.
 
 mod air;
+mod array;
 mod fri;
 mod hash;
 mod matrix;

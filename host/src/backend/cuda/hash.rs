@@ -175,7 +175,7 @@ impl Job<'_> {
         if messages.is_on_gpu() {
             let mut at = 0;
             for matrix in messages.parts.iter().filter(|matrix| matrix.len > 0) {
-                self.pack(&matrix.part(range.clone()), messages, rest(data, at), row_len)?;
+                self.pack_rows(&matrix.part(range.clone()), messages, rest(data, at), row_len)?;
                 at += matrix.len;
             }
             return Ok(packed(data, row_len));
@@ -188,7 +188,7 @@ impl Job<'_> {
     }
 
     /// Copies a matrix into the rows of `out`, in the encoding of the batch that it belongs to.
-    fn pack(&mut self, matrix: &MessageView, batch: &Joined, out: Span, row_len: usize) -> Result<()> {
+    fn pack_rows(&mut self, matrix: &MessageView, batch: &Joined, out: Span, row_len: usize) -> Result<()> {
         let (rows, field) = if matrix.is_on_gpu() {
             (self.layout(matrix)?, matrix.field.filter(|_| matrix.encoding != batch.encoding))
         } else {

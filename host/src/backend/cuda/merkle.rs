@@ -1,17 +1,28 @@
 //! Building the levels of a tree, and reading its nodes.
 
-use hashgrove_kernels::abi::{self, GatherArgs, INNER, ReduceArgs, ReducePow2Args, ReduceSlicedArgs, Span};
+use hashgrove_kernels::abi::{
+    self, GatherArgs, INNER, ReduceArgs, ReducePow2Args, ReduceSlicedArgs, SortPairsArgs, Span,
+};
 use hashgrove_kernels::registry::modules;
 
 use super::plan::{Kind, Planner};
 use super::runtime::launch::LaunchConfig;
 use super::runtime::stream::{part, rest};
 use super::{Gpu, Job};
-use crate::backend::{Children, Levels, Memory, Odd, Trees, View, level_width};
+use crate::backend::{Children, Copies, Levels, Memory, Odd, Trees, View, level_width, zeros};
 use crate::types::hash::Instance;
 use crate::{Hash, Result};
 
 impl Trees for Job<'_> {
+    fn sort_pairs(&mut self, nodes: View, size: usize) -> Result<Memory> {
+        let (sorted, width) = (self.allocate(nodes.len())?, (nodes.len() / size) as u64);
+        let (nodes, out) = (self.span(nodes)?, self.span(sorted.view())?);
+        let sort = SortPairsArgs { nodes, width, digest_bytes: size as u64, out };
+        // SAFETY: both spans hold `width` nodes.
+        unsafe { self.launch(&modules::COMMON, &sort, LaunchConfig::of(width.div_ceil(2))) }?;
+        Ok(sorted)
+    }
+
     fn reduce(&mut self, levels: &Levels, children: Children, nodes: &mut Memory) -> Result<()> {
         let nodes = self.span(nodes.view())?;
         let (children, fault) = match children {
@@ -33,7 +44,7 @@ impl Job<'_> {
         let is_inside =
             |&index: &u64| (index & !INNER) < (if index & INNER == 0 { leaves } else { nodes }).len_bytes / size as u64;
         assert!(indices.iter().all(is_inside), "a node is outside its tree");
-        let mut bytes = vec![0; indices.len() * size];
+        let mut bytes = zeros(indices.len() * size)?;
         let (out, indices) = (self.scratch(bytes.len())?, self.upload_small(bytemuck::cast_slice(indices))?);
         let gather = GatherArgs { leaves, nodes, indices, digest_bytes: size as u64, out };
         // SAFETY: every index is inside its span, and there is room for every node.

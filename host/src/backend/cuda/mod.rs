@@ -3,6 +3,7 @@
 //! [`runtime`] runs jobs. Each other file implements one family of the back end's primitives on a [`Job`].
 
 mod air;
+mod array;
 mod bands;
 mod copy;
 mod fri;

@@ -1,6 +1,7 @@
 //! How work is described to a back end. Both back ends read the same descriptions.
 
 mod air;
+mod array;
 mod capacity;
 mod fri;
 mod joined;
@@ -15,6 +16,7 @@ mod tiling;
 mod transform;
 
 pub use air::{CellSource, Code, Run, Summation};
+pub use array::{ArrayView, Conversion, CopyPlan};
 pub use capacity::*;
 pub use fri::{Columns, Evaluation, Folding, Fraction, Reduction, Roots};
 pub use joined::Joined;

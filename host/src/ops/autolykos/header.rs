@@ -3,11 +3,13 @@
 use std::io::Read;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::{Puzzle, target};
 use crate::types::digest::decode_hex;
 use crate::types::error::require;
 use crate::types::nonce::autolykos::blake2b;
+use crate::util::read_text;
 use crate::{Digest, Error, Result};
 
 /// The longest JSON that is read. A real header has under 2 KiB.
@@ -27,9 +29,28 @@ struct Json {
     extension_hash: String,
     n_bits: u32,
     height: u32,
-    votes: String,
+    votes: Votes,
     unparsed_bytes: Option<String>,
     pow_solutions: Solution,
+}
+
+/// What an explorer, or a node's whole block, has round a header.
+#[derive(Deserialize)]
+#[serde(expecting = "one header object")]
+struct Wrapping<'a> {
+    #[serde(borrow)]
+    block: Option<&'a RawValue>,
+    #[serde(borrow)]
+    header: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`votes` is neither hex nor a list of three bytes")]
+enum Votes {
+    Hex(String),
+    /// As explorers write them.
+    Signed([i8; 3]),
+    Unsigned([u8; 3]),
 }
 
 #[derive(Deserialize)]
@@ -67,19 +88,15 @@ pub struct Header {
 }
 
 impl Header {
-    /// Reads a header object as a node's API returns it.
+    /// Reads a header object as a node or an explorer returns it: alone, or under `header`, or under `block` and `header`.
     ///
     /// # Errors
     ///
     /// [`Error::Malformed`] if the input is not such an object, or is over 1 MiB. [`Error::Invalid`] if its version is
     /// below 2 or its difficulty is not positive. [`Error::Io`] if reading fails.
     pub fn read_json(reader: impl Read) -> Result<Self> {
-        let mut json = Vec::new();
-        if reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut json)? > MAX_BYTES {
-            return Err(malformed(format!("it has over {MAX_BYTES} bytes")));
-        }
-        let json: Json = serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))
-            .map_err(|error| malformed(error.to_string()))?;
+        let text = read_text(reader, MAX_BYTES)?.ok_or_else(|| malformed(format!("it has over {MAX_BYTES} bytes")))?;
+        let json = Json::parse(&text).map_err(|error| malformed(error.to_string()))?;
         let version = json.version;
         require!(version >= 2, "the header has version {version}; only Autolykos v2, from version 2 on, is supported");
         let (bytes, nonce) = (json.without_solution()?, bytes_of("powSolutions.n", &json.pow_solutions.n)?);
@@ -143,11 +160,24 @@ impl Header {
 }
 
 impl Json {
+    fn parse(mut text: &[u8]) -> serde_json::Result<Self> {
+        for _ in 0..2 {
+            let Wrapping { block, header } = serde_json::from_slice(text)?;
+            text = header.or(block).map_or(text, |inner| inner.get().as_bytes());
+        }
+        serde_json::from_slice(text)
+    }
+
     /// The header's binary form, up to its solution.
     fn without_solution(&self) -> Result<Vec<u8>> {
         let further = decode("unparsedBytes", self.unparsed_bytes.as_deref().unwrap_or_default())?;
         let further_len = u8::try_from(further.len())
             .map_err(|_| malformed(format!("`unparsedBytes` has {} bytes, and 255 is the most", further.len())))?;
+        let votes = match &self.votes {
+            Votes::Hex(text) => bytes_of("votes", text)?,
+            Votes::Signed(votes) => votes.map(i8::cast_unsigned),
+            Votes::Unsigned(votes) => *votes,
+        };
         let fields: [&[u8]; 12] = [
             &[self.version],
             &bytes_of::<32>("parentId", &self.parent_id)?,
@@ -158,7 +188,7 @@ impl Json {
             &bytes_of::<32>("extensionHash", &self.extension_hash)?,
             &self.n_bits.to_be_bytes(),
             &vlq(self.height.into()),
-            &bytes_of::<3>("votes", &self.votes)?,
+            &votes,
             &[further_len],
             &further,
         ];

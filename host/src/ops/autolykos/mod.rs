@@ -16,12 +16,12 @@
 //! ```
 
 mod difficulty;
-#[cfg(feature = "formats")]
+#[cfg(feature = "json")]
 mod header;
 mod table;
 
 pub use difficulty::target;
-#[cfg(feature = "formats")]
+#[cfg(feature = "json")]
 pub use header::Header;
 pub use table::Table;
 

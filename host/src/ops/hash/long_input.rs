@@ -83,7 +83,7 @@ impl Device {
     }
 
     /// `prefix` and then `view`. With `more`, at least one further byte must follow.
-    fn extended(&self, prefix: &Prefix, view: View, more: bool) -> Result<Prefix> {
+    pub(super) fn extended(&self, prefix: &Prefix, view: View, more: bool) -> Result<Prefix> {
         let blocks = view.len() as f64 / 64.0;
         let work = match prefix.hash() {
             hash if *hash == Hash::BLAKE3 => Cost::long_blake3(view.len()),

@@ -19,7 +19,7 @@ impl Draft {
     pub fn create(path: &Path) -> io::Result<Self> {
         let target = match fs::metadata(path) {
             // For a symbolic link, replace the file that it points to, and keep the link.
-            Ok(old) if old.is_file() => fs::canonicalize(path)?,
+            Ok(old) if old.is_file() => check_writable(path, &old).and_then(|()| fs::canonicalize(path))?,
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             Err(_) if !path.to_string_lossy().ends_with(path::is_separator) => path::absolute(path)?,
             _ => return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file; name one")),
@@ -54,6 +54,17 @@ impl Draft {
         let copied = from.rewind().and_then(|()| io::copy(&mut from, &mut to)).and_then(|_| to.sync_all());
         copied.or_else(|error| fs::remove_file(name).and(Err(error)))
     }
+}
+
+/// Renaming needs no permission on the file that it replaces, so ask for that permission here.
+fn check_writable(path: &Path, file: &fs::Metadata) -> io::Result<()> {
+    if file.permissions().readonly() {
+        return Err(io::Error::new(
+            ErrorKind::PermissionDenied,
+            "it is read-only; make it writable, or choose another name",
+        ));
+    }
+    File::options().write(true).open(path).map(drop)
 }
 
 /// Gives a name to a file that was opened with `O_TMPFILE`.

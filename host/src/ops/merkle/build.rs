@@ -1,7 +1,9 @@
 //! Building a tree: over ready leaves, over messages, or over matrices of mixed heights.
 
+use std::sync::Arc;
+
 use super::geometry::{self, TreeGeometry};
-use super::{Scheme, Tree};
+use super::{Scheme, Tree, sorted};
 use crate::backend::{Backend, Children, Levels, Memory, MessageView, Output, View};
 use crate::backend::{level_bytes, level_start, level_width, node_slots};
 use crate::device::cost::Cost;
@@ -31,14 +33,14 @@ impl Device {
     /// device](crate#errors).
     pub fn tree<'a>(&self, scheme: impl Into<Scheme>, leaves: impl Into<Data<'a>>) -> Result<Tree> {
         let (scheme, Data { view, buffer }) = (scheme.into(), leaves.into());
-        let (hash, size, count) = (scheme.node_hash(), scheme.digest_len(), scheme.count_leaves(view.len())?);
+        let (hash, count) = (scheme.node_hash(), scheme.count_leaves(view.len())?);
         let _span = tracing::info_span!("tree", hash = %scheme.hash(), count).entered();
         scheme.check_limit(count as u64)?;
         if count == 0 {
             return Unrooted::empty(self, &scheme).into_tree(scheme.empty_node()?);
         }
         self.run(tree_cost(hash, count).over(view.len(), view.is_on_gpu()), |backend| {
-            let nodes = backend.allocate(node_slots(count) * size)?;
+            let nodes = allocate_nodes(backend, &scheme, count)?;
             let leaves = match buffer.filter(|_| backend.owns(view)) {
                 Some(buffer) => buffer.clone(),
                 None => Buffer::new(self, backend.copy_of(view)?),
@@ -171,7 +173,7 @@ impl<'p> Pipeline<'p> {
         }
         let leaves = Buffer::new(device, filled.ok_or(Error::NoLeaves)?);
         let tree = self.step(|backend| {
-            let nodes = backend.allocate(node_slots(leaves.len() / size) * size)?;
+            let nodes = allocate_nodes(backend, &scheme, leaves.len() / size)?;
             grow(backend, &scheme, leaves, nodes, &[])
         })?;
         Ok(self.pending(tree, Unrooted::top, Unrooted::with_top))
@@ -212,11 +214,9 @@ impl<'a> Commitment<'a> {
     }
 
     fn queue(&self, device: &Device, backend: &mut dyn Backend) -> Result<Unrooted> {
-        let (hash, size) = (self.scheme.node_hash(), self.scheme.digest_len());
         let groups: Vec<_> = self.matrices.chunk_by(|a, b| a.count == b.count).collect();
-        let nodes = backend.allocate(node_slots(self.leaf_count) * size)?;
-        let mut leaves = backend.allocate(self.leaf_count * size)?;
-        hash_into(backend, hash.instance(), groups[0], Output::packed(&mut leaves, size))?;
+        let nodes = allocate_nodes(backend, self.scheme, self.leaf_count)?;
+        let leaves = sorted::hash_leaves(backend, self.scheme, groups[0])?;
         grow(backend, self.scheme, Buffer::new(device, leaves), nodes, &groups[1..])
     }
 }
@@ -227,12 +227,13 @@ struct Unrooted {
     leaves: Buffer,
     nodes: Buffer,
     has_mixed_heights: bool,
+    places: Option<Arc<[u64]>>,
 }
 
 impl Unrooted {
     fn empty(device: &Device, scheme: &Scheme) -> Self {
         let none = Buffer::new(device, Memory::Host(Vec::new()));
-        Self { scheme: scheme.clone(), leaves: none.clone(), nodes: none, has_mixed_heights: false }
+        Self { scheme: scheme.clone(), leaves: none.clone(), nodes: none, has_mixed_heights: false, places: None }
     }
 
     /// The highest node.
@@ -254,11 +255,17 @@ impl Unrooted {
     }
 
     fn into_tree(self, top: Digest) -> Result<Tree> {
-        let Self { scheme, leaves, nodes, has_mixed_heights } = self;
+        let Self { scheme, leaves, nodes, has_mixed_heights, places } = self;
         let root =
             TreeGeometry { scheme: &scheme, leaf_count: (leaves.len() / scheme.digest_len()) as u64 }.root(top)?;
-        Ok(Tree { scheme, leaves, nodes, root, has_mixed_heights })
+        Ok(Tree { scheme, leaves, nodes, root, has_mixed_heights, places })
     }
+}
+
+/// Memory for the inner nodes. It is taken before the leaves are hashed, so that a tree that is too large fails at once.
+fn allocate_nodes(backend: &mut dyn Backend, scheme: &Scheme, leaf_count: usize) -> Result<Memory> {
+    let slots = if scheme.is_openzeppelin() { 2 * leaf_count } else { node_slots(leaf_count) };
+    backend.allocate(slots * scheme.digest_len())
 }
 
 /// Queues the inner nodes. Each of the `shorter` groups of matrices joins at the level of its height.
@@ -278,9 +285,16 @@ fn grow(
         (levels, children) = levels.after(depth);
         join(backend, hash, group, &mut nodes)?;
     }
-    backend.reduce(&levels, children, &mut nodes)?;
+    let mut places = None;
+    if scheme.is_openzeppelin() {
+        places = Some(sorted::grow_heap(backend, scheme, leaves.view(), &mut nodes)?);
+    } else if scheme.sorts_pairs() {
+        sorted::reduce(backend, levels, children, &mut nodes)?;
+    } else {
+        backend.reduce(&levels, children, &mut nodes)?;
+    }
     let nodes = Buffer::new(leaves.device(), nodes);
-    Ok(Unrooted { scheme: scheme.clone(), leaves, nodes, has_mixed_heights: !shorter.is_empty() })
+    Ok(Unrooted { scheme: scheme.clone(), leaves, nodes, has_mixed_heights: !shorter.is_empty(), places })
 }
 
 fn depth_of(leaf_count: usize) -> u32 {

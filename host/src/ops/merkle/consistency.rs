@@ -5,7 +5,7 @@
 
 use super::geometry::TreeGeometry;
 use super::verify::{Anchor, reject_unless};
-use super::{Proof, SavedTree, Scheme, Tree, Verifier};
+use super::{Proof, SavedTree, Scheme, Tree, TreeTop, Verifier};
 use crate::types::error::require;
 use crate::{Digest, Error, Result};
 
@@ -21,6 +21,18 @@ impl Tree {
     /// Verifier::new(Scheme::RFC6962, new.root(), 7)?.verify_consistency(&path, old.root(), 3)?;
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the scheme is not `rfc6962`, or `old_count` is 0 or above the leaf count. Otherwise as
+    /// [`Self::open`].
+    pub fn prove_consistency(&self, old_count: u64) -> Result<Vec<Digest>> {
+        prove(self.geometry(), old_count, |indices| self.open(indices))
+    }
+}
+
+impl TreeTop {
+    /// As [`Tree::prove_consistency`]. The builder must have kept the proof of leaf `old_count - 1`.
     ///
     /// # Errors
     ///

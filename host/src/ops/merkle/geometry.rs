@@ -79,6 +79,10 @@ impl TreeGeometry<'_> {
     }
 
     pub fn width(self, level: u32) -> u64 {
+        if self.scheme.is_openzeppelin() && level > 0 {
+            // The leaves that lie one level higher than the rest fill level 1 up to a power of two.
+            return 1u64.unbounded_shl(self.depth().saturating_sub(level));
+        }
         self.leaf_count.checked_sub(1).map_or(0, |last| last.unbounded_shr(level) + 1)
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Proof, Scheme};
 use crate::types::error::require;
+use crate::util::read_text;
 use crate::{Digest, Error, Result};
 
 const FORMAT: u64 = 1;
@@ -100,11 +101,11 @@ impl Proof {
     ///
     /// [`Error::Malformed`] if the input is anything else, or is over 64 MiB. [`Error::Io`] if reading fails.
     pub fn read_json(reader: impl Read) -> Result<Self> {
-        let mut bytes = Vec::new();
-        reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        let Document { hash, scheme, leaf_count, indices, leaves, nodes, .. } = parse(&bytes).map_err(|reason| {
-            Error::Malformed(format!("this is not a proof: {reason}; `hashgrove prove` writes one"))
-        })?;
+        let text = read_text(reader, MAX_BYTES)?;
+        let Document { hash, scheme, leaf_count, indices, leaves, nodes, .. } =
+            parse(text.as_deref()).map_err(|reason| {
+                Error::Malformed(format!("this is not a proof: {reason}; `hashgrove prove` writes one"))
+            })?;
         let order = display_order(&scheme);
         let [leaves, nodes] = [leaves, nodes].map(|digests| digests.into_iter().map(|hex| order(hex.0)).collect());
         Ok(Self { hash, scheme, leaf_count, indices, leaves, nodes })
@@ -117,13 +118,12 @@ fn display_order(scheme: &str) -> impl Fn(Digest) -> Digest + use<> {
     move |digest| scheme.as_ref().map_or(digest, |scheme| scheme.display_order(digest))
 }
 
-fn parse(bytes: &[u8]) -> Result<Document, String> {
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    if bytes.len() > MAX_BYTES || memchr::memchr_iter(b',', json).count() > MAX_VALUES {
+fn parse(text: Option<&[u8]>) -> Result<Document, String> {
+    let Some(json) = text.filter(|json| memchr::memchr_iter(b',', json).count() <= MAX_VALUES) else {
         return Err(format!("it is past the limit of {MAX_BYTES} bytes or {MAX_VALUES} values"));
-    }
+    };
     if !json.trim_ascii_start().starts_with(b"{") {
-        return Err("it is no JSON object in UTF-8".into());
+        return Err("it is no JSON object in UTF-8, or in UTF-16 with a BOM".into());
     }
     let Version { format } = serde_json::from_slice(json).map_err(reason)?;
     if format != FORMAT {

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::sorted::hash_leaves;
 use super::{Scheme, Tree};
 use crate::backend::MessageView;
+use crate::ops::hash::route;
 use crate::{Data, Device, Messages, Result};
 
 /// What leaves come from.
@@ -35,14 +37,13 @@ impl<'a> LeafSource<'a> {
         }
     }
 
-    /// The digests that each leaf takes on the device: itself, a node, and one for each partition.
-    pub fn digests_per_leaf(&self) -> usize {
-        match self {
-            Self::Messages(Messages(MessageView { len, partition: Some(partition), .. })) => {
-                2 + len.div_ceil(*partition)
-            }
-            _ => 2,
-        }
+    /// The digests that each leaf takes on the device: itself, a node, their sorted copies, and one for each partition.
+    pub fn digests_per_leaf(&self, scheme: &Scheme) -> usize {
+        let partitions = match self {
+            Self::Messages(Messages(MessageView { len, partition: Some(partition), .. })) => len.div_ceil(*partition),
+            _ => 0,
+        };
+        2 + 2 * usize::from(scheme.sorts_pairs()) + partitions
     }
 
     pub fn into_tree(self, device: &Device, scheme: &Scheme) -> Result<Tree> {
@@ -54,7 +55,10 @@ impl<'a> LeafSource<'a> {
 
     pub fn into_leaves(self, device: &Device, scheme: &Scheme) -> Result<Vec<u8>> {
         match self {
-            Self::Messages(messages) => device.hash_batch(scheme.node_hash(), messages)?.to_bytes(),
+            Self::Messages(Messages(messages)) => device.run(route::cost(scheme.node_hash(), &messages), |backend| {
+                let leaves = hash_leaves(backend, scheme, std::slice::from_ref(&messages))?;
+                backend.to_vec(leaves.view())
+            }),
             Self::Leaves(Data { view, .. }) if view.is_on_gpu() => device.run_where(view, |gpu| gpu.to_vec(view)),
             Self::Leaves(Data { view, .. }) => Ok(view.on_host()?.to_vec()),
         }

@@ -90,9 +90,10 @@ impl Scheme {
     /// # Errors
     ///
     /// [`Error::Invalid`] if a part is empty or breaks those rules, a root has the wrong length, or there are too many
-    /// leaves. [`Error::NotCanonical`] if a root holds an element out of range. [`Error::NoLeaves`] if there are no
+    /// leaves, and for the OpenZeppelin scheme. [`Error::NotCanonical`] if a root holds an element out of range. [`Error::NoLeaves`] if there are no
     /// parts and the scheme has no empty tree.
     pub fn join(&self, parts: &[(Digest, u64)]) -> Result<Digest> {
+        self.check_keeps_order("parts to join")?;
         let mut peaks = Peaks::default();
         for (i, &(root, count)) in parts.iter().enumerate() {
             self.hash().check_digest(&root, i)?;

@@ -11,14 +11,17 @@ use super::atomic::Draft;
 use super::geometry::{Position, TreeGeometry, complete_count, peak_positions, post_order, post_order_rank};
 use super::peaks::Peaks;
 use super::{Proof, Scheme, Tree, Verifier};
+use crate::backend::zeros;
 use crate::types::error::require;
 use crate::util::lock;
-use crate::{Digest, Error, Result};
+use crate::{Device, Digest, Error, Result};
 
 const MAGIC: [u8; 16] = *b"hashgrove tree\n\0";
 const VERSION: u32 = 1;
 const HAS_LIMIT: u32 = 1;
 const HAS_LENGTH: u32 = 2;
+/// The field `length` holds a piece length.
+const HAS_PIECE_LENGTH: u32 = 4;
 const HEADER_LEN: usize = size_of::<Header>();
 /// How many nodes are gathered for one write.
 const NODES_PER_WRITE: usize = 1 << 18;
@@ -45,10 +48,12 @@ impl Header {
         let header = Self {
             magic: MAGIC,
             version: VERSION,
-            flags: scheme.limit().map_or(0, |_| HAS_LIMIT) | scheme.length().map_or(0, |_| HAS_LENGTH),
+            flags: scheme.limit().map_or(0, |_| HAS_LIMIT)
+                | scheme.length().map_or(0, |_| HAS_LENGTH)
+                | scheme.piece_length().map_or(0, |_| HAS_PIECE_LENGTH),
             leaf_count,
             limit: scheme.limit().unwrap_or(0),
-            length: scheme.length().unwrap_or(0),
+            length: scheme.length().or(scheme.piece_length()).unwrap_or(0),
             scheme: padded(scheme.name().as_bytes()),
             hash: padded(scheme.hash().name().as_bytes()),
             root: padded(root.as_bytes()),
@@ -70,6 +75,9 @@ impl Header {
         if self.flags & HAS_LENGTH != 0 {
             scheme = scheme.with_length(self.length)?;
         }
+        if self.flags & HAS_PIECE_LENGTH != 0 {
+            scheme = scheme.with_piece_length(self.length)?;
+        }
         scheme.check_limit(self.leaf_count)?;
         Ok(scheme)
     }
@@ -80,7 +88,7 @@ fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
 }
 
 /// Returns a function that adds the action and the path to an I/O error.
-fn failed(action: &str, path: &Path) -> impl Fn(io::Error) -> Error {
+pub(super) fn failed(action: &str, path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| io::Error::new(error.kind(), format!("cannot {action} {path:?}: {error}")).into()
 }
 
@@ -111,8 +119,11 @@ impl Writer {
         self.draft.file.write_all(bytes).map_err(failed("save to", &self.path))
     }
 
-    /// Appends the complete nodes of `tree`.
+    /// Appends the complete nodes of `tree`, or of an OpenZeppelin tree only the leaves.
     pub fn append_tree(&mut self, tree: &Tree) -> Result<()> {
+        if tree.scheme().is_openzeppelin() {
+            return self.append(&tree.level(0)?);
+        }
         let mut positions = post_order(tree.leaf_count()).peekable();
         while positions.peek().is_some() {
             self.append(&tree.gather(positions.by_ref().take(NODES_PER_WRITE))?)?;
@@ -157,7 +168,7 @@ impl Tree {
 /// A tree in a file, which [`Tree::save`] or [`TreeBuilder::save_to`] wrote. It needs no device.
 ///
 /// Opening leaves reads only their paths, and verifies the proof before returning it. Damage to any node that was read
-/// gives [`Error::Malformed`].
+/// gives [`Error::Malformed`]. An OpenZeppelin tree is stored as its leaves, and loading builds it again on the CPU.
 ///
 /// ```
 /// use hashgrove::{Device, Messages, SavedTree, Scheme};
@@ -181,6 +192,8 @@ pub struct SavedTree {
     scheme: Scheme,
     root: Digest,
     peaks: Peaks,
+    /// An OpenZeppelin tree, which has no peaks.
+    whole: Option<Tree>,
 }
 
 impl SavedTree {
@@ -200,15 +213,23 @@ impl SavedTree {
         let scheme = header.scheme().map_err(|error| Error::Malformed(format!("cannot use {path:?}: {error}")))?;
         let (leaf_count, size) = (header.leaf_count, scheme.digest_len());
         let len = file.metadata().map_err(&unreadable)?.len();
-        let expected = HEADER_LEN as u128 + complete_count(leaf_count) * size as u128;
+        let stored = if scheme.is_openzeppelin() { leaf_count.into() } else { complete_count(leaf_count) };
+        let expected = HEADER_LEN as u128 + stored * size as u128;
         if u128::from(len) != expected {
             return Err(damaged(path, format_args!("it has {len} bytes, where {leaf_count} leaves take {expected}")));
         }
         let root = Digest::copy_of(&header.root[..size]);
-        let mut tree = Self { file: file.into(), path: path.into(), scheme, root, peaks: Peaks::default() };
-        let nodes = peak_positions(leaf_count).map(|peak| tree.read(peak)).collect::<Result<_>>()?;
-        tree.peaks = Peaks { leaf_count, nodes };
-        if tree.peaks.root(&tree.scheme).ok() != Some(root) {
+        let peaks = Peaks { leaf_count, nodes: Vec::new() };
+        let mut tree = Self { file: file.into(), path: path.into(), scheme, root, peaks, whole: None };
+        let found = if tree.scheme.is_openzeppelin() && leaf_count > 0 {
+            let mut leaves = zeros::<u8>(len as usize - HEADER_LEN)?;
+            lock(&tree.file).read_exact(&mut leaves).map_err(&unreadable)?;
+            Some(tree.whole.insert(Device::cpu().tree(&tree.scheme, &leaves)?).root())
+        } else {
+            tree.peaks.nodes = peak_positions(leaf_count).map(|peak| tree.read(peak)).collect::<Result<_>>()?;
+            tree.peaks.root(&tree.scheme).ok()
+        };
+        if found != Some(root) {
             return Err(damaged(path, "its nodes do not lead to its root"));
         }
         Ok(tree)
@@ -236,6 +257,9 @@ impl SavedTree {
     /// [`Error::Invalid`] if `indices` is empty or has one past the last leaf. [`Error::Malformed`] if a node that was
     /// read is damaged, and [`Error::Io`] if reading fails.
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
+        if let Some(tree) = &self.whole {
+            return tree.open(indices);
+        }
         let fetch = |positions: &[Position]| self.peaks.fetch(&self.scheme, positions, |position| self.read(position));
         let proof = Proof::gather(self.geometry(), indices, self.geometry().padded_depth(), fetch)?;
         let verified = Verifier::new(&self.scheme, self.root, self.leaf_count())?.verify(&proof);

@@ -11,11 +11,13 @@ use crate::{Digest, Error, Hash, Result};
 /// No tree has more levels than this above its leaves.
 const MAX_DEPTH: usize = u64::BITS as usize;
 const CHUNK_LEN: usize = 32;
+/// The bytes of a file under one leaf of BitTorrent v2.
+pub(crate) const BITTORRENT_BLOCK: usize = 16 << 10;
 
-/// The SHA-256 roots over 1, 2, 4, ... chunks of zeros, back to back.
+/// The SHA-256 roots over 1, 2, 4, ... chunks of zeros, back to back. A layer of pieces starts part of the way up.
 static ZERO_SUBTREES: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let roots = iter::successors(Some(chunk_of(0)), |root| Hash::SHA256.merge(root, root).ok());
-    roots.take(MAX_DEPTH).flat_map(|root| root.as_bytes().to_vec()).collect()
+    roots.take(2 * MAX_DEPTH).flat_map(|root| root.as_bytes().to_vec()).collect()
 });
 
 /// The rules of a tree: how a message becomes a leaf, how two nodes become a parent, and what happens to the odd node
@@ -35,6 +37,7 @@ pub struct Scheme {
     kind: Kind,
     limit: Option<u64>,
     length: Option<u64>,
+    piece_length: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +48,21 @@ enum Kind {
     Bitcoin,
     Ssz,
     BittorrentV2,
+    SortedPairs,
+    OpenZeppelin,
 }
 
 impl Kind {
-    const ALL: [Self; 6] = [Self::Plain, Self::Rfc6962, Self::Bitcoin, Self::Ssz, Self::BittorrentV2, Self::Plonky3];
+    const ALL: [Self; 8] = [
+        Self::Plain,
+        Self::Rfc6962,
+        Self::Bitcoin,
+        Self::Ssz,
+        Self::BittorrentV2,
+        Self::Plonky3,
+        Self::SortedPairs,
+        Self::OpenZeppelin,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -58,6 +72,8 @@ impl Kind {
             Self::Bitcoin => "bitcoin",
             Self::Ssz => "ssz",
             Self::BittorrentV2 => "bittorrent-v2",
+            Self::SortedPairs => "sorted-pairs",
+            Self::OpenZeppelin => "openzeppelin",
         }
     }
 }
@@ -71,9 +87,22 @@ impl Scheme {
     pub const SSZ: Self = Self::new(Hash::SHA256, Kind::Ssz);
     /// The `pieces root` of BitTorrent v2 (BEP 52), given a file in blocks of 16 KiB.
     pub const BITTORRENT_V2: Self = Self::new(Hash::SHA256, Kind::BittorrentV2);
+    /// The trees of @openzeppelin/merkle-tree 1.0: `StandardMerkleTree` over ABI-encoded messages, and
+    /// `SimpleMerkleTree` over ready leaves. The tree sorts its leaves, but an index still counts them as they were given.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Messages, Scheme, Verifier};
+    ///
+    /// let rows: Vec<u8> = (1..=5).flat_map(|amount| [[0; 31].as_slice(), &[amount]].concat()).collect();
+    /// let tree = Device::auto().commit(Scheme::OPENZEPPELIN, Messages::fixed(&rows, 32))?;
+    /// let verifier = Verifier::new(Scheme::OPENZEPPELIN, tree.root(), 5)?;
+    /// verifier.verify_data(&tree.open(&[1])?, &[1], Messages::fixed(&rows[32..64], 32))?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub const OPENZEPPELIN: Self = Self::new(Hash::KECCAK256, Kind::OpenZeppelin);
 
     const fn new(hash: Hash, kind: Kind) -> Self {
-        Self { hash, kind, limit: None, length: None }
+        Self { hash, kind, limit: None, length: None, piece_length: None }
     }
 
     /// The simplest scheme: an odd node moves up unchanged, and a single leaf is its own root.
@@ -103,9 +132,29 @@ impl Scheme {
         Self::new(hash.into(), Kind::Plonky3)
     }
 
+    /// The plain scheme, with the smaller of two children hashed first. It is merkletreejs with `sortPairs`.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Scheme};
+    ///
+    /// let tree = Device::auto().commit(Scheme::sorted_pairs(Hash::KECCAK256)?, Messages::fixed(b"abcde", 1))?;
+    /// assert!(tree.root().to_string().starts_with("1dd0d2a6ae466d66"));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for a hash over a field.
+    pub fn sorted_pairs(hash: impl Into<Hash>) -> Result<Self> {
+        let hash = hash.into();
+        require!(hash.field().is_none(), "the sorted-pairs scheme takes a byte hash, and {hash} hashes field elements");
+        Ok(Self::new(hash, Kind::SortedPairs))
+    }
+
     /// The scheme with this name, ignoring case, `-` and `_`.
     ///
-    /// `plain` and `plonky3` take any hash, and BLAKE3 if given none. The others take only SHA-256.
+    /// `plain` and `plonky3` take any hash, and BLAKE3 if given none. `sorted-pairs` takes any byte hash, and Keccak-256
+    /// if given none. `openzeppelin` takes only Keccak-256, and the others only SHA-256.
     ///
     /// # Errors
     ///
@@ -115,13 +164,16 @@ impl Scheme {
             let names = Kind::ALL.map(Kind::name).join(", ");
             return Err(Error::Invalid(format!("there is no scheme called {name:?}; choose from {names}")));
         };
-        if matches!(kind, Kind::Plain | Kind::Plonky3) {
-            return Ok(Self::new(hash.unwrap_or(Hash::BLAKE3), kind));
-        }
-        let scheme = Self::new(hash.unwrap_or(Hash::SHA256), kind);
+        let (own, other_scheme) = match kind {
+            Kind::Plain | Kind::Plonky3 => return Ok(Self::new(hash.unwrap_or(Hash::BLAKE3), kind)),
+            Kind::SortedPairs => return Self::sorted_pairs(hash.unwrap_or(Hash::KECCAK256)),
+            Kind::OpenZeppelin => (Hash::KECCAK256, Kind::SortedPairs.name()),
+            _ => (Hash::SHA256, Kind::Plain.name()),
+        };
+        let scheme = Self::new(hash.unwrap_or_else(|| own.clone()), kind);
         require!(
-            scheme.hash == Hash::SHA256,
-            "the {scheme} scheme is sha256 by definition, not {}; leave the hash out, or use the plain scheme",
+            scheme.hash == own,
+            "the {scheme} scheme is {own} by definition, not {}; leave the hash out, or use the {other_scheme} scheme",
             scheme.hash
         );
         Ok(scheme)
@@ -165,6 +217,31 @@ impl Scheme {
         Ok(Self { length: Some(length), ..self })
     }
 
+    /// BitTorrent v2 over a torrent's piece layer: its ready leaves are the hashes of pieces of this many bytes. An odd
+    /// one is paired with the hash of a piece of zero leaves, so the root is the file's.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Messages, Scheme};
+    ///
+    /// let (device, file) = (Device::auto(), vec![7u8; 150_000]);
+    /// let whole = device.commit(Scheme::BITTORRENT_V2, Messages::blocks(&file, 16 << 10))?;
+    /// let layer = device.tree(Scheme::BITTORRENT_V2.with_piece_length(64 << 10)?, &whole.level(2)?)?;
+    /// assert_eq!(layer.root(), whole.root());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless the scheme is BitTorrent v2, and `bytes` is a power of two from 16 KiB up.
+    pub fn with_piece_length(self, bytes: u64) -> Result<Self> {
+        require!(self.kind == Kind::BittorrentV2, "only the bittorrent-v2 scheme has a piece length, not {self}");
+        require!(
+            bytes.is_power_of_two() && bytes >= BITTORRENT_BLOCK as u64,
+            "a piece length is a power of two from {BITTORRENT_BLOCK} bytes up, not {bytes}"
+        );
+        Ok(Self { piece_length: Some(bytes), ..self })
+    }
+
     /// The name, as the command and stored formats spell it.
     pub fn name(&self) -> &'static str {
         self.kind.name()
@@ -185,9 +262,19 @@ impl Scheme {
         self.length
     }
 
-    /// Whether the scheme hashes messages to make its leaves. SSZ does not: it takes only chunks.
+    /// What [`Self::with_piece_length`] set.
+    pub fn piece_length(&self) -> Option<u64> {
+        self.piece_length
+    }
+
+    /// Whether the scheme hashes messages to make its leaves. SSZ takes only chunks, and a piece layer only hashes.
     pub fn takes_messages(&self) -> bool {
-        self.kind != Kind::Ssz
+        self.kind != Kind::Ssz && self.piece_length.is_none()
+    }
+
+    /// Whether a proof shows where its leaves are. It does not if pairs are sorted: it shows only that the tree has them.
+    pub fn binds_indices(&self) -> bool {
+        !self.sorts_pairs()
     }
 
     /// The leaf for `message`. An SSZ chunk is its own leaf.
@@ -203,8 +290,10 @@ impl Scheme {
     ///
     /// [`Error::Invalid`] if an SSZ chunk does not have 32 bytes. Otherwise as [`Hash::hash`].
     pub fn leaf(&self, message: &[u8]) -> Result<Digest> {
-        if self.takes_messages() {
-            return self.node_hash().hash(message);
+        if self.kind != Kind::Ssz {
+            self.check_takes_messages()?;
+            let leaf = self.node_hash().hash(message)?;
+            return if self.is_openzeppelin() { self.hash.hash(leaf.as_bytes()) } else { Ok(leaf) };
         }
         require!(message.len() == CHUNK_LEN, "an ssz chunk has {CHUNK_LEN} bytes, not {}", message.len());
         Ok(Digest::copy_of(message))
@@ -239,11 +328,31 @@ impl Scheme {
     /// The rule for odd nodes from `level` up.
     pub(crate) fn odd(&self, level: u32) -> Odd<'_> {
         match self.kind {
-            Kind::Plain | Kind::Rfc6962 => Odd::Promote,
+            Kind::Plain | Kind::Rfc6962 | Kind::SortedPairs | Kind::OpenZeppelin => Odd::Promote,
             Kind::Bitcoin => Odd::Duplicate,
             Kind::Plonky3 => Odd::Pad(&[0; MAX_DEPTH * Digest::MAX_LEN]),
-            Kind::Ssz | Kind::BittorrentV2 => Odd::Pad(&ZERO_SUBTREES[level as usize * CHUNK_LEN..]),
+            Kind::Ssz | Kind::BittorrentV2 => {
+                let below = self.piece_length.map_or(0, |bytes| bytes.ilog2() - BITTORRENT_BLOCK.ilog2());
+                Odd::Pad(&ZERO_SUBTREES[(below + level) as usize * CHUNK_LEN..])
+            }
         }
+    }
+
+    pub(super) fn sorts_pairs(&self) -> bool {
+        matches!(self.kind, Kind::SortedPairs | Kind::OpenZeppelin)
+    }
+
+    pub(super) fn is_openzeppelin(&self) -> bool {
+        self.kind == Kind::OpenZeppelin
+    }
+
+    /// Refuses `what`, which needs the leaves to stay where they were given, under a scheme that sorts them.
+    pub(super) fn check_keeps_order(&self, what: &str) -> Result<()> {
+        require!(
+            !self.is_openzeppelin(),
+            "the {self} scheme sorts all its leaves, so it has no {what}; use sorted-pairs"
+        );
+        Ok(())
     }
 
     pub(super) fn digest_len(&self) -> usize {
@@ -251,6 +360,7 @@ impl Scheme {
     }
 
     pub(super) fn merge(&self, left: &Digest, right: &Digest) -> Result<Digest> {
+        let (left, right) = if self.sorts_pairs() { (left.min(right), left.max(right)) } else { (left, right) };
         self.node_hash().merge(left, right)
     }
 
@@ -280,7 +390,11 @@ impl Scheme {
         }
     }
 
-    pub(super) fn check_takes_messages(&self) -> Result<()> {
+    pub(crate) fn check_takes_messages(&self) -> Result<()> {
+        require!(
+            self.piece_length.is_none(),
+            "with a piece length the leaves are ready hashes of pieces; leave it out"
+        );
         require!(self.takes_messages(), "the {self} scheme hashes no messages; give it ready chunks of 32 bytes");
         Ok(())
     }
@@ -304,7 +418,7 @@ impl Scheme {
 
     /// The scheme for building a subtree: this one without SSZ's limit and length, which apply only at the root.
     pub(super) fn of_subtrees(&self) -> Self {
-        Self::new(self.hash.clone(), self.kind)
+        Self { limit: None, length: None, ..self.clone() }
     }
 }
 

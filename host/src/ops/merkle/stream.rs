@@ -25,6 +25,8 @@ const MIN_SUBTREE: usize = 1 << 16;
 /// Each aligned run of leaves is built as one subtree. The builder keeps only its root, and the nodes that the options
 /// ask for. If memory runs short, it builds smaller subtrees. Set the options before the first push.
 ///
+/// An OpenZeppelin tree sorts all its leaves, so it is built and kept whole, in about 200 bytes a leaf.
+///
 /// ```
 /// use hashgrove::{Device, Hash, Messages};
 ///
@@ -200,7 +202,8 @@ impl TreeBuilder {
         self.is_broken = true;
         // Try larger jobs again, in case memory has been freed since the last shortage.
         self.fitting = self.fitting.saturating_mul(2);
-        let unit = MIN_SUBTREE.min(self.capacity(2));
+        // An OpenZeppelin tree has no subtree until it has all its leaves.
+        let unit = if self.scheme.is_openzeppelin() { usize::MAX } else { MIN_SUBTREE.min(self.capacity(2)) };
         while !rest.is_empty() {
             let room = unit - (self.leaf_count() % unit as u64) as usize;
             if room == unit && rest.len() >= unit {
@@ -224,6 +227,15 @@ impl TreeBuilder {
     pub(super) fn flush(&mut self) -> Result<()> {
         self.check_unbroken()?;
         self.grow_waiting()
+    }
+
+    /// Builds all the leaves as one tree, and copies it to the host.
+    pub(super) fn build_whole(&mut self) -> Result<Tree> {
+        self.check_unbroken()?;
+        let tree = self.device.tree(&self.scheme, &std::mem::take(&mut self.waiting))?.on_host()?;
+        self.file.as_mut().map_or(Ok(()), |file| file.append_tree(&tree))?;
+        self.peaks.leaf_count = tree.leaf_count();
+        Ok(tree)
     }
 
     fn grow_waiting(&mut self) -> Result<()> {
@@ -257,7 +269,7 @@ impl TreeBuilder {
         job: fn(LeafSource<'a>, &Device, &Scheme) -> Result<T>,
     ) -> Result<(usize, T)> {
         loop {
-            let count = wanted.min(1 << self.fitting.ilog2()).min(self.capacity(batch.digests_per_leaf()));
+            let count = wanted.min(1 << self.fitting.ilog2()).min(self.capacity(batch.digests_per_leaf(&self.scheme)));
             // A smaller subtree on the GPU is faster than a large one on the CPU, so ask for the error, not a fallback.
             let device = if count > MIN_SUBTREE { &self.device.reporting_shortage() } else { &self.device };
             match job(batch.part(start..start + count, self.scheme.digest_len()), device, &self.scheme) {

@@ -8,7 +8,7 @@ use super::leaf_source::LeafSource;
 use super::peaks::Peaks;
 use super::proof::{checked_indices, repeats_tail};
 use super::retained::RetainedNodes;
-use super::{Proof, Scheme, TreeBuilder};
+use super::{Proof, Scheme, Tree, TreeBuilder};
 use crate::types::error::require;
 use crate::{Data, Device, Digest, Error, Messages, Result};
 
@@ -37,6 +37,8 @@ pub struct TreeTop {
     kept: RetainedNodes,
     root: Digest,
     repeats_tail: bool,
+    /// An OpenZeppelin tree, which has no peaks.
+    pub(super) whole: Option<Tree>,
 }
 
 impl TreeBuilder {
@@ -47,21 +49,24 @@ impl TreeBuilder {
     /// [`Error::NoLeaves`] if nothing was pushed and the scheme has no empty tree. [`Error::Invalid`] if an earlier
     /// push failed. It builds the last leaves and finishes the file, so it can also fail as [`Self::push_leaves`] does.
     pub fn finish(mut self) -> Result<TreeTop> {
-        self.flush()?;
+        let whole = match self.scheme.is_openzeppelin() {
+            true => Some(self.build_whole()?),
+            false => self.flush().map(|()| None)?,
+        };
         let file = self.file.take();
-        let top = TreeTop::new(self)?;
+        let top = TreeTop::new(self, whole)?;
         file.map_or(Ok(()), |file| file.finish(top.geometry(), top.root()))?;
         Ok(top)
     }
 }
 
 impl TreeTop {
-    fn new(TreeBuilder { device, scheme, memory, peaks, kept, .. }: TreeBuilder) -> Result<Self> {
-        let root = peaks.root(&scheme)?;
+    fn new(TreeBuilder { device, scheme, memory, peaks, kept, .. }: TreeBuilder, whole: Option<Tree>) -> Result<Self> {
+        let root = whole.as_ref().map_or_else(|| peaks.root(&scheme), |tree| Ok(tree.root()))?;
         let repeats_tail = repeats_tail(TreeGeometry { scheme: &scheme, leaf_count: peaks.leaf_count }, |positions| {
             peaks.fetch(&scheme, positions, |position| kept.of_tail(position).ok_or_else(|| not_kept(position)))
         })?;
-        Ok(Self { device, scheme, memory, peaks, kept, root, repeats_tail })
+        Ok(Self { device, scheme, memory, peaks, kept, root, repeats_tail, whole })
     }
 
     /// The root.
@@ -100,7 +105,7 @@ impl TreeTop {
     ///
     /// [`Error::Invalid`] if `indices` is empty, has one past the last leaf, or needs a node that was not kept.
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
-        self.open_from(indices, &HashMap::new())
+        self.whole.as_ref().map_or_else(|| self.open_from(indices, &HashMap::new()), |tree| tree.open(indices))
     }
 
     /// Opens any leaves, given all the messages of the tree. It reads only the messages below the lowest kept ancestor
@@ -151,6 +156,9 @@ impl TreeTop {
     fn recompute(&self, indices: &[u64], batch: &LeafSource) -> Result<Proof> {
         let (count, leaf_count) = (batch.count(&self.scheme)? as u64, self.leaf_count());
         require!(count == leaf_count, "the data makes {count} leaves, but the tree has {leaf_count}; give all of it");
+        if let Some(tree) = &self.whole {
+            return tree.open(indices);
+        }
         let (level, mut recomputed) = (self.kept.from_level, HashMap::new());
         for group in checked_indices(indices, count)?.chunk_by(|a, b| a >> level == b >> level) {
             let first = group[0] >> level << level;

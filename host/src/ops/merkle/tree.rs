@@ -1,5 +1,7 @@
 //! A tree that has been built, and reading its nodes.
 
+use std::sync::Arc;
+
 use hashgrove_kernels::abi::INNER;
 
 use super::geometry::{Position, TreeGeometry};
@@ -12,7 +14,8 @@ use crate::{Buffer, Digest, Error, Result};
 /// A Merkle tree with every node stored, on the device that built it. Clones share the nodes.
 ///
 /// Level 0 is the leaves, and level [`depth`](Self::depth) the root. Each level is half as wide as
-/// the one below, rounded up. Only SSZ's limit and length put the root above the last level.
+/// the one below, rounded up. Only SSZ's limit and length put the root above the last level. In an OpenZeppelin tree,
+/// level 0 is the leaves as they were given, and level 1 a power of two of parents and leaves.
 ///
 /// ```
 /// use hashgrove::{Device, Hash, Messages};
@@ -32,6 +35,8 @@ pub struct Tree {
     pub(super) root: Digest,
     /// Whether shorter matrices are merged into inner nodes.
     pub(super) has_mixed_heights: bool,
+    /// For an OpenZeppelin tree, where each leaf lies among the nodes, which then hold the leaves too.
+    pub(super) places: Option<Arc<[u64]>>,
 }
 
 impl Tree {
@@ -108,7 +113,29 @@ impl Tree {
     ///
     /// [`Invalid`](crate::Error::Invalid) if there is no such leaf. Any [error of the device](crate#errors).
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
+        if let Some(places) = &self.places {
+            return self.open_in_heap(places, indices);
+        }
         Proof::gather(self.geometry(), indices, self.geometry().padded_depth(), |positions| self.nodes(positions))
+    }
+
+    /// A proof of each leaf by itself, in order. The tree is copied to the host once, so this is far faster than a call of
+    /// [`Self::open`] for each.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages};
+    ///
+    /// let tree = Device::auto().commit(Hash::SHA256, Messages::fixed(b"abcde", 1))?;
+    /// assert_eq!(tree.open_each()?.nth(3).transpose()?, Some(tree.open(&[3])?));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Any [error of the device](crate#errors).
+    pub fn open_each(&self) -> Result<impl Iterator<Item = Result<Proof>> + use<>> {
+        let tree = self.on_host()?;
+        Ok((0..tree.leaf_count()).map(move |index| tree.open(&[index])))
     }
 
     /// As [`Self::open`], with paths that end at the [`cap`](Self::cap) of this height.
@@ -125,8 +152,9 @@ impl Tree {
     ///
     /// # Errors
     ///
-    /// As for [`Self::open`].
+    /// As for [`Self::open`]. An OpenZeppelin tree is refused.
     pub fn open_to_cap(&self, indices: &[u64], height: u32) -> Result<Proof> {
+        self.scheme.check_keeps_order("proofs to a cap")?;
         Proof::gather(self.geometry(), indices, self.depth().saturating_sub(height), |positions| self.nodes(positions))
     }
 
@@ -147,6 +175,11 @@ impl Tree {
     /// Any [error of the device](crate#errors).
     pub fn repeats_tail(&self) -> Result<bool> {
         repeats_tail(self.geometry(), |positions| self.nodes(positions))
+    }
+
+    /// The same tree, with its nodes on the host.
+    pub(super) fn on_host(&self) -> Result<Self> {
+        Ok(Self { leaves: self.leaves.on_host()?, nodes: self.nodes.on_host()?, ..self.clone() })
     }
 
     /// Where a node is stored.
@@ -171,7 +204,7 @@ impl Tree {
     }
 
     /// Gathers in one job, or by halves if the device has no room for that.
-    fn gather_at(&self, indices: &[u64]) -> Result<Vec<u8>> {
+    pub(super) fn gather_at(&self, indices: &[u64]) -> Result<Vec<u8>> {
         if indices.is_empty() {
             return Ok(Vec::new());
         }

@@ -2,9 +2,9 @@
 
 use super::geometry::TreeGeometry;
 use super::proof::ascending;
+use super::sorted::{climb_heap, hash_leaves};
 use super::{Proof, Scheme};
-use crate::backend::{Copies, Cpu, MessageView, Output};
-use crate::ops::hash::route::hash_into;
+use crate::backend::{Cpu, MessageView};
 use crate::types::error::require;
 use crate::types::hash::same_name;
 use crate::{Digest, Error, Messages, Result, Rows};
@@ -85,6 +85,7 @@ impl Verifier {
     /// [`Self::new`].
     pub fn with_cap(scheme: impl Into<Scheme>, cap: &[Digest], leaf_count: u64) -> Result<Self> {
         let scheme = scheme.into();
+        scheme.check_keeps_order("proofs to a cap")?;
         cap.iter().enumerate().try_for_each(|(i, node)| scheme.hash().check_digest(node, i))?;
         let Some(level) = (TreeGeometry { scheme: &scheme, leaf_count }).level_of(cap.len() as u64) else {
             return Err(Error::Invalid(format!("no level of a tree of {leaf_count} leaves has {} nodes", cap.len())));
@@ -159,6 +160,7 @@ impl Verifier {
     /// width of one of its levels. A matrix with fewer rows than the cap has nodes is refused too, since the cap does
     /// not cover it.
     pub fn verify_matrices(&self, proof: &Proof, indices: &[u64], matrices: &[(u64, Rows)]) -> Result<()> {
+        self.scheme.check_keeps_order("matrices of mixed heights")?;
         let (count, levels) = (self.leaf_count, self.levels());
         let mut groups = vec![Vec::new(); levels as usize + 1];
         for (i, (height, rows)) in matrices.iter().enumerate() {
@@ -196,8 +198,7 @@ impl Verifier {
             batch.check(hash)?;
             check_one_each(indices, batch.count, "messages or rows")?;
         }
-        let mut digests = Cpu.allocate(indices.len() * size)?;
-        hash_into(&mut Cpu, hash.instance(), batches, Output::packed(&mut digests, size))?;
+        let digests = hash_leaves(&mut Cpu, &self.scheme, batches)?;
         Ok(digests.view().on_host()?.chunks(size).map(Digest::copy_of).collect())
     }
 
@@ -242,6 +243,9 @@ impl Verifier {
 
     /// Hashes from the leaves up to the anchor. `joining[k]` is merged into level `k + 1`.
     fn climb(&self, proof: &Proof, joining: &[Known]) -> Result<()> {
+        if let (true, Anchor::Root(root)) = (self.scheme.is_openzeppelin(), &self.anchor) {
+            return climb_heap(&self.scheme, proof, *root);
+        }
         let mut known: Known = proof.indices.iter().copied().zip(proof.leaves.iter().copied()).collect();
         let mut siblings = proof.nodes.iter().copied();
         for level in 0..self.levels() {

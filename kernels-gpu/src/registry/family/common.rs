@@ -4,5 +4,5 @@ family! {
     kernels: [copy];
     sources: [];
 
-    COMMON = "common": [gather, pack];
+    COMMON = "common": [gather, pack, sort_pairs];
 }

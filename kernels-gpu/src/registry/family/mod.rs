@@ -135,6 +135,7 @@ macro_rules! families {
 
 families! {
     air
+    array
     autolykos
     blake2b
     blake3

@@ -159,6 +159,11 @@ impl Gpu {
         self.context.with(|| unsafe { self.pool.borrow(address, len, stream) })
     }
 
+    /// Loads the modules that hold these kernels, ahead of their first launch.
+    pub fn load(&self, kernels: &[(&Module, &str)]) -> Result<()> {
+        self.context.with(|| kernels.iter().try_for_each(|(module, name)| self.kernel(module, name).map(drop)))
+    }
+
     /// A kernel that `module` offers. The module that holds its code is loaded on first use.
     pub fn kernel(&self, module: &Module, name: &str) -> Result<Arc<Kernel>> {
         let (holder, (major, minor)) = (module.shared(name).unwrap_or(module), self.info.compute_capability);

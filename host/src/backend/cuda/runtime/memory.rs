@@ -292,6 +292,12 @@ impl Allocation {
         self.0.is_suspect.store(true, Ordering::Relaxed);
     }
 
+    /// The address, for code whose work on the memory we cannot wait for. The memory is never reused.
+    pub fn export(&self) -> u64 {
+        self.mark_suspect();
+        self.address()
+    }
+
     /// The event to wait for before reading.
     pub fn ready(&self) -> Option<&Event> {
         self.0.ready.as_deref()

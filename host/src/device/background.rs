@@ -1,0 +1,56 @@
+//! Starting the GPU on another thread, while the CPU does the first jobs of a long run.
+
+use std::sync::atomic::Ordering;
+use std::thread;
+
+use hashgrove_kernels::abi::{Arguments, GatherArgs, ReduceArgs, RowsArgs};
+use hashgrove_kernels::registry::modules;
+
+use super::cost::{Cost, START_SECONDS};
+use super::{ASSUMED_CARD, Device};
+use crate::Hash;
+use crate::util::lock;
+
+/// The part of [`START_SECONDS`] that the CPU's work cannot hide: the first job's buffers, and closing the driver.
+const UNHIDDEN_SECONDS: f64 = 0.1;
+
+impl Device {
+    /// Announces jobs like `job` that would take the CPU `cpu_seconds` in all, and starts the GPU if that pays.
+    ///
+    /// Returns whether the GPU may yet take over, in which case the next job should be short.
+    pub(crate) fn expect(&self, hash: &Hash, job: Cost, cpu_seconds: f64) -> bool {
+        let (shared, threads) = (&self.shared, rayon::current_num_threads());
+        if shared.is_starting.load(Ordering::Acquire) {
+            return true;
+        }
+        if !self.is_auto() || shared.gpu.get().is_some() {
+            return false;
+        }
+        // The caller knows what is left to do, so no single job should stop to start the driver.
+        *lock(&shared.forgone_seconds) = 0.0;
+        let saved_share = job.saving(ASSUMED_CARD, threads) / job.on_cpu(threads);
+        let after_start = (cpu_seconds - (START_SECONDS - UNHIDDEN_SECONDS)).max(0.0);
+        if after_start * saved_share > UNHIDDEN_SECONDS {
+            self.start_in_background(hash.clone());
+        }
+        saved_share > 0.0
+    }
+
+    fn start_in_background(&self, hash: Hash) {
+        if self.shared.is_starting.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        let device = self.clone();
+        let start = move || {
+            let module = hash.module();
+            let kernels =
+                [(module, RowsArgs::KERNEL), (module, ReduceArgs::KERNEL), (&modules::COMMON, GatherArgs::KERNEL)];
+            // The first job meets a failure again, and reports it.
+            let _ = device.gpu().map(|gpu| gpu.load(&kernels));
+            device.shared.is_starting.store(false, Ordering::Release);
+        };
+        if thread::Builder::new().name("hashgrove-start".into()).spawn(start).is_err() {
+            self.shared.is_starting.store(false, Ordering::Release);
+        }
+    }
+}

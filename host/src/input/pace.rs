@@ -1,0 +1,76 @@
+//! Sizing the batches of an input, so that the CPU can work on them until the GPU has started.
+
+use std::time::{Duration, Instant};
+
+use super::{Batch, MAX_BATCH_COUNT};
+use crate::device::cost::Cost;
+use crate::{Device, Hash, Scheme};
+
+/// While the GPU may take over, a batch takes the CPU about this long.
+const BATCH_SECONDS: f64 = 0.015;
+/// After this much work, its speed is a better guide than the estimate.
+const MEASURED_AFTER: Duration = Duration::from_millis(15);
+
+/// What a reader knows of the records to come.
+pub struct Outlook {
+    /// The bytes in a typical one.
+    pub record_len: usize,
+    /// How many make a full batch.
+    pub batch_count: usize,
+    /// About how many are left, unless the input is a stream.
+    pub remaining: Option<u64>,
+}
+
+pub struct Pace {
+    device: Device,
+    hash: Hash,
+    holds_leaves: bool,
+    /// The records so far, and the time that the caller has spent on them.
+    count: u64,
+    spent: Duration,
+    batch_start: Option<Instant>,
+}
+
+impl Pace {
+    pub fn new(device: &Device, scheme: &Scheme, holds_leaves: bool) -> Self {
+        let (device, hash) = (device.clone(), scheme.node_hash().clone());
+        Self { device, hash, holds_leaves, count: 0, spent: Duration::ZERO, batch_start: None }
+    }
+
+    pub fn begin_batch(&mut self, batch: &Batch) {
+        self.count += match batch {
+            Batch::Messages(messages) => messages.count(),
+            Batch::Leaves(leaves) => leaves.len() / self.hash.digest_len(),
+        } as u64;
+        self.batch_start = Some(Instant::now());
+    }
+
+    pub fn end_batch(&mut self) {
+        self.spent += self.batch_start.take().map_or(Duration::ZERO, |start| start.elapsed());
+    }
+
+    /// The most records in the next batch.
+    pub fn limit(&mut self, Outlook { record_len, batch_count, remaining }: Outlook) -> usize {
+        // A stream is taken to be half over.
+        let (remaining, threads) = (remaining.unwrap_or(self.count), rayon::current_num_threads());
+        let count = (batch_count as u64).min(remaining + self.count).max(1) as usize;
+        let job = self.cost(count, record_len);
+        let seconds_each = match self.spent >= MEASURED_AFTER {
+            true => self.spent.as_secs_f64() / self.count as f64,
+            false => job.on_cpu(threads) / count as f64,
+        };
+        // A tree is built fastest from batches that end at multiples of a large power of two.
+        let aligned = MAX_BATCH_COUNT - (self.count % MAX_BATCH_COUNT as u64) as usize;
+        if !self.device.expect(&self.hash, job, seconds_each * remaining as f64) {
+            return aligned;
+        }
+        let fewest = threads * self.hash.routines().group_len;
+        ((BATCH_SECONDS / seconds_each) as usize).clamp(fewest.min(aligned), aligned).next_power_of_two().min(aligned)
+    }
+
+    /// The cost of a tree over `count` records.
+    fn cost(&self, count: usize, len: usize) -> Cost {
+        let merges = Cost::merges(&self.hash, count as f64, count.ilog2().into()).over(count * len, false);
+        if self.holds_leaves { merges } else { merges.and(Cost::batch(&self.hash, count, count * len, len)) }
+    }
+}
