@@ -33,6 +33,7 @@ impl Gpu {
         match *self {}
     }
 
+    #[cfg(feature = "formats")]
     pub fn load(&self, _: &[(&hashgrove_kernels::registry::Module, &str)]) -> Result<()> {
         match *self {}
     }

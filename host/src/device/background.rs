@@ -11,8 +11,8 @@ use super::{ASSUMED_CARD, Device};
 use crate::Hash;
 use crate::util::lock;
 
-/// The part of [`START_SECONDS`] that the CPU's work cannot hide: the first job's buffers, and closing the driver.
-const UNHIDDEN_SECONDS: f64 = 0.1;
+/// What the CPU's work cannot hide: the first job's buffers, and closing the driver.
+const UNHIDDEN_SECONDS: f64 = 0.15;
 
 impl Device {
     /// Announces jobs like `job` that would take the CPU `cpu_seconds` in all, and starts the GPU if that pays.
@@ -29,7 +29,7 @@ impl Device {
         // The caller knows what is left to do, so no single job should stop to start the driver.
         *lock(&shared.forgone_seconds) = 0.0;
         let saved_share = job.saving(ASSUMED_CARD, threads) / job.on_cpu(threads);
-        let after_start = (cpu_seconds - (START_SECONDS - UNHIDDEN_SECONDS)).max(0.0);
+        let after_start = (cpu_seconds - START_SECONDS).max(0.0);
         if after_start * saved_share > UNHIDDEN_SECONDS {
             self.start_in_background(hash.clone());
         }

@@ -160,6 +160,7 @@ impl Gpu {
     }
 
     /// Loads the modules that hold these kernels, ahead of their first launch.
+    #[cfg(feature = "formats")]
     pub fn load(&self, kernels: &[(&Module, &str)]) -> Result<()> {
         self.context.with(|| kernels.iter().try_for_each(|(module, name)| self.kernel(module, name).map(drop)))
     }

@@ -1,0 +1,31 @@
+//! `hashgrove._native`, which `python/hashgrove` wraps. It uses only the library's public API.
+
+mod arguments;
+mod buffer;
+mod digest;
+mod dlpack;
+mod error;
+mod rows;
+mod runtime;
+mod tensor;
+mod tree;
+
+// Linking this crate lets the extension load without a driver.
+#[cfg(feature = "cuda")]
+use hashgrove_dlopen as _;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::digest::{Digests, digest_many, digest_rows};
+    #[pymodule_export]
+    use crate::runtime::devices;
+    #[pymodule_export]
+    use crate::tensor::PyTensor;
+    #[pymodule_export]
+    use crate::tree::{Proof, Tree, commit, join, verify};
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "it is Python's name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}
