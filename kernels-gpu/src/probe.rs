@@ -8,9 +8,9 @@ use crate::message::Encoding;
 use crate::{with_extension, with_field};
 
 /// The factors that [`for_hashes`] tries.
-pub const FACTORS: [Dyadic; 8] = {
+pub const FACTORS: [Dyadic; 9] = {
     use Dyadic::{MinusOver, Over, Times};
-    [Times(1), Times(-1), Times(3), Times(-4), Over(1), Over(24), MinusOver(1), MinusOver(24)]
+    [Times(1), Times(-1), Times(3), Times(-4), Times(16129), Over(1), Over(24), MinusOver(1), MinusOver(24)]
 };
 /// The exponent that the probe raises elements to.
 pub const EXPONENT: u64 = 11;

@@ -13,7 +13,7 @@ use hashgrove_kernels::registry::{Module, modules};
 /// The first are the calls of `Block::phase`, `phase_within(Scope::Block)` and `is_last_to_arrive`.
 fn barriers_in_source(module: &str, kernel: &str) -> (usize, usize) {
     match (module, kernel) {
-        (_, "hits" | "reduce" | "hash_tiles" | "merge_tiles") => (2, 0),
+        (_, "hits" | "reduce" | "reduce_by_4" | "hash_tiles" | "merge_tiles") => (2, 0),
         ("blake3" | "blake3-tree", "reduce_pow2") => (3, 1),
         (_, "reduce_pow2") => (3, 0),
         (_, "reduce_sliced") => (4, 0),

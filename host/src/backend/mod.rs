@@ -126,6 +126,11 @@ pub trait Transforms: Matrices {
         self.extend_in_steps(job, from, values)
     }
 
+    /// An upload and [`Self::extend`], overlapped. A back end with no bus does nothing, and gives `None`.
+    fn extend_in_bands(&mut self, _job: &BandedLde) -> Result<Option<Extended>> {
+        Ok(None)
+    }
+
     /// [`Self::extend`], with nothing fused.
     fn extend_in_steps(&mut self, job: &Transform, from: Domain, values: Operand) -> Result<Memory> {
         let inverse = Transform { domain: from, ..*job };

@@ -5,4 +5,4 @@ pub mod buffer;
 pub mod digests;
 pub mod matrix;
 pub mod messages;
-mod rearrange;
+pub mod rearrange;

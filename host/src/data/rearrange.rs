@@ -7,6 +7,18 @@ use crate::backend::{Joined, MatrixShape, MessageLayout, MessageView, Operand, O
 use crate::types::error::require;
 use crate::{Layout, Major, Matrix, Pipeline, Result, Rows};
 
+/// The shape of rows that are to be uploaded into `layout`, if they make a matrix.
+pub(crate) fn shape_of(rows: &MessageView, layout: Layout) -> Result<MatrixShape> {
+    let (field, height) = (rows.field.expect("every constructor of `Rows` takes a field"), rows.count);
+    let width = rows.len / field.element_len();
+    require!(height > 0 && width > 0, "a matrix needs a row and a column, but this one is {height} by {width}");
+    require!(rows.partition.is_none(), "partitions are a way to hash rows; give them when you commit the matrix");
+    rows.check_shape(|_| Ok(()))?;
+    let major = if matches!(rows.shape, MessageLayout::Columns) { Major::Column } else { Major::Row };
+    let shape = MatrixShape { field, height, width, layout: layout.major(major).encoding(rows.encoding) };
+    check_order(&shape).map(|()| shape)
+}
+
 impl Pipeline<'_> {
     /// Copies `rows`, from the host or from this device, to a new matrix in `layout`.
     ///
@@ -22,15 +34,7 @@ impl Pipeline<'_> {
     /// [when errors appear](Pipeline#when-errors-appear).
     pub fn upload(&mut self, rows: Rows<'_>, layout: Layout) -> Result<Matrix> {
         let rows = self.admit(&rows.0);
-        #[expect(clippy::missing_panics_doc, reason = "every constructor of `Rows` takes a field")]
-        let (field, height) = (rows.field.expect("rows have a field"), rows.count);
-        let width = rows.len / field.element_len();
-        require!(height > 0 && width > 0, "a matrix needs a row and a column, but this one is {height} by {width}");
-        require!(rows.partition.is_none(), "partitions are a way to hash rows; give them when you commit the matrix");
-        rows.check_shape(|_| Ok(()))?;
-        let major = if matches!(rows.shape, MessageLayout::Columns) { Major::Column } else { Major::Row };
-        let from = MatrixShape { field, height, width, layout: layout.major(major).encoding(rows.encoding) };
-        check_order(&from)?;
+        let from = shape_of(&rows, layout)?;
         let (len, job) = (from.len_bytes()?, Rearrangement::new(from, layout));
 
         let is_on_gpu = self.is_on_gpu();

@@ -1,7 +1,8 @@
 //! Rearranging and transforming matrices.
 
 use super::checker::{Checker, matrix, noise, refused_index, spoil};
-use crate::{Device, Domain, Encoding, Field, Layout, Major, Matrix, Pipeline, Result, RowOrder, Rows};
+use super::trees::every_node;
+use crate::{Device, Domain, Encoding, Field, Hash, Layout, Major, Matrix, Pipeline, Result, RowOrder, Rows};
 
 /// What every card gives a block without being asked.
 const LEAST_SHARED_BYTES: u32 = 48 << 10;
@@ -45,6 +46,36 @@ pub fn check_transforms(checker: &mut Checker, field: Field) -> Result<()> {
     gpu.require_gpu()?.with_shared_bytes(LEAST_SHARED_BYTES, || {
         shapes.iter().try_for_each(|&(log_height, width)| check_shape(checker, field, log_height, width))
     })
+}
+
+/// Extends and hashes in bands: with a last band that is whole, and one that adds less than a block.
+pub fn check_bands(checker: &mut Checker, hash: &Hash) -> Result<()> {
+    let field = hash.field().unwrap_or(Field::BabyBear);
+    let full = [(6, 33, 16), (0, 16, 16), (3, 64, 16), (12, 299, 48), (15, 100, 32)];
+    for &(log_height, width, band_width) in checker.quick_or_full(&full[..2], &full) {
+        let domains = [Domain::plonky3(field, log_height)?, Domain::plonky3(field, log_height + 1)?.shifted(7)?];
+        let mut words = noise(Some(field), (width * field.element_len()) << log_height);
+        let commit = |device: &Device, words: &[u8], layout| {
+            device.pipeline(|pipeline| {
+                let rows = Rows::row_major(field, words, 1 << log_height, width);
+                let (matrix, tree) = pipeline.commit_lde_in_bands(hash, rows, layout, domains, Some(band_width))?;
+                Ok((matrix, pipeline.wait(tree)?))
+            })
+        };
+        let what = format!("2^{log_height} by {width}, in bands of {band_width}");
+        for layout in [Encoding::Canonical, Encoding::Montgomery].map(|encoding| Layout::default().encoding(encoding)) {
+            checker.compare(format!("{what}, to {layout:?}"), |device| {
+                let (matrix, tree) = commit(device, &words, layout)?;
+                Ok([matrix.to_vec(matrix.layout())?, every_node(&tree)?].concat())
+            })?;
+        }
+        let last = words.len() - field.element_len();
+        spoil(field, &mut words, last);
+        checker.compare(format!("{what}, with a word out of range"), |device| {
+            refused_index(commit(device, &words, Layout::default()))
+        })?;
+    }
+    Ok(())
 }
 
 fn check_shape(checker: &mut Checker, field: Field, log_height: u32, width: usize) -> Result<()> {

@@ -59,8 +59,9 @@ enum Suite {
 /// A suite runs once for each module that has any of its kernels.
 const SUITES: &[(&[&str], Suite)] = &[
     (&["probe"], Suite::Alone(field::check)),
-    (&["rows"], Suite::OfHash(rows::check)),
-    (&["reduce", "reduce_pow2", "reduce_sliced"], Suite::OfHash(trees::check)),
+    (&["rows", "rows_by"], Suite::OfHash(rows::check)),
+    (&["resume"], Suite::OfHash(matrices::check_bands)),
+    (&["reduce", "reduce_pow2", "reduce_sliced", "reduce_by"], Suite::OfHash(trees::check)),
     (&["absorb"], Suite::OfHash(long::check_serial)),
     (&["chunks"], Suite::Alone(long::check_blake3)),
     (&["copy_tiles", "convert"], Suite::Alone(arrays::check_copies)),
@@ -69,6 +70,7 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["gather"], Suite::Alone(trees::check_gather)),
     (&["pack"], Suite::Alone(rows::check_pack)),
     (&["pack"], Suite::Alone(rows::check_bands)),
+    (&["pack"], Suite::Alone(|checker| matrices::check_bands(checker, &Hash::BLAKE3))),
     (&["nonce", "search"], Suite::OfHash(searches::check_templates)),
     (&["grind"], Suite::OfHash(searches::check_grinding)),
     (&["table", "hits"], Suite::Alone(searches::check_autolykos)),

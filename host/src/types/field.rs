@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use hashgrove_kernels::field::FieldId;
-use hashgrove_kernels::message;
+use hashgrove_kernels::field::{Field as _, FieldId};
+use hashgrove_kernels::{message, with_field};
 
 use super::error::require;
 use crate::Result;
@@ -82,11 +82,14 @@ impl Field {
 
     /// The canonical numbers that `bytes` stand for.
     pub(crate) fn numbers(self, bytes: &[u8], encoding: Encoding) -> Vec<u64> {
-        let canonical = |word| self.id().canonical(word, encoding.id());
-        match self.element_len() {
-            8 => bytes.as_chunks().0.iter().map(|&word| canonical(u64::from_le_bytes(word))).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&word| canonical(u32::from_le_bytes(word).into())).collect(),
-        }
+        // Within each arm the field is a constant, which lets the compiler use vectors.
+        with_field!(self.id(), |F| {
+            let canonical = |word| F::ID.canonical(word, encoding.id());
+            match size_of::<F>() {
+                8 => bytes.as_chunks().0.iter().map(|&word| canonical(u64::from_le_bytes(word))).collect(),
+                _ => bytes.as_chunks().0.iter().map(|&word| canonical(u32::from_le_bytes(word).into())).collect(),
+            }
+        })
     }
 
     /// Turns elements in `encoding` into canonical ones.

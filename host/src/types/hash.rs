@@ -110,18 +110,16 @@ impl Hash {
     /// [`Invalid`](crate::Error::Invalid) for another hash, the wrong number of constants, or one that is not
     /// canonical.
     pub fn with_round_constants(&self, constants: &[u64]) -> Result<Self> {
-        let count = self.routines().permutation.as_ref().map_or(0, |permutation| permutation.constant_count);
-        let Some(field) = self.field().filter(|_| count > 0) else {
+        let permutation = self.routines().permutation.as_ref().filter(|permutation| permutation.constant_count > 0);
+        let Some((field, permutation)) = self.field().zip(permutation) else {
             return Err(Error::Invalid(format!("{self} takes no round constants; only Poseidon2 does")));
         };
+        let count = permutation.constant_count;
         require!(constants.len() == count, "{self} takes {count} round constants, not {}", constants.len());
-        let (size, mut params) = (field.element_len(), vec![0u64; self.params().len()]);
-        for (i, (&constant, word)) in
-            constants.iter().zip(bytemuck::cast_slice_mut(&mut params).chunks_mut(size)).enumerate()
-        {
+        for (i, &constant) in constants.iter().enumerate() {
             require!(constant < field.modulus(), "round constant {i} is {constant}, which is no {field} element");
-            word.copy_from_slice(&field.id().montgomery(constant).to_le_bytes()[..size]);
         }
+        let params = (permutation.with_constants)(constants);
         Ok(Self { id: self.id, constants: (params != self.standard_params()).then(|| params.into()) })
     }
 

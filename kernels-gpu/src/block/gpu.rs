@@ -15,6 +15,10 @@ global_asm!(".extern .shared .align 16 .b8 SHARED[];");
 /// The block that the calling thread is in.
 pub struct Block(());
 
+/// The start of shared memory. See [`Block::shared_base`].
+#[derive(Clone, Copy)]
+pub(crate) struct SharedBase(u32);
+
 /// A value for each thread of a block, which lasts from one phase to the next. See [`Block::per_thread`].
 ///
 /// It lies in the thread's registers. Indexing ignores the index: the emulator checks that it is the thread's own.
@@ -209,13 +213,11 @@ impl Block {
     /// The parameters in `span`, which no thread may write in this launch.
     #[inline(always)]
     pub(crate) fn params<T: Params>(&self, span: Span) -> &T {
-        /// Lets the compiler use wide loads.
-        #[repr(C, align(16))]
-        struct Aligned<T>(T);
-        // An empty span may have the address 0, which no reference can have.
-        let pointer = if size_of::<T>() == 0 { core::ptr::dangling() } else { span.address as *const Aligned<T> };
+        // The mask changes nothing, but lets the compiler use wide loads. An empty span may have the address 0, which no
+        // reference can have.
+        let pointer = if size_of::<T>() == 0 { core::ptr::dangling() } else { (span.address & !15) as *const T };
         // SAFETY: the span holds a `T` and starts on a 16-byte boundary: see `Block::current`.
-        unsafe { &(*pointer).0 }
+        unsafe { &*pointer }
     }
 
     /// Changes the parameters in `span`, which only the calling thread may use in this launch.
@@ -280,6 +282,27 @@ impl Block {
         let start: u32;
         access!("mov.u32 {}, SHARED;", out(reg32) start, options(nostack, pure, nomem));
         start + offset
+    }
+
+    /// The start of shared memory, for a loop that reaches it at computed offsets. Every thread must call this.
+    ///
+    /// The shuffle keeps the address in a register. For Hopper the assembler would otherwise read a slow special register
+    /// before every access.
+    #[inline(always)]
+    pub(crate) fn shared_base(&self) -> SharedBase {
+        // This adds 0, but the assembler cannot tell, so it keeps the shuffle.
+        let start = self.per_thread(|thread| self.shared_address(u32::from(thread == self.threads())));
+        SharedBase(self.shuffle(&start, |_| 0).0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_shared_from<const N: usize>(&self, base: SharedBase, offset: u32) -> [u32; N] {
+        load!(N, "ld.shared", reg32 base.0 + offset, nostack, readonly)
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_shared_from<const N: usize>(&self, base: SharedBase, offset: u32, words: [u32; N]) {
+        store!(N, "st.shared", reg32 base.0 + offset, words);
     }
 
     #[inline(always)]

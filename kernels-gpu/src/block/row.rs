@@ -114,6 +114,11 @@ impl Message for Row<'_> {
         if self.column_stride == 0 && is_aligned && remaining >= W::BYTES as i64 {
             return self.block.load_readonly(self.data, at);
         }
+        // The rows of a matrix whose width is odd.
+        let has_whole_words = offset >= 0 && self.data.address.wrapping_add(at).is_multiple_of(4);
+        if W::ALIGN > 4 && self.column_stride == 0 && has_whole_words && remaining >= W::BYTES as i64 {
+            return W::from_fn(|i| self.block.load_readonly::<[u32; 1]>(self.data, at + 4 * i as u64)[0]);
+        }
         let to = remaining.max(0).min(W::BYTES as i64) as u32;
         if self.column_stride != 0 {
             self.read_columns(offset as u64, to)

@@ -5,7 +5,7 @@ use blake3::hazmat::HasherExt;
 use bytemuck::{cast_slice, cast_slice_mut, must_cast};
 
 use super::multi_buffer::MultiBuffer;
-use super::vector::{Job, Simd, Vector};
+use super::vector::{Job, Simd, Vector, transpose};
 use super::{Group, Routines, bytes, params};
 use crate::hash::Hash;
 use crate::hash::blake2b::QUARTERS;
@@ -88,24 +88,11 @@ impl Job for Chunks<'_> {
                 let first = if start == 0 { CHUNK_START } else { 0 };
                 let last = if len - start <= 64 { CHUNK_END | ROOT } else { 0 };
                 let parameters = [0, 0, (len - start).min(64) as u32, self.mode.flags | first | last];
-                compress(&mut cv, transpose(rows, lanes), parameters);
+                compress(&mut cv, transpose(rows, lanes, false), parameters);
             }
-            digests.copy_from_slice(&cast_slice(&transpose(cv, 8))[..digests.len()]);
+            digests.copy_from_slice(&cast_slice(&transpose(cv, 8, false))[..digests.len()]);
         }
     }
-}
-
-/// Transposes a matrix of words that has `height` rows, a power of two. Each pass moves one bit of a
-/// word's row number to the bottom of its index.
-#[inline(always)]
-fn transpose<V: Vector, const N: usize>(mut matrix: [V; N], height: usize) -> [V; N] {
-    for _ in 0..height.ilog2() {
-        let before = matrix;
-        for i in 0..N / 2 {
-            [matrix[2 * i], matrix[2 * i + 1]] = before[i].interleave(before[i + N / 2]);
-        }
-    }
-    matrix
 }
 
 /// The compression function. The parameters are the counter's two words, the length and the flags.

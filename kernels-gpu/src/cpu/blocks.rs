@@ -1,17 +1,16 @@
 //! Keccak and BLAKE2b on eight messages at once.
-//!
-//! Each job is a loop over the lanes round the hash's own code, which the compiler vectorises.
 
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
 
+use super::keccak::{KeccakF, Merges};
 use super::multi_buffer::MultiBuffer;
 use super::vector::{Job, Simd, Vector};
 use super::{Group, Routines, bytes};
 use crate::hash::blake2b::Blake2b;
 use crate::hash::blocks::{BlockHash, Midstate, Position};
-use crate::hash::keccak::{IOTA, Keccak, OverwriteSponge, round};
+use crate::hash::keccak::{Keccak, OverwriteSponge};
 use crate::message::Encoding;
 use crate::word::Words;
 
@@ -28,6 +27,11 @@ pub trait Wide: BlockHash {
     type States: Pod + AsMut<[Longs]>;
 
     fn compress_lanes(simd: Simd, states: &mut Self::States, blocks: &[Self::Block; LANES], at: Position);
+
+    /// Writes the parent of each pair. In each of these hashes, that is the hash of its children.
+    fn merge_lanes(simd: Simd, pairs: &Group, parents: &mut [u8]) {
+        Midstate::<Self>::new(Self::START).hash_group(simd, pairs, Encoding::Canonical, parents);
+    }
 }
 
 impl<H: Wide> MultiBuffer for Midstate<H> {
@@ -57,9 +61,8 @@ impl<H: Wide> MultiBuffer for Midstate<H> {
         }
     }
 
-    /// In each of these hashes, a parent is the hash of its children.
     fn merge_group(&self, simd: Simd, pairs: &Group, parents: &mut [u8]) {
-        Self::new(H::START).hash_group(simd, pairs, Encoding::Canonical, parents);
+        H::merge_lanes(simd, pairs, parents);
     }
 }
 
@@ -78,6 +81,13 @@ impl<const RATE: usize, const DIGEST: usize, const SUFFIX: u8> Wide for Keccak<R
         }
         simd.run(KeccakF(states));
     }
+
+    fn merge_lanes(simd: Simd, pairs: &Group, parents: &mut [u8]) {
+        match DIGEST {
+            8 => simd.run(Merges { pairs, padding: [SUFFIX.into(), 1 << 63], parents }),
+            _ => Midstate::<Self>::new(Self::START).hash_group(simd, pairs, Encoding::Canonical, parents),
+        }
+    }
 }
 
 impl Wide for OverwriteSponge {
@@ -92,22 +102,9 @@ impl Wide for OverwriteSponge {
             simd.run(KeccakF(states));
         }
     }
-}
 
-struct KeccakF<'a>(&'a mut [Longs; 25]);
-
-impl Job for KeccakF<'_> {
-    #[inline(always)]
-    fn run<V: Vector>(self) {
-        for iota in IOTA {
-            for lane in 0..LANES {
-                let mut state = from_fn(|i| self.0[i].0[lane]);
-                round(&mut state, iota);
-                for i in 0..25 {
-                    self.0[i].0[lane] = state[i];
-                }
-            }
-        }
+    fn merge_lanes(simd: Simd, pairs: &Group, parents: &mut [u8]) {
+        simd.run(Merges { pairs, padding: [0, 0], parents });
     }
 }
 
@@ -119,6 +116,7 @@ impl<const WORDS: usize> Wide for Blake2b<WORDS> {
     }
 }
 
+/// A loop over the lanes round the hash's own code, which the compiler vectorises.
 struct Blake2bF<'a> {
     states: &'a mut [Longs; 8],
     block: &'a [Longs; 16],

@@ -17,6 +17,7 @@ use crate::word::Words;
 
 mod blake3;
 mod blocks;
+mod keccak;
 mod multi_buffer;
 mod native;
 mod packed;
@@ -75,8 +76,10 @@ pub type PaddedBlock = (Vec<u8>, usize);
 pub struct FieldRoutines {
     /// The lanes of the state.
     pub width: usize,
-    /// How many round constants a caller may pass. In Montgomery form they are the value.
+    /// How many round constants a caller may pass.
     pub constant_count: usize,
+    /// The value that has these constants, of which there are that many.
+    pub with_constants: fn(&[u64]) -> Vec<u64>,
     /// Permutes canonical elements under a value.
     pub permute: fn(&[u64], &mut [u64]),
     /// Permutes states of canonical words under a value, and writes one lane of each.
@@ -147,7 +150,11 @@ pub const fn bytes<H: ByteHash>() -> Routines {
 pub const fn field<H: FieldHash>() -> Routines {
     let permutation = FieldRoutines {
         width: size_of::<H::State>() / size_of::<H::Field>(),
-        constant_count: size_of::<H>() / size_of::<H::Field>(),
+        constant_count: H::CONSTANT_COUNT,
+        with_constants: |numbers| {
+            let mut elements = numbers.iter().map(|&number| H::Field::new(number));
+            words_of(&H::with_constants(&mut || elements.next().expect("there is a number for each constant")))
+        },
         permute: permute::<H>,
         permute_many: permute_many::<H>,
     };

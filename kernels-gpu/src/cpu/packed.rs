@@ -10,6 +10,7 @@ use crate::field::goldilocks::P as GOLDILOCKS;
 use crate::field::monty31::{Monty31, Prime};
 use crate::field::{Field, Goldilocks};
 use crate::hash::arithmetic::{Arithmetic, Dyadic};
+use crate::hash::poseidon2::FullRounds;
 
 /// The arithmetic of a field on vectors of its words. Those are below p, unless a function says otherwise.
 pub trait Packable: Field + Arithmetic {
@@ -34,8 +35,13 @@ impl<F: Packable, V: Vector> Packed<F, V> {
     pub const LANES: usize = size_of::<V>() / size_of::<F>();
 
     #[inline(always)]
-    fn new(words: V) -> Self {
+    pub fn new(words: V) -> Self {
         Self(words, PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> V {
+        self.0
     }
 
     /// This Montgomery word in every lane.
@@ -49,14 +55,14 @@ impl<F: Packable, V: Vector> Packed<F, V> {
         Self::of_word(element.raw())
     }
 
-    /// `self * n`, for `n` from 1 to 4.
     #[inline(always)]
     fn times(self, n: u32) -> Self {
         match n {
             1 => self,
             2 => self + self,
             3 => self + self + self,
-            _ => (self + self) + (self + self),
+            4 => (self + self) + (self + self),
+            _ => self * Self::splat(F::new(n.into())),
         }
     }
 
@@ -114,25 +120,13 @@ impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
         }
     }
 
-    /// Spelled out, because the compiler would keep the loop and look each factor up.
-    #[inline(always)]
-    fn scale_all_onto<const N: usize>(elements: &mut [Self; N], factors: &[Dyadic; N], sum: Self) {
-        const { assert!(N <= 24) };
-        macro_rules! each {
-            ($($i:literal)*) => {$(
-                if const { $i < N } {
-                    elements[$i % N] = elements[$i % N].scale_onto(factors[$i % N], sum);
-                }
-            )*};
-        }
-        each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
-    }
-
     #[inline(always)]
     fn sbox<const DEGREE: u32>(sum: Self, constant: Self) -> Self {
         Self::new(F::power_of_sum::<V, DEGREE>(sum.0, constant.0))
     }
 }
+
+impl<F: Packable, V: Vector> FullRounds for Packed<F, V> {}
 
 /// A product takes a whole long, so the even words and the odd ones are multiplied apart.
 impl<const P: u32> Packable for Monty31<P>
@@ -157,8 +151,8 @@ where
 
     #[inline(always)]
     fn mul_vectors<V: Vector>(a: V, b: V) -> V {
-        let (even, odd) = (unsigned_product::<V, P>(a, b), unsigned_product::<V, P>(a.shr64(32), b.shr64(32)));
-        from_signed::<V, P>(even.shr64(32).or(odd))
+        let (even, odd) = (unsigned_product::<V, P>(a, b), unsigned_product::<V, P>(a.high_words(), b.high_words()));
+        from_signed::<V, P>(even.high_words_with(odd))
     }
 
     #[inline(always)]
@@ -169,8 +163,8 @@ where
     #[inline(always)]
     fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
         let x = a.add32(b.sub32(V::splat32(P)));
-        let (even, odd) = (signed_power::<V, P, DEGREE>(x), signed_power::<V, P, DEGREE>(x.shr64(32)));
-        from_signed::<V, P>(even.shr64(32).or(odd))
+        let (even, odd) = (signed_power::<V, P, DEGREE>(x), signed_power::<V, P, DEGREE>(x.high_words()));
+        from_signed::<V, P>(even.high_words_with(odd))
     }
 }
 
@@ -197,12 +191,12 @@ fn signed_product<V: Vector, const P: u32>(a: V, b: V) -> V {
 /// `x^DEGREE`, likewise.
 #[inline(always)]
 fn signed_power<V: Vector, const P: u32, const DEGREE: u32>(x: V) -> V {
-    let square = signed_product::<V, P>(x, x).shr64(32);
+    let square = signed_product::<V, P>(x, x).high_words();
     let cube = signed_product::<V, P>(square, x);
     if DEGREE == 3 {
         return cube;
     }
-    signed_product::<V, P>(signed_product::<V, P>(square, square).shr64(32), cube.shr64(32))
+    signed_product::<V, P>(signed_product::<V, P>(square, square).high_words(), cube.high_words())
 }
 
 impl Packable for Goldilocks {

@@ -55,10 +55,12 @@ impl Vector for Portable {
         and = zip64(|a, b| a & b);
         or = zip64(|a, b| a | b);
         xor = zip64(|a, b| a ^ b);
+        not_and = zip64(|a, b| !a & b);
         add32 = zip32(u32::wrapping_add);
         sub32 = zip32(u32::wrapping_sub);
         mul32 = zip32(u32::wrapping_mul);
         min32 = zip32(u32::min);
+        high_words_with = zip64(|a, b| a >> 32 | b >> 32 << 32);
         add64 = zip64(u64::wrapping_add);
         sub64 = zip64(u64::wrapping_sub);
         greater64 = zip64(|a, b| if a as i64 > b as i64 { u64::MAX } else { 0 });
@@ -73,7 +75,15 @@ impl Vector for Portable {
         shr64 = zip64(unbounded_shr);
     }
 
-    fn interleave(self, other: Self) -> [Self; 2] {
+    fn high_words(self) -> Self {
+        self.high_words_with(self)
+    }
+
+    fn interleave64(self, other: Self) -> [Self; 2] {
+        must_cast::<[u64; 8], _>(from_fn(|i| [self, other][i % 2].0[i / 2]))
+    }
+
+    fn interleave32(self, other: Self) -> [Self; 2] {
         must_cast::<[u32; 16], _>(from_fn(|i| [self, other][i % 2].words()[i / 2]))
     }
 }

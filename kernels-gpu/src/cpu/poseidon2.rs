@@ -2,15 +2,15 @@
 
 use core::ops::Range;
 
-use bytemuck::{Zeroable, bytes_of, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::multi_buffer::{MultiBuffer, simd_for};
 use super::packed::{Packable, Packed};
-use super::vector::{Job, Simd, Vector};
+use super::vector::{Job, Simd, Vector, transpose};
 use super::{FieldRoutines, Group, Routines, field, params, permute_many};
 use crate::field::Field;
 use crate::hash::poseidon2::Poseidon2;
-use crate::message::Encoding;
+use crate::message::{Encoding, Message};
 use crate::word::Words;
 
 impl<H: Poseidon2<Field: Packable>> MultiBuffer for H {
@@ -40,13 +40,36 @@ fn permute_multi_buffer<H: Poseidon2<Field: Packable>>(words: &[u64], states: &G
     }
 }
 
+/// Every rate is a multiple of this.
+const PIECE_BYTES: usize = 32;
+
+/// The piece at `offset` of each message, as a vector for each of its eight words or four longs.
+#[inline(always)]
+fn columns<V: Vector>(messages: &Group, offset: usize, is_of_longs: bool) -> [V; 8] {
+    let mut rows = [V::zeroed(); 8];
+    for (row, message) in cast_slice_mut::<_, [u32; PIECE_BYTES / 4]>(&mut rows).iter_mut().zip(messages) {
+        *row = message.read(offset as i64);
+    }
+    transpose_pieces(rows, size_of::<V>() / if is_of_longs { 8 } else { 4 }, is_of_longs)
+}
+
+/// Transposes a piece for each lane, to or from `height` rows. Longs take only the first four vectors.
+#[inline(always)]
+fn transpose_pieces<V: Vector>(matrix: [V; 8], height: usize, is_of_longs: bool) -> [V; 8] {
+    if !is_of_longs {
+        return transpose(matrix, height, false);
+    }
+    let [a, b, c, d] = transpose([matrix[0], matrix[1], matrix[2], matrix[3]], height, true);
+    [a, b, c, d, a, b, c, d]
+}
+
 /// The padding-free overwrite sponge, at any rate.
 struct Sponge<'a, H> {
     hash: &'a H,
     messages: &'a Group<'a>,
     encoding: Encoding,
     rate: usize,
-    /// The elements of each last state that are written to `outputs`.
+    /// The elements of each last state that are written to `outputs`: a piece at most.
     squeezed: Range<usize>,
     outputs: &'a mut [u8],
 }
@@ -71,13 +94,11 @@ impl<H: Poseidon2<Field: Packable>> Job for Sponge<'_, H> {
             for start in (0..len).step_by(self.rate * size) {
                 let block = start..len.min(start + self.rate * size);
                 let rate = &mut state.as_mut()[..block.len() / size];
-                for (lane, message) in messages.iter().enumerate() {
-                    for (x, word) in rate.iter_mut().zip(message[block.clone()].chunks_exact(size)) {
-                        cast_slice_mut(core::slice::from_mut(x))[lane * size..][..size].copy_from_slice(word);
+                for (elements, offset) in rate.chunks_mut(PIECE_BYTES / size).zip(block.step_by(PIECE_BYTES)) {
+                    let columns = columns::<V>(messages, offset, size == 8);
+                    for (x, &words) in elements.iter_mut().zip(&columns) {
+                        *x = Packed::new(words) * Packed::of_word(decoder);
                     }
-                }
-                for x in rate {
-                    *x = *x * Packed::of_word(decoder);
                 }
                 self.hash.permute_vectors(
                     &mut state,
@@ -85,13 +106,15 @@ impl<H: Poseidon2<Field: Packable>> Job for Sponge<'_, H> {
                     |constant| Packed::splat(constant),
                 );
             }
-            let squeezed = &mut state.as_mut()[self.squeezed.clone()];
-            for x in &mut *squeezed {
-                *x = *x * Packed::of_word(1);
+            let mut columns = [V::zeroed(); 8];
+            for (words, &x) in columns.iter_mut().zip(&state.as_mut()[self.squeezed.clone()]) {
+                *words = (x * Packed::of_word(1)).words();
             }
-            for (lane, output) in outputs.chunks_exact_mut(output_len).enumerate() {
-                for (x, word) in squeezed.iter().zip(output.chunks_exact_mut(size)) {
-                    word.copy_from_slice(&bytes_of(x)[lane * size..][..size]);
+            let rows = transpose_pieces(columns, PIECE_BYTES / size, size == 8);
+            for (output, row) in outputs.chunks_exact_mut(output_len).zip(cast_slice::<_, [u8; PIECE_BYTES]>(&rows)) {
+                match output.first_chunk_mut() {
+                    Some(whole) => *whole = *row,
+                    None => output.copy_from_slice(&row[..output_len]),
                 }
             }
         }

@@ -12,6 +12,8 @@ pub trait Vector: Pod {
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
+    /// `!self & other`.
+    fn not_and(self, other: Self) -> Self;
 
     fn add32(self, other: Self) -> Self;
     fn sub32(self, other: Self) -> Self;
@@ -33,8 +35,29 @@ pub trait Vector: Pod {
     /// The same of signed words.
     fn signed_product(self, other: Self) -> Self;
 
+    /// The high word of each long, in both of its words. A shuffle does not compete with products, as a shift does.
+    fn high_words(self) -> Self;
+    /// The high words of `self` and `other` in turn.
+    fn high_words_with(self, other: Self) -> Self;
+
     /// The words of `self` and `other` in turn.
-    fn interleave(self, other: Self) -> [Self; 2];
+    fn interleave32(self, other: Self) -> [Self; 2];
+    /// The same of longs.
+    fn interleave64(self, other: Self) -> [Self; 2];
+}
+
+/// Transposes a matrix of words, or of longs, that has `height` rows, a power of two. Each pass moves one bit of an
+/// element's row number to the bottom of its index.
+#[inline(always)]
+pub fn transpose<V: Vector, const N: usize>(mut matrix: [V; N], height: usize, is_of_longs: bool) -> [V; N] {
+    for _ in 0..height.ilog2() {
+        let before = matrix;
+        for i in 0..N / 2 {
+            let (a, b) = (before[i], before[i + N / 2]);
+            [matrix[2 * i], matrix[2 * i + 1]] = if is_of_longs { a.interleave64(b) } else { a.interleave32(b) };
+        }
+    }
+    matrix
 }
 
 /// Work that can run on vectors of any width.
@@ -105,6 +128,27 @@ mod x86 {
         job.run::<Avx512>();
     }
 
+    /// Defines a function that is one instruction. The compiler turns these products' intrinsics into `vpmullq` where the
+    /// CPU has it, which takes three times as long.
+    macro_rules! instruction {
+        ($name:ident) => {
+            #[inline]
+            #[target_feature(enable = "avx512f")]
+            fn $name(mut a: __m512i, b: __m512i) -> __m512i {
+                // SAFETY: it touches only its registers.
+                unsafe {
+                    core::arch::asm!(
+                        concat!(stringify!($name), " {0}, {1}, {2}"),
+                        lateout(zmm_reg) a, in(zmm_reg) a, in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags)
+                    );
+                }
+                a
+            }
+        };
+    }
+    instruction!(vpmuludq);
+    instruction!(vpmuldq);
+
     /// Defines a private type, which other code meets only as the `V` of a job that one of the two
     /// functions above runs. So wherever its methods are called, the CPU has their instructions.
     macro_rules! vector {
@@ -134,6 +178,7 @@ mod x86 {
         and(self: Self, b: Self) -> Self = Self(_mm256_and_si256(self.0, b.0));
         or(self: Self, b: Self) -> Self = Self(_mm256_or_si256(self.0, b.0));
         xor(self: Self, b: Self) -> Self = Self(_mm256_xor_si256(self.0, b.0));
+        not_and(self: Self, b: Self) -> Self = Self(_mm256_andnot_si256(self.0, b.0));
         add32(self: Self, b: Self) -> Self = Self(_mm256_add_epi32(self.0, b.0));
         sub32(self: Self, b: Self) -> Self = Self(_mm256_sub_epi32(self.0, b.0));
         mul32(self: Self, b: Self) -> Self = Self(_mm256_mullo_epi32(self.0, b.0));
@@ -147,7 +192,13 @@ mod x86 {
         greater64(self: Self, b: Self) -> Self = Self(_mm256_cmpgt_epi64(self.0, b.0));
         unsigned_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epu32(self.0, b.0));
         signed_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epi32(self.0, b.0));
-        interleave(self: Self, b: Self) -> [Self; 2] = {
+        high_words(self: Self) -> Self = Self(_mm256_shuffle_epi32::<0xf5>(self.0));
+        high_words_with(self: Self, b: Self) -> Self = Self(_mm256_blend_epi32::<0xaa>(self.high_words().0, b.0));
+        interleave64(self: Self, b: Self) -> [Self; 2] = {
+            let (low, high) = (_mm256_unpacklo_epi64(self.0, b.0), _mm256_unpackhi_epi64(self.0, b.0));
+            [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
+        };
+        interleave32(self: Self, b: Self) -> [Self; 2] = {
             let (low, high) = (_mm256_unpacklo_epi32(self.0, b.0), _mm256_unpackhi_epi32(self.0, b.0));
             [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
         };
@@ -159,6 +210,7 @@ mod x86 {
         and(self: Self, b: Self) -> Self = Self(_mm512_and_si512(self.0, b.0));
         or(self: Self, b: Self) -> Self = Self(_mm512_or_si512(self.0, b.0));
         xor(self: Self, b: Self) -> Self = Self(_mm512_xor_si512(self.0, b.0));
+        not_and(self: Self, b: Self) -> Self = Self(_mm512_andnot_si512(self.0, b.0));
         add32(self: Self, b: Self) -> Self = Self(_mm512_add_epi32(self.0, b.0));
         sub32(self: Self, b: Self) -> Self = Self(_mm512_sub_epi32(self.0, b.0));
         mul32(self: Self, b: Self) -> Self = Self(_mm512_mullo_epi32(self.0, b.0));
@@ -170,9 +222,16 @@ mod x86 {
         shl64(self: Self, bits: u32) -> Self = Self(_mm512_sllv_epi64(self.0, Self::splat64(bits.into()).0));
         shr64(self: Self, bits: u32) -> Self = Self(_mm512_srlv_epi64(self.0, Self::splat64(bits.into()).0));
         greater64(self: Self, b: Self) -> Self = Self(_mm512_maskz_set1_epi64(_mm512_cmpgt_epi64_mask(self.0, b.0), -1));
-        unsigned_product(self: Self, b: Self) -> Self = Self(_mm512_mul_epu32(self.0, b.0));
-        signed_product(self: Self, b: Self) -> Self = Self(_mm512_mul_epi32(self.0, b.0));
-        interleave(self: Self, b: Self) -> [Self; 2] = {
+        unsigned_product(self: Self, b: Self) -> Self = Self(vpmuludq(self.0, b.0));
+        signed_product(self: Self, b: Self) -> Self = Self(vpmuldq(self.0, b.0));
+        high_words(self: Self) -> Self = Self(_mm512_shuffle_epi32::<0xf5>(self.0));
+        high_words_with(self: Self, b: Self) -> Self = Self(_mm512_mask_shuffle_epi32::<0xf5>(b.0, 0x5555, self.0));
+        interleave64(self: Self, b: Self) -> [Self; 2] = {
+            let low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+            let high = _mm512_add_epi64(low, _mm512_set1_epi64(4));
+            [Self(_mm512_permutex2var_epi64(self.0, low, b.0)), Self(_mm512_permutex2var_epi64(self.0, high, b.0))]
+        };
+        interleave32(self: Self, b: Self) -> [Self; 2] = {
             let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
             let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
             [Self(_mm512_permutex2var_epi32(self.0, low, b.0)), Self(_mm512_permutex2var_epi32(self.0, high, b.0))]

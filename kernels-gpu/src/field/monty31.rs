@@ -51,7 +51,6 @@ impl<const P: u32> Monty31<P> {
         2u32.wrapping_sub(P)
     };
     const R: u32 = ((1 << 32) % P as u64) as u32;
-    const R_SQUARED: u32 = ((1 << 64) % P as u128) as u32;
 
     /// The element `value`, for constants.
     pub const fn constant(value: u32) -> Self {
@@ -74,7 +73,12 @@ impl<const P: u32> Monty31<P> {
     /// `a b / 2^32`, in `-p..p` if `|a b| <= 2^31 p`. So products chain with no correction between.
     #[inline(always)]
     pub(crate) fn product(a: i32, b: i32) -> i32 {
-        let wide = signed_product(a, b);
+        Self::divide(signed_product(a, b))
+    }
+
+    /// `wide / 2^32`, likewise.
+    #[inline(always)]
+    pub(crate) fn divide(wide: i64) -> i32 {
         add_signed_product((wide as u32).wrapping_mul(Self::INVERSE) as i32, -(P as i32), wide)
     }
 
@@ -167,11 +171,11 @@ where
 
     #[inline(always)]
     fn decode(word: u64, encoding: Encoding) -> Self {
-        let factor = if encoding == Encoding::Montgomery { Self::R } else { Self::R_SQUARED };
-        // Unsigned, so that any word will do: both high halves are below p.
-        let wide = u64::from(word as u32) * u64::from(factor);
-        let multiple = u64::from((wide as u32).wrapping_mul(Self::INVERSE)) * u64::from(P);
-        Self((wide >> 32) as u32) - Self((multiple >> 32) as u32)
+        // Shoup's product, which takes any word.
+        let with_ratio = |factor: u32| (factor, ((u64::from(factor) << 32) / Self::MODULUS) as u32);
+        let (factor, ratio) = if encoding == Encoding::Montgomery { with_ratio(1) } else { with_ratio(Self::R) };
+        let multiple = high_product(word as u32, ratio).wrapping_mul(P.wrapping_neg());
+        Self::below_twice((word as u32).wrapping_mul(factor).wrapping_add(multiple))
     }
 
     #[inline(always)]

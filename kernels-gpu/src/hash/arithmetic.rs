@@ -6,8 +6,8 @@ use bytemuck::Pod;
 
 use crate::field::goldilocks::{P as GOLDILOCKS, Sum};
 use crate::field::monty31::Monty31;
-use crate::field::{BabyBear, Field, Goldilocks, Ring};
-use crate::word::add32_on_alu;
+use crate::field::{Goldilocks, Ring};
+use crate::word::{add_product, signed_product, split};
 
 /// What a permutation does to an element of a field, or on the CPU to a vector of them.
 pub trait Arithmetic: Pod {
@@ -20,12 +20,6 @@ pub trait Arithmetic: Pod {
     /// The value of a sum.
     fn reduce(sum: Self::Sum) -> Self;
 
-    /// `a + b`, kept off the multiply pipe in a field whose S-box fills it.
-    #[inline(always)]
-    fn add_beside_sbox(a: Self::Sum, b: Self::Sum) -> Self::Sum {
-        a + b
-    }
-
     /// The sum of `elements`, of which there is at least one.
     #[inline(always)]
     fn total(elements: &[Self]) -> Self::Sum {
@@ -35,14 +29,6 @@ pub trait Arithmetic: Pod {
     /// `sum + self * factor`.
     fn scale_onto(self, factor: Dyadic, sum: Self::Sum) -> Self;
 
-    /// [`Self::scale_onto`] for each element and its factor.
-    #[inline(always)]
-    fn scale_all_onto<const N: usize>(elements: &mut [Self; N], factors: &[Dyadic; N], sum: Self::Sum) {
-        for i in 0..N {
-            elements[i] = elements[i].scale_onto(factors[i], sum);
-        }
-    }
-
     /// `(sum + constant)^DEGREE`, for a degree of 3 or 7.
     fn sbox<const DEGREE: u32>(sum: Self::Sum, constant: Self) -> Self;
 }
@@ -50,12 +36,33 @@ pub trait Arithmetic: Pod {
 /// A factor that needs no general multiplication.
 #[derive(Clone, Copy, Debug)]
 pub enum Dyadic {
-    /// A whole number from -4 to 4.
+    /// A whole number from -4 to 2^14, other than 0.
     Times(i32),
     /// `1 / 2^k`, where `2^k` divides `p - 1`.
     Over(u32),
     /// `-1 / 2^k`, likewise.
     MinusOver(u32),
+}
+
+impl Dyadic {
+    /// The factor as a number below the prime `p`.
+    pub const fn number(self, p: u64) -> u64 {
+        match self {
+            Self::Times(n) if n < 0 => p - n.unsigned_abs() as u64,
+            Self::Times(n) => n as u64,
+            Self::Over(k) => p - ((p - 1) >> k),
+            Self::MinusOver(k) => (p - 1) >> k,
+        }
+    }
+
+    /// The square modulo `p`, which must be such a factor too.
+    pub const fn square(self, p: u64) -> Self {
+        match self {
+            Self::Times(n) => Self::Times(n * n),
+            Self::Over(k) | Self::MinusOver(k) if 2 * k <= (p - 1).trailing_zeros() => Self::Over(2 * k),
+            Self::Over(k) | Self::MinusOver(k) => Self::Times((((p - 1) >> k) as i32).pow(2)),
+        }
+    }
 }
 
 impl<const P: u32> Arithmetic for Monty31<P> {
@@ -69,12 +76,6 @@ impl<const P: u32> Arithmetic for Monty31<P> {
     #[inline(always)]
     fn reduce(sum: Self) -> Self {
         sum
-    }
-
-    /// In BabyBear, whose S-box is `x^7`, this gains 5% for rows on an H100.
-    #[inline(always)]
-    fn add_beside_sbox(a: Self, b: Self) -> Self {
-        if u64::from(P) == BabyBear::MODULUS { Self::below_twice(add32_on_alu(a.0, b.0)) } else { a + b }
     }
 
     /// Sixteen elements need one reduction: taking off p for each 2^31 leaves less than 2p.
@@ -101,7 +102,14 @@ impl<const P: u32> Arithmetic for Monty31<P> {
         };
         match factor {
             Dyadic::Times(n) if n < 0 => sum - times(n.unsigned_abs()),
-            Dyadic::Times(n) => sum + times(n.unsigned_abs()),
+            Dyadic::Times(n @ ..=2) => sum + times(n.unsigned_abs()),
+            Dyadic::Times(n) => {
+                // Shoup's estimate of `(self n + sum) / p`, which is less than 1.6 too small.
+                let ratio = ((n as u64) << 32) / u64::from(P);
+                let quotient = split(add_product(self.0, ratio as u32, (2 * sum.0).into())).1;
+                let whole = self.0.wrapping_mul(n as u32).wrapping_add(sum.0);
+                Self::below_twice(whole.wrapping_add(quotient.wrapping_mul(P.wrapping_neg())))
+            }
             Dyadic::Over(k) => sum + parts(k).0 - parts(k).1,
             Dyadic::MinusOver(k) => sum - parts(k).0 + parts(k).1,
         }
@@ -109,10 +117,17 @@ impl<const P: u32> Arithmetic for Monty31<P> {
 
     #[inline(always)]
     fn sbox<const DEGREE: u32>(sum: Self, constant: Self) -> Self {
-        let x = (sum.0 + constant.0).wrapping_sub(P) as i32;
+        Self::power_plus::<DEGREE>((sum.0 + constant.0).wrapping_sub(P) as i32, 0)
+    }
+}
+
+impl<const P: u32> Monty31<P> {
+    /// `x^DEGREE + addend / 2^32`, for a degree of 3 or 7, a word `x` in `-p..p`, and an addend below p.
+    #[inline(always)]
+    pub(super) fn power_plus<const DEGREE: u32>(x: i32, addend: u64) -> Self {
         let square = Self::product(x, x);
-        let cube = Self::product(square, x);
-        Self::from_signed(if DEGREE == 3 { cube } else { Self::product(Self::product(square, square), cube) })
+        let (a, b) = if DEGREE == 3 { (square, x) } else { (Self::product(square, square), Self::product(square, x)) };
+        Self::from_signed(Self::divide(signed_product(a, b) + addend as i64))
     }
 }
 

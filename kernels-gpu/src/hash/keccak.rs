@@ -1,7 +1,5 @@
 //! Keccak-f\[1600\] and its sponges: SHA-3 (FIPS 202), Ethereum's Keccak-256, and Plonky3's.
 
-use core::array::from_fn;
-
 use super::blocks::{BlockHash, Position, set_byte};
 use crate::tuning::Tuning;
 use crate::word::{Words, rolled, rotate64, rotate64_by_multiplying, xor3};
@@ -22,28 +20,59 @@ pub(crate) const IOTA: [u64; 24] = {
 
 const TUNING: Tuning = Tuning::light(140.0, 4_000.0);
 
-/// Short rotations go to the multiply pipe, which is otherwise idle. That gains 13% on an H100.
-#[inline(always)]
-fn rotate(lane: u64, bits: u32) -> u64 {
-    if bits % 32 <= 8 { rotate64_by_multiplying(lane, bits) } else { rotate64(lane, bits) }
+/// A lane of one state, or on the CPU a vector of that lane of several.
+pub(crate) trait Lane: Copy {
+    fn xor(self, other: Self) -> Self;
+    fn xor3(self, b: Self, c: Self) -> Self;
+    /// `!self & other`.
+    fn not_and(self, other: Self) -> Self;
+    fn rotate(self, bits: u32) -> Self;
+}
+
+impl Lane for u64 {
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
+    fn xor3(self, b: Self, c: Self) -> Self {
+        xor3(self, b, c)
+    }
+
+    #[inline(always)]
+    fn not_and(self, other: Self) -> Self {
+        !self & other
+    }
+
+    /// Short rotations go to the multiply pipe, which is otherwise idle. That gains 13% on an H100.
+    #[inline(always)]
+    fn rotate(self, bits: u32) -> Self {
+        if bits % 32 <= 8 { rotate64_by_multiplying(self, bits) } else { rotate64(self, bits) }
+    }
+}
+
+/// Runs `$body` for each `$x` below 5. It is spelled out, because a build for vectors would keep the loop.
+macro_rules! five_times {
+    ($x:ident => $body:block) => { five_times!($x, $body, 0 1 2 3 4) };
+    ($x:ident, $body:block, $($n:literal)*) => {$({
+        let $x: usize = $n;
+        $body
+    })*};
 }
 
 #[inline(always)]
-pub(crate) fn round(a: &mut [u64; 25], iota: u64) {
-    let c: [u64; 5] = from_fn(|x| xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]));
-    let mut b = [0; 25];
-    for x in 0..5 {
-        let (left, right) = (c[(x + 4) % 5], rotate(c[(x + 1) % 5], 1));
-        for y in 0..5 {
-            b[y + 5 * ((2 * x + 3 * y) % 5)] = rotate(xor3(a[x + 5 * y], left, right), RHO[x + 5 * y]);
-        }
-    }
-    for y in 0..5 {
-        for x in 0..5 {
-            a[x + 5 * y] = b[x + 5 * y] ^ (!b[(x + 1) % 5 + 5 * y] & b[(x + 2) % 5 + 5 * y]);
-        }
-    }
-    a[0] ^= iota;
+pub(crate) fn round<L: Lane>(a: &mut [L; 25], iota: L) {
+    let (mut b, mut c) = (*a, [iota; 5]);
+    five_times!(x => { c[x] = a[x].xor3(a[x + 5], a[x + 10]).xor3(a[x + 15], a[x + 20]) });
+    five_times!(x => {
+        let (left, right) = (c[(x + 4) % 5], c[(x + 1) % 5].rotate(1));
+        five_times!(y => { b[y + 5 * ((2 * x + 3 * y) % 5)] = a[x + 5 * y].xor3(left, right).rotate(RHO[x + 5 * y]) });
+    });
+    five_times!(y => {
+        five_times!(x => { a[x + 5 * y] = b[x + 5 * y].xor(b[(x + 1) % 5 + 5 * y].not_and(b[(x + 2) % 5 + 5 * y])) });
+    });
+    a[0] = a[0].xor(iota);
 }
 
 /// The first and last rounds stand outside the loop. In a merge the compiler prunes them: most of

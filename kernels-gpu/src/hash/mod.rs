@@ -74,6 +74,13 @@ pub trait FieldHash: Hash {
     type Field: Field;
     /// The state of the sponge: an array of elements.
     type State: Pod + AsRef<[Self::Field]> + AsMut<[Self::Field]>;
+    /// How many round constants a caller may pass.
+    const CONSTANT_COUNT: usize = 0;
+
+    /// The hash with the constants that `draw` gives.
+    fn with_constants(_draw: &mut impl FnMut() -> Self::Field) -> Self {
+        Self::standard()
+    }
 
     /// The sponge's permutation.
     fn permute(&self, state: &mut Self::State);

@@ -55,9 +55,22 @@ impl Sponge {
         message: &(impl Message + ?Sized),
         permute: impl Fn(&mut [F; WIDTH]),
     ) -> [u32; 8] {
+        let count = message.len_bytes() / size_of::<F>() as u64;
+        let mut state = self.start::<F, WIDTH>(count, Rate::BYTES / size_of::<F>());
+        self.absorb::<F, Rate, WIDTH>(&mut state, message, permute);
+        F::write(&state[self.rate_start..])
+    }
+
+    /// Takes `message` into `state`, a block at a time.
+    #[inline(always)]
+    pub fn absorb<F: Field + Arithmetic, Rate: Words, const WIDTH: usize>(
+        self,
+        state: &mut [F; WIDTH],
+        message: &(impl Message + ?Sized),
+        permute: impl Fn(&mut [F; WIDTH]),
+    ) {
         let rate = Rate::BYTES / size_of::<F>();
         let count = message.len_bytes() / size_of::<F>() as u64;
-        let mut state = self.start::<F, WIDTH>(count, rate);
         let mut done = 0;
         while done < count {
             let block: Rate = message.read(done as i64 * size_of::<F>() as i64);
@@ -70,9 +83,8 @@ impl Sponge {
                     Absorb::Overwrite | Absorb::OverwriteAll => element,
                 };
             }
-            permute(&mut state);
+            permute(state);
             done += rate as u64;
         }
-        F::write(&state[self.rate_start..])
     }
 }

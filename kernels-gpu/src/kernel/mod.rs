@@ -10,6 +10,7 @@ pub mod copy;
 pub mod fri;
 pub mod matrix;
 pub mod ntt;
+pub mod poseidon2;
 pub mod probe;
 pub mod rows;
 pub mod search;

@@ -85,6 +85,12 @@ pub fn add32_on_alu(a: u32, b: u32) -> u32 {
     pipe::add3(a, b, pipe::one() >> 1)
 }
 
+/// `a + b + c`, likewise.
+#[inline(always)]
+pub fn add3_on_alu(a: u32, b: u32, c: u32) -> u32 {
+    pipe::add3(a, c ^ (pipe::one() >> 1), b)
+}
+
 /// `x` rotated left by `bits`, as two funnel shifts.
 #[inline(always)]
 pub fn rotate64(x: u64, bits: u32) -> u64 {
@@ -128,4 +134,4 @@ pub fn xor3(a: u64, b: u64, c: u64) -> u64 {
 #[cfg_attr(not(target_arch = "nvptx64"), path = "portable.rs")]
 mod pipe;
 
-pub use pipe::{add_product, add_signed_product, forbid_unrolling, high_product, signed_product};
+pub use pipe::{add_product, add_signed_product, forbid_unrolling, high_product, opaque, signed_product};

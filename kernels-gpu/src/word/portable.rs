@@ -61,3 +61,9 @@ pub fn add_signed_product(a: i32, b: i32, c: i64) -> i32 {
 /// Keeps the loop that calls it from being unrolled on the GPU.
 #[inline(always)]
 pub fn forbid_unrolling() {}
+
+/// `x`.
+#[inline(always)]
+pub fn opaque(x: u64) -> u64 {
+    x
+}

@@ -118,3 +118,9 @@ pub fn forbid_unrolling() {
     // SAFETY: it is no instruction.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
 }
+
+/// `x`, of which the compiler then knows nothing.
+#[inline(always)]
+pub fn opaque(x: u64) -> u64 {
+    instruction!("mov.b64 {}, {};", reg64, reg64 x)
+}

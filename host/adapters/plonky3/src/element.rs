@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hashgrove::{Digest, Encoding, Field, Hash, Layout, Pipeline, Result, RowOrder, Rows};
 use p3_baby_bear::BabyBear;
-use p3_field::{BasedVectorSpace, PrimeCharacteristicRing, PrimeField64};
+use p3_field::{BasedVectorSpace, PrimeField64};
 use p3_goldilocks::Goldilocks;
 use p3_koala_bear::KoalaBear;
 use p3_matrix::Matrix;
@@ -51,7 +51,9 @@ macro_rules! words {
         }
     )*};
 }
-words!(u8: |word| word as u8, u64: u64::from, BabyBear: Self::from_u64, KoalaBear: Self::from_u64, Goldilocks: Self::new);
+// In the small fields `from_u64` divides 128 bits, which takes ten times as long.
+words!(u8: |word| word as u8, u64: u64::from, Goldilocks: Self::new);
+words!(BabyBear: |word| Self::new(word as u32), KoalaBear: |word| Self::new(word as u32));
 
 /// Converts a digest of `size_of::<[W; N]>()` bytes to Plonky3's type.
 pub(crate) fn stock_digest<W: Word, const N: usize>(digest: &Digest) -> [W; N] {
@@ -68,8 +70,8 @@ pub(crate) fn numbers<F: PrimeField64, EF: BasedVectorSpace<F>>(elements: &[EF])
 }
 
 /// The inverse of [`numbers`].
-pub(crate) fn elements<F: PrimeField64, EF: BasedVectorSpace<F>>(numbers: &[u64]) -> Vec<EF> {
-    let element = |numbers: &[u64]| EF::from_basis_coefficients_fn(|i| F::from_u64(numbers[i]));
+pub(crate) fn elements<F: Element, EF: BasedVectorSpace<F>>(numbers: &[u64]) -> Vec<EF> {
+    let element = |numbers: &[u64]| EF::from_basis_coefficients_fn(|i| <F as sealed::Word>::from_canonical(numbers[i]));
     numbers.chunks_exact(EF::DIMENSION).map(element).collect()
 }
 
@@ -79,7 +81,7 @@ pub(crate) fn layout<F: Element>() -> Layout {
 }
 
 /// A dense matrix, where it lies.
-fn dense_rows<F: Element>(matrix: &RowMajorMatrix<F>) -> Rows<'_> {
+pub(crate) fn dense_rows<F: Element>(matrix: &RowMajorMatrix<F>) -> Rows<'_> {
     let values = &matrix.values[..];
     // SAFETY: an element is one initialised word: see `sealed::Element`.
     let bytes: &[u8] = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };

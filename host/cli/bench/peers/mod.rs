@@ -74,6 +74,11 @@ fn of(hash: &Hash) -> Option<Box<dyn Rival>> {
 trait Word: Copy + Default + PartialEq + Send + Sync + 'static {
     /// Decodes canonical little-endian bytes.
     fn decode(bytes: &[u8]) -> Cow<'_, [Self]>;
+
+    /// New memory for digests, as cheaply as the crate can get it.
+    fn zeros(len: usize) -> Vec<Self> {
+        vec![Self::default(); len]
+    }
 }
 
 /// Hashes a slice of items. The arguments are the items, the number of words in each, and the digests to write.
@@ -95,7 +100,7 @@ trait Rival {
 }
 
 impl<W: Word> Rival for Peer<W> {
-    /// Converts the input to the crate's own types and allocates the output before the clock starts.
+    /// Converts the input to the crate's own types before the clock starts. Each run allocates its output, as ours does.
     fn race(&self, case: &Case, input: &[u8], ours: &[u8]) -> Result<Outcome> {
         let (input, ours) = (W::decode(input), W::decode(ours));
         let (item, digest) = (item_len(case) / size_of::<W>(), case.hash.digest_len() / size_of::<W>());
@@ -104,8 +109,8 @@ impl<W: Word> Rival for Peer<W> {
             let tasks = items.par_chunks(self.grain * item).zip(digests.par_chunks_mut(self.grain * digest));
             tasks.for_each(|(items, digests)| step(items, item, digests));
         };
-        let mut nodes = vec![W::default(); ours.len()];
-        let (timing, ()) = time_peer(|| {
+        let (timing, nodes) = time_peer(|| {
+            let mut nodes = W::zeros(ours.len());
             let (mut children, mut rest) = (&*input, nodes.as_mut_slice());
             if case.op != Op::Tree {
                 let digests = rest.split_off_mut(..count * digest).unwrap_or_default();
@@ -116,7 +121,7 @@ impl<W: Word> Rival for Peer<W> {
                 run(merge, children, 2 * digest, parents);
                 children = parents;
             }
-            Ok(())
+            Ok(nodes)
         })?;
         Ok(Outcome { code: self.code, timing, agrees: nodes == *ours })
     }

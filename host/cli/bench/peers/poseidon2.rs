@@ -22,6 +22,10 @@ macro_rules! words {
             fn decode(bytes: &[u8]) -> Cow<'_, [Self]> {
                 elements(bytes, Self::from_u64)
             }
+
+            fn zeros(len: usize) -> Vec<Self> {
+                Self::zero_vec(len)
+            }
         }
     )*};
 }

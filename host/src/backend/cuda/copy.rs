@@ -7,7 +7,7 @@ use hashgrove_kernels::probe;
 use hashgrove_kernels::registry::modules;
 
 use super::runtime::launch::LaunchConfig;
-use super::runtime::staging::PIECE;
+use super::runtime::staging::{PIECE, threads_for};
 use super::runtime::stream::part;
 use super::runtime::transfer::After;
 use super::{Gpu, Job};
@@ -85,7 +85,10 @@ impl Job<'_> {
         if let Some(bytes) = messages.contiguous(range.clone()) {
             return self.upload(bytes, to, after);
         }
-        let pieces = messages.ranges(range.clone(), PIECE, usize::MAX / 2);
+        // Every thread gets as many pieces as any other.
+        let fewest = messages.packed_len(range.clone()).div_ceil(PIECE).max(1);
+        let count = fewest.next_multiple_of(threads_for(fewest));
+        let pieces = messages.ranges(range.clone(), PIECE, range.len().div_ceil(count).max(1));
         let helpers = rayon::current_num_threads() / pieces.len().max(1);
         self.upload_pieces(messages.packed_len(range.clone()), pieces.len(), after, |ring, i| {
             let piece = pieces[i].clone();

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use hashgrove_kernels::abi::{Arguments, Layout, PackArgs, RowsArgs, Span, field_code};
+use hashgrove_kernels::abi::{Arguments, Layout, PackArgs, RowsArgs, RowsByArgs, Span, field_code};
 use hashgrove_kernels::hash::blake3::Cv;
 use hashgrove_kernels::registry::modules;
 
@@ -71,7 +71,7 @@ impl Hashes for Job<'_> {
         if let Some(part) = messages.in_place().filter(|part| part.is_on_gpu()).filter(is_readable) {
             let (rows, config) = batch.part(&(0..part.count), self.layout(part)?);
             // SAFETY: the batch passed its checks, so every message lies in its span.
-            return unsafe { self.launch(instance.hash.module(), &rows, config) };
+            return unsafe { self.launch_rows(instance, rows, config) };
         }
         match Bands::plan(instance.hash, messages, self.gpu.capacity(), threads_for(MAX_THREADS)) {
             None => self.hash_in_pieces(instance, messages, batch),
@@ -98,6 +98,30 @@ impl Job<'_> {
         match params == hash.standard_params() {
             true => self.table((hash.name(), [0; 4]), bytes.len(), |job, table| job.put(bytes, table)),
             false => self.upload_small(bytes),
+        }
+    }
+
+    /// Gives each message a team of threads if the hash can, and a thread each would leave the card's schedulers idle.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    unsafe fn launch_rows(&mut self, instance: Instance, rows: RowsArgs, config: LaunchConfig) -> Result<()> {
+        let (module, Layout { data, offsets, count, len_bytes, stride, .. }) = (instance.hash.module(), rows.messages);
+        let have_one_length = offsets.len_bytes == 0 && count.saturating_sub(1) * stride + len_bytes <= data.len_bytes;
+        let fits = |&(size, name): &(u64, &str)| {
+            have_one_length
+                && module.kernels.contains(&name)
+                && count * size <= self.gpu.capacity().team_threads() as u64
+        };
+        // SAFETY: the caller's promise is the one that this asks for, and the blocks are whole warps.
+        unsafe {
+            match [(4, "rows_by_4"), (2, "rows_by_2")].into_iter().find(fits) {
+                Some((size, name)) => {
+                    self.launch_named(module, name, &RowsByArgs { rows }, LaunchConfig::of(count * size))
+                }
+                None => self.launch(module, &rows, config),
+            }
         }
     }
 
@@ -141,7 +165,7 @@ impl Job<'_> {
                 let layout = job.fill_band(messages, range.clone(), band, After::Mark(&hashed))?;
                 let (rows, config) = batch.part(&range, layout);
                 // SAFETY: the band holds these messages.
-                unsafe { job.launch(instance.hash.module(), &rows, config) }
+                unsafe { job.launch_rows(instance, rows, config) }
             })?;
             free_bands.push_back((band, self.mark()?));
         }

@@ -1,7 +1,7 @@
 //! Building the levels of a tree, and reading its nodes.
 
 use hashgrove_kernels::abi::{
-    self, GatherArgs, INNER, ReduceArgs, ReducePow2Args, ReduceSlicedArgs, SortPairsArgs, Span,
+    self, GatherArgs, INNER, ReduceArgs, ReduceByArgs, ReducePow2Args, ReduceSlicedArgs, SortPairsArgs, Span,
 };
 use hashgrove_kernels::registry::modules;
 
@@ -96,6 +96,7 @@ impl Job<'_> {
                     Kind::Reduce => self.launch(hash.module(), &reduce, step.config),
                     Kind::ReducePow2 => self.launch(hash.module(), &ReducePow2Args { levels: reduce }, step.config),
                     Kind::ReduceSliced => self.launch(hash.module(), &ReduceSlicedArgs { levels: reduce }, step.config),
+                    Kind::ReduceByTeams => self.launch(hash.module(), &ReduceByArgs { levels: reduce }, step.config),
                 }
             }?;
             let (remaining, Children::Inner(at)) = levels.after(step.depth) else { break };

@@ -4,6 +4,7 @@
 
 mod air;
 mod array;
+mod banded_lde;
 mod bands;
 mod copy;
 mod fri;

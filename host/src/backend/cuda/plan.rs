@@ -1,6 +1,6 @@
 //! Which launches build the levels of a tree. Pure arithmetic, over a hash's tuning and the card's size.
 
-use hashgrove_kernels::abi::{Arguments, ReduceArgs, ReducePow2Args, ReduceSlicedArgs};
+use hashgrove_kernels::abi::{Arguments, ReduceArgs, ReduceByArgs, ReducePow2Args, ReduceSlicedArgs};
 use hashgrove_kernels::tuning::Tuning;
 
 use super::runtime::launch::LaunchConfig;
@@ -17,6 +17,8 @@ const SLICED_CHILDREN_PER_SM: u64 = 128;
 /// The children of one block of that kernel, and of the block that takes the tip.
 const SLICED_TILE: u64 = 16;
 const SLICED_TIP: u64 = 32;
+/// Poseidon2 gives each node a team of four once a level has no more children than this for each SM: a warp for each scheduler.
+const TEAMS_TILE: u64 = 64;
 
 /// The kernels that build levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +26,7 @@ pub enum Kind {
     Reduce,
     ReducePow2,
     ReduceSliced,
+    ReduceByTeams,
 }
 
 impl Kind {
@@ -32,6 +35,7 @@ impl Kind {
             Self::Reduce => ReduceArgs::KERNEL,
             Self::ReducePow2 => ReducePow2Args::KERNEL,
             Self::ReduceSliced => ReduceSlicedArgs::KERNEL,
+            Self::ReduceByTeams => ReduceByArgs::KERNEL,
         }
     }
 }
@@ -52,6 +56,8 @@ pub struct Planner {
     last_blocks: u64,
     /// From this width down, nodes are spread over threads. Zero for a hash without that kernel.
     sliced_width: u64,
+    /// The same for teams.
+    teams_width: u64,
 }
 
 impl Planner {
@@ -62,12 +68,14 @@ impl Planner {
             has_pow2: has(ReducePow2Args::KERNEL),
             last_blocks: multiprocessors.min(MOST_BLOCKS),
             sliced_width: if has(ReduceSlicedArgs::KERNEL) { multiprocessors * SLICED_CHILDREN_PER_SM } else { 0 },
+            teams_width: if has(ReduceByArgs::KERNEL) { multiprocessors * TEAMS_TILE } else { 0 },
         }
     }
 
     /// The widths above which the first launch changes its shape.
     pub fn boundaries(&self) -> Vec<usize> {
         let widths = match self.sliced_width {
+            0 if self.teams_width > 0 => vec![TEAMS_TILE, self.teams_width, self.last_width()],
             0 => vec![ONE_BLOCK, self.last_blocks * LEAST_TILE, self.last_width()],
             _ => vec![SLICED_TIP, self.sliced_width],
         };
@@ -78,6 +86,7 @@ impl Planner {
     pub fn kind(&self, width: u64) -> Kind {
         match width {
             _ if width <= self.sliced_width => Kind::ReduceSliced,
+            _ if width <= self.teams_width => Kind::ReduceByTeams,
             ..0x1_0000_0000 if self.has_pow2 && width.is_power_of_two() => Kind::ReducePow2,
             _ => Kind::Reduce,
         }
@@ -87,7 +96,12 @@ impl Planner {
     pub fn step(&self, width: u64, depth: u32, max_threads: u32) -> Step {
         match self.kind(width) {
             Kind::ReduceSliced => sliced(width, depth),
+            Kind::ReduceByTeams => teams(width, depth),
             _ if depth == 1 || width > self.last_width() => self.wide(width, depth),
+            kind if self.teams_width > 0 => {
+                let to_teams = width.div_ceil(self.teams_width).next_power_of_two().ilog2();
+                self.last(kind, width, depth.min(to_teams), max_threads)
+            }
             kind => self.last(kind, width, depth, max_threads),
         }
     }
@@ -124,6 +138,12 @@ impl Planner {
         let config = LaunchConfig { blocks: width.div_ceil(tile), threads, shared_bytes: 0 };
         Step { tile, tile_depth: depth.min(tile.trailing_zeros()), depth, config }
     }
+}
+
+fn teams(width: u64, depth: u32) -> Step {
+    let (tile, threads) = (TEAMS_TILE, TEAMS_TILE as u32 / 2 * 4);
+    let config = LaunchConfig { blocks: width.div_ceil(tile), threads, shared_bytes: 0 };
+    Step { tile, tile_depth: depth.min(tile.ilog2()), depth, config }
 }
 
 fn sliced(width: u64, depth: u32) -> Step {

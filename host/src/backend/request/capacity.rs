@@ -27,6 +27,11 @@ impl Capacity {
         self.multiprocessors as usize * THREADS_PER_SM
     }
 
+    /// The most threads of a launch in which several share each message: two warps for each scheduler.
+    pub fn team_threads(&self) -> usize {
+        2 * self.threads()
+    }
+
     /// The speed of an upload that this many threads of the host feed.
     pub fn upload_bytes_per_second(&self, host_threads: usize) -> f64 {
         let link = LANE_BYTES_PER_GIGATRANSFER * self.gigatransfers * f64::from(self.lanes);

@@ -2,6 +2,7 @@
 
 mod air;
 mod array;
+mod banded;
 mod capacity;
 mod fri;
 mod joined;
@@ -17,6 +18,7 @@ mod transform;
 
 pub use air::{CellSource, Code, Run, Summation};
 pub use array::{ArrayView, Conversion, CopyPlan};
+pub use banded::{BandedLde, Extended};
 pub use capacity::*;
 pub use fri::{Columns, Evaluation, Folding, Fraction, Reduction, Roots};
 pub use joined::Joined;

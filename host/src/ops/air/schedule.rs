@@ -13,8 +13,8 @@ const CHEAP: u32 = 2;
 const MEMORY_STEPS: usize = 48;
 /// The least length of a chunk. A chunk starts by waiting for its cells, and ends by storing its sums.
 const CHUNK_STEPS: usize = 64;
-/// A chunk must be this much longer for each value that the next would have to compute again.
-const STEPS_PER_LIVE_VALUE: usize = 32;
+/// A chunk must be this much longer for each level of each value that the next would have to compute again.
+const STEPS_PER_LIVE_LEVEL: usize = 8;
 
 /// Computes a value from the latest results of its operands.
 #[derive(Clone, Copy)]
@@ -27,12 +27,12 @@ pub struct Step {
 pub fn schedule(values: &[Value], roots: &[ValueId]) -> Vec<Vec<Step>> {
     let plan = Plan::new(values, roots);
     let whole = plan.walk(&[], usize::MAX).expect("there is no limit");
-    let (live, budget) = (plan.live_values(&whole.steps), whole.steps.len() + whole.steps.len() / 8);
+    let (live, budget) = (plan.live_levels(&whole.steps), whole.steps.len() + whole.steps.len() / 8);
     // Cuts may add an eighth to the work. Where they would add more, there are fewer of them, and in the end none.
     let walk = (0..).find_map(|attempt| {
         let (mut cuts, mut start) = (Vec::new(), 0);
         for (root, &at) in whole.root_starts.iter().enumerate() {
-            let length = (CHUNK_STEPS + STEPS_PER_LIVE_VALUE * live[at]) << (2 * attempt);
+            let length = (CHUNK_STEPS + STEPS_PER_LIVE_LEVEL * live[at]) << (2 * attempt);
             if at - start >= length && at < whole.steps.len() {
                 cuts.push(root);
                 start = at;
@@ -143,13 +143,14 @@ impl<'a> Plan<'a> {
         walk.steps.push(Step { value, is_folded: std::mem::take(&mut walk.is_due[value]) });
     }
 
-    /// Before each step, and after the last, the number of values that are computed, still needed and not cheap.
-    fn live_values(&self, steps: &[Step]) -> Vec<usize> {
+    /// Before each step, and after the last, the total depth of the values that are computed, still needed and not cheap.
+    fn live_levels(&self, steps: &[Step]) -> Vec<usize> {
         let (mut counts, mut is_live) = (vec![0; steps.len() + 1], vec![false; self.values.len()]);
+        let depth_if = |is_counted: bool, id: ValueId| if is_counted { self.depths[id] as usize } else { 0 };
         for (at, step) in steps.iter().enumerate().rev() {
-            counts[at] = counts[at + 1] - usize::from(std::mem::take(&mut is_live[step.value]));
+            counts[at] = counts[at + 1] - depth_if(std::mem::take(&mut is_live[step.value]), step.value);
             for &operand in self.values[step.value].operands().iter().filter(|&&operand| !self.is_cheap[operand]) {
-                counts[at] += usize::from(!std::mem::replace(&mut is_live[operand], true));
+                counts[at] += depth_if(!std::mem::replace(&mut is_live[operand], true), operand);
             }
         }
         counts

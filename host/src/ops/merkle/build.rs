@@ -156,7 +156,7 @@ impl<'p> Pipeline<'p> {
         partition: Option<usize>,
         mut part: impl FnMut(&mut Self, usize) -> Result<Matrix>,
     ) -> Result<Pending<'p, Tree>> {
-        let (scheme, device) = (Scheme::plonky3(hash), self.device());
+        let scheme = Scheme::plonky3(hash);
         let _span = tracing::info_span!("commit", hash = %scheme.hash(), parts = count).entered();
         let (hash, size, mut filled) = (scheme.node_hash(), scheme.digest_len(), None);
         for j in 0..count {
@@ -171,9 +171,14 @@ impl<'p> Pipeline<'p> {
             self.step(|backend| hash_into(backend, hash.instance(), &[rows], to))?;
             filled = Some(leaves);
         }
-        let leaves = Buffer::new(device, filled.ok_or(Error::NoLeaves)?);
+        self.tree_over(hash, filled.ok_or(Error::NoLeaves)?)
+    }
+
+    /// Queues the tree over leaves that this pipeline has hashed.
+    pub(crate) fn tree_over(&mut self, hash: &Hash, leaves: Memory) -> Result<Pending<'p, Tree>> {
+        let (scheme, leaves) = (Scheme::plonky3(hash), Buffer::new(self.device(), leaves));
         let tree = self.step(|backend| {
-            let nodes = allocate_nodes(backend, &scheme, leaves.len() / size)?;
+            let nodes = allocate_nodes(backend, &scheme, leaves.len() / scheme.digest_len())?;
             grow(backend, &scheme, leaves, nodes, &[])
         })?;
         Ok(self.pending(tree, Unrooted::top, Unrooted::with_top))

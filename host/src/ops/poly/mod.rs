@@ -1,3 +1,4 @@
 //! Polynomials, as the columns of a matrix.
 
+mod commit;
 mod transform;

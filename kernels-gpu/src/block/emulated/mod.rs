@@ -304,6 +304,18 @@ impl Block {
         words
     }
 
+    pub(crate) fn shared_base(&self) -> SharedBase {
+        SharedBase
+    }
+
+    pub(crate) fn load_shared_from<const N: usize>(&self, _: SharedBase, offset: u32) -> [u32; N] {
+        self.load_shared(offset)
+    }
+
+    pub(crate) fn store_shared_from<const N: usize>(&self, _: SharedBase, offset: u32, words: [u32; N]) {
+        self.store_shared(offset, words);
+    }
+
     pub(crate) fn load_shared<const N: usize>(&self, offset: u32) -> [u32; N] {
         let words = self.shared_words(offset, N, Access::Load);
         let shared = &self.shared.borrow()[words];
@@ -315,3 +327,7 @@ impl Block {
         self.shared.borrow_mut()[indices].copy_from_slice(&words);
     }
 }
+
+/// The start of shared memory.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedBase;

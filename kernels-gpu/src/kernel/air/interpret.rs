@@ -1,13 +1,14 @@
 //! Runs a program over tiles, a vector of points a thread, and adds up the results of its chunks.
 
 use core::array::from_fn;
+use core::cell::Cell;
 
 use super::{COLUMN_BYTES, from_vector, to_vector};
 use crate::abi::{CombineArgs, InterpretArgs, Span, TILE_VECTORS};
-use crate::air::{self, Instruction, Machine, Position};
-use crate::block::Block;
+use crate::air::{self, Instruction, Machine, Position, READ_AHEAD};
+use crate::block::{Block, SharedBase};
 use crate::field::{Extension, Field};
-use crate::word::Words;
+use crate::word::{Words, opaque};
 
 /// One thread's view of memory. Its spans start at its own vector of the first column.
 struct Thread<'a> {
@@ -16,7 +17,11 @@ struct Thread<'a> {
     cells: Span,
     spills: Span,
     /// Where its first slot is in shared memory.
+    shared: SharedBase,
     slots: u32,
+    /// Its own word of a sector, the word that it last read ahead, and a sum of those before.
+    word: u64,
+    ahead: Cell<[u32; 2]>,
 }
 
 impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for Thread<'_> {
@@ -24,6 +29,11 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
     fn instruction(&self, index: u32) -> Instruction {
         let len_words = Instruction::len_words(F::ID);
         let start = u64::from(index) * 4 * len_words as u64;
+        // A block waits for an instruction as soon as it asks for it, since all its threads share the words. A thread's
+        // own load does not wait, so one of those brings a later instruction into the cache.
+        let later = start + 4 * (READ_AHEAD * len_words) as u64 + self.word;
+        let ([latest, sum], [word]) = (self.ahead.get(), self.block.load_readonly(self.job.instructions, later));
+        self.ahead.set([word, sum | latest]);
         let vectors: [[u32; 4]; 3] = from_fn(|i| match 4 * i < len_words {
             true => self.block.load_readonly(self.job.instructions, start + 16 * i as u64),
             false => [0; 4],
@@ -48,12 +58,12 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
 
     #[inline(always)]
     fn slot(&self, slot: u32) -> [F; ROWS] {
-        from_vector(self.block.load_shared(self.slots + slot * COLUMN_BYTES as u32))
+        from_vector(self.block.load_shared_from(self.shared, self.slots + slot * COLUMN_BYTES as u32))
     }
 
     #[inline(always)]
     fn set_slot(&mut self, slot: u32, value: [F; ROWS]) {
-        self.block.store_shared(self.slots + slot * COLUMN_BYTES as u32, to_vector(value));
+        self.block.store_shared_from(self.shared, self.slots + slot * COLUMN_BYTES as u32, to_vector(value));
     }
 
     #[inline(always)]
@@ -76,6 +86,7 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
         let [instruction, fold] = block.load_readonly(job.chunks, 8 * (u64::from(group) * chunks / u64::from(groups)));
         Position { instruction, fold }
     };
+    let shared = block.shared_base();
     block.each_thread(|thread| {
         if u64::from(tile * TILE_VECTORS + thread) >= job.vectors {
             return;
@@ -84,9 +95,14 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
             |tiles: Span, tile: u64, width: u64| tiles.after(tile * width * COLUMN_BYTES + u64::from(16 * thread));
         let (cells, spills) =
             (own(job.tiles, tile.into(), job.tile_width), own(job.spills, block.index(), job.spill_count));
-        let mut machine = Thread { block, job: &job, cells, spills, slots: 16 * thread };
+        // Otherwise the compiler works this address out again for each cell.
+        let cells = Span { address: opaque(cells.address), ..cells };
+        let (word, ahead) = (u64::from(4 * thread % 32), Cell::default());
+        let mut machine = Thread { block, job: &job, cells, spills, shared, slots: 16 * thread, word, ahead };
         let sums = air::interpret::<E, ROWS>(&mut machine, start_of(group), start_of(group + 1));
-        let out = own(job.sums, block.index(), E::DEGREE as u64);
+        // This adds 0, but the assembler cannot tell, so it keeps the loads that read ahead.
+        let zero = machine.ahead.get()[1] & (thread / TILE_VECTORS);
+        let out = own(job.sums, block.index(), E::DEGREE as u64).after(zero.into());
         for i in 0..E::DEGREE {
             block.store(out, i as u64 * COLUMN_BYTES, to_vector::<_, ROWS>(from_fn(|row| sums[row].coefficient(i))));
         }

@@ -11,7 +11,7 @@ use crate::word::Words;
 
 /// The part of one level that a block builds.
 #[derive(Clone, Copy)]
-pub(super) struct Level {
+pub(crate) struct Level {
     /// How many levels lie between this one and the children of the launch.
     number: u32,
     /// The block's children, from its first on.

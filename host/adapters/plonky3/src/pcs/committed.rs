@@ -3,9 +3,13 @@
 //! Block `j` of every matrix, whatever its height, lies under node `j` of one level of the tree. So without the whole
 //! extensions the tree is built in *parts*, a block at a time, and the host merges their roots.
 
-use hashgrove::{Digest, Encoding, Hash, Matrix, Pipeline, Result, Tree};
+use hashgrove::{Digest, Encoding, Field, Hash, Matrix, Pipeline, Result, Tree};
+use p3_matrix::Matrix as _;
+use p3_matrix::dense::RowMajorMatrix;
 
 use super::{Columns, MemoryPlan, Scheme, TreeRules};
+use crate::Element;
+use crate::element::{dense_rows, layout, upload};
 
 #[derive(Clone, Debug)]
 pub struct Committed {
@@ -20,6 +24,11 @@ pub struct Committed {
     pub cap: Vec<Digest>,
 }
 
+/// Plonky3's byte hashes take the Montgomery words of a 31-bit field unconverted.
+fn takes_words(hash: &Hash, field: Field) -> bool {
+    hash.field().is_none() && field.element_len() == 4
+}
+
 impl Committed {
     /// Builds the tree, and waits for its cap. The columns were made with `plan`, and there are some.
     pub fn new(
@@ -29,9 +38,41 @@ impl Committed {
         plan: MemoryPlan,
         columns: Vec<Columns>,
     ) -> Result<Self> {
+        Self::with_tree(pipeline, scheme, rules, plan, columns, None)
+    }
+
+    /// The commitment to one trace on the host. Where it can, the device works on the trace as it arrives.
+    pub fn of_trace<F: Element>(
+        pipeline: &mut Pipeline,
+        scheme: &Scheme,
+        plan: MemoryPlan,
+        trace: &RowMajorMatrix<F>,
+    ) -> Result<Self> {
+        let (rules, on) = (&scheme.input_trees, scheme.subgroup(trace.height().ilog2())?);
+        if plan != MemoryPlan::Fastest || takes_words(&rules.hash, F::FIELD) {
+            let columns =
+                upload(pipeline, trace).and_then(|values| Columns::new(pipeline, scheme, plan, values, on))?;
+            return Self::new(pipeline, scheme, rules, plan, vec![columns]);
+        }
+        let to = scheme.coset(on.log_size() + scheme.log_blowup())?;
+        let (extension, tree) = pipeline.commit_lde(&rules.hash, dense_rows(trace), layout::<F>(), on, to)?;
+        let (columns, tree) = (Columns::from_extension(scheme, extension), pipeline.wait(tree)?);
+        Self::with_tree(pipeline, scheme, rules, plan, vec![columns], Some(tree))
+    }
+
+    /// As [`Self::new`]. `first` is the subtree of the first part, if that has been built.
+    fn with_tree(
+        pipeline: &mut Pipeline,
+        scheme: &Scheme,
+        rules: &TreeRules,
+        plan: MemoryPlan,
+        columns: Vec<Columns>,
+        first: Option<Tree>,
+    ) -> Result<Self> {
         let log_height = columns.iter().map(|columns| columns.log_len).max().unwrap_or(0) + scheme.log_blowup();
         let log_parts = if plan == MemoryPlan::Fastest { 0 } else { scheme.log_blowup() };
-        let (hash, subtrees) = (rules.hash.clone(), vec![None; 1 << log_parts]);
+        let (hash, mut subtrees) = (rules.hash.clone(), vec![None; 1 << log_parts]);
+        subtrees[0] = first;
         let mut this = Self { columns, hash, log_height, subtrees, top: Vec::new(), cap: Vec::new() };
 
         let mut level = Vec::new();
@@ -77,8 +118,7 @@ impl Committed {
         if let Some(tree) = &self.subtrees[part] {
             return Ok(tree.clone());
         }
-        // Plonky3's byte hashes take the Montgomery words of a 31-bit field unconverted.
-        let takes_words = self.hash.field().is_none() && matrices[0].field().element_len() == 4;
+        let takes_words = takes_words(&self.hash, matrices[0].field());
         let rows = matrices
             .iter()
             .map(Matrix::rows)

@@ -69,7 +69,8 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
         let (shape, public_values) = (prover.shape(height)?, vec![Val::<SC>::ZERO; layout.num_public_values]);
         let on_gpu = |pipeline: &mut Pipeline, plan| {
             let trace = zeros::<Val<SC>>(pipeline, height, layout.main_width, RowOrder::Natural)?;
-            prover.prove_on_gpu(pipeline, plan, &shape, trace, &public_values)
+            let commit = |pipeline: &mut Pipeline| prover.commit(pipeline, plan, &shape, trace);
+            prover.prove_on_gpu(pipeline, plan, &shape, commit, &public_values)
         };
         prover.engine.runner.warm_up(|plan| prover.memory(&shape, plan), on_gpu)?;
         Ok(prover)
@@ -87,7 +88,8 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
         self.table.check_widths(trace.width, public_values.len())?;
         let shape = self.shape(trace.height())?;
         let on_gpu = |pipeline: &mut Pipeline, plan| {
-            upload(pipeline, trace).and_then(|trace| self.prove_on_gpu(pipeline, plan, &shape, trace, public_values))
+            let commit = |pipeline: &mut Pipeline| Committed::of_trace(pipeline, &self.engine.scheme, plan, trace);
+            self.prove_on_gpu(pipeline, plan, &shape, commit, public_values)
         };
         let stock = || self.prove_with_stock(trace.clone(), public_values);
         self.engine.prove(is_small(trace.height(), trace.values.len()), |plan| self.memory(&shape, plan), on_gpu, stock)
@@ -110,7 +112,9 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
             self.table.check_widths(trace.width(), public_values.len()).map(|()| trace)
         };
         let on_gpu = |pipeline: &mut Pipeline, plan| {
-            copy(pipeline).and_then(|trace| self.prove_on_gpu(pipeline, plan, &shape, trace, public_values))
+            let trace = copy(pipeline)?;
+            let commit = |pipeline: &mut Pipeline| self.commit(pipeline, plan, &shape, trace);
+            self.prove_on_gpu(pipeline, plan, &shape, commit, public_values)
         };
         let on_host =
             |device: &Device| device.pipeline(|pipeline| copy(pipeline).and_then(|trace| download(pipeline, trace)));
@@ -154,12 +158,22 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
         prove_with_preprocessed(config, &*self.air, trace, public_values, preprocessed.as_ref()).map_err(refusal)
     }
 
+    fn commit(
+        &self,
+        pipeline: &mut Pipeline,
+        plan: MemoryPlan,
+        shape: &Shape<Val<SC>>,
+        values: Matrix,
+    ) -> Result<Committed> {
+        let columns = shape.columns(pipeline, &self.engine.scheme, plan, values)?;
+        self.engine.commit(pipeline, plan, vec![columns])
+    }
+
     /// They are made in a pipeline of their own, so that they outlive a proof that fails.
     fn preprocessed(&self, plan: MemoryPlan, shape: &Shape<Val<SC>>) -> Result<Option<&Committed>> {
         let commit = |pipeline: &mut Pipeline| {
             let matrix = upload(pipeline, &self.air.preprocessed_trace().expect("the AIR had preprocessed columns"))?;
-            let columns = shape.columns(pipeline, &self.engine.scheme, plan, matrix)?;
-            self.engine.commit(pipeline, plan, vec![columns])
+            self.commit(pipeline, plan, shape, matrix)
         };
         let make = || get_or_make(&self.preprocessed, || self.engine.device().pipeline(commit));
         self.table.preprocessed_height.is_some().then(make).transpose()
@@ -170,16 +184,12 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
         pipeline: &mut Pipeline,
         plan: MemoryPlan,
         shape: &Shape<Val<SC>>,
-        trace: Matrix,
+        commit_to_trace: impl FnOnce(&mut Pipeline) -> Result<Committed>,
         public_values: &[Val<SC>],
     ) -> Result<Proof<SC>> {
         let (Engine { config, scheme, .. }, cap, preprocessed) =
             (&self.engine, Engine::<SC>::cap, self.preprocessed(plan, shape)?);
-        let main = info_span!("commit to the trace").in_scope(|| {
-            shape
-                .columns(pipeline, scheme, plan, trace)
-                .and_then(|columns| self.engine.commit(pipeline, plan, vec![columns]))
-        })?;
+        let main = info_span!("commit to the trace").in_scope(|| commit_to_trace(pipeline))?;
 
         let (width, log_height, chunks) =
             (self.table.layout.preprocessed_width, shape.log_height as usize, 1 << shape.log_chunks);

@@ -10,7 +10,7 @@ use self::plan::{MIN_STAGES, Plan, Window};
 use self::twiddles::Powers;
 use super::runtime::launch::LaunchConfig;
 use super::{Job, module_for};
-use crate::backend::{Copies, MatrixShape, Memory, Operand, Transform, Transforms};
+use crate::backend::{BandedLde, Copies, Extended, MatrixShape, Memory, Operand, Transform, Transforms};
 use crate::{Domain, Field, Result, RowOrder};
 
 /// One thread of `middle` works through all cosets, so past this many the card would lack threads.
@@ -50,6 +50,10 @@ impl Transforms for Job<'_> {
             self.scale(job, &memory, Powers { field, first: 1, ratio, log_len, order: RowOrder::BitReversed })?;
         }
         Ok(memory)
+    }
+
+    fn extend_in_bands(&mut self, job: &BandedLde) -> Result<Option<Extended>> {
+        self.extend_bands(job).map(Some)
     }
 
     fn extend(&mut self, job: &Transform, from: Domain, values: Operand) -> Result<Memory> {
