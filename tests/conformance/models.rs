@@ -98,7 +98,7 @@ fn rpo_permutation(state: &mut [u64; 12]) {
     }
 }
 
-/// `Rpo256::hash_elements` of miden-crypto 0.22 to 0.28.
+/// `Rpo256::hash_elements` of miden-crypto 0.22 to 0.36.
 pub fn rpo256(message: &[u64]) -> Vec<u64> {
     let mut state = [0; 12];
     state[8] = message.len() as u64 % 8;

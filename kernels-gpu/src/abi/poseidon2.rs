@@ -2,15 +2,17 @@
 
 use super::{Layout, ReduceArgs, RowsArgs, Span, arguments};
 
+/// The threads in a team.
+pub const TEAM: u32 = 4;
+
 arguments! {
-    /// [`RowsArgs`] with a team to a message: `rows_by_2` and `rows_by_4`. Blocks are whole warps, and all messages
-    /// have `len_bytes`.
-    RowsByArgs = "rows_by" {
+    /// [`RowsArgs`] with a team to a message, in blocks of whole warps. All messages have `len_bytes`.
+    RowsByArgs = "rows_by_4" {
         /// The messages to hash.
         rows: RowsArgs,
     }
 
-    /// [`ReduceArgs`] with a team of four to a node, in blocks of whole warps.
+    /// [`ReduceArgs`] with a team to a node, in blocks of whole warps.
     ReduceByArgs = "reduce_by_4" {
         /// The levels to build.
         levels: ReduceArgs,

@@ -19,9 +19,6 @@ use crate::word::Words;
 /// The most cells that one [`Opcode::Load`] moves.
 pub const BATCH: usize = 6;
 
-/// How many instructions past the next one a machine may read.
-pub const READ_AHEAD: usize = 2;
-
 /// As the slot of `a`, it stands for the previous result. As the slot of a result, it means that none is needed.
 pub const NO_SLOT: u8 = u8::MAX;
 

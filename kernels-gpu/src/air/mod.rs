@@ -6,6 +6,6 @@ mod instruction;
 mod interpreter;
 mod points;
 
-pub use instruction::{BATCH, Instruction, NO_SLOT, Opcode, READ_AHEAD};
+pub use instruction::{BATCH, Instruction, NO_SLOT, Opcode};
 pub use interpreter::{Machine, Position, interpret};
 pub use points::{INVERSE_VANISHING, RowMap, SELECTOR_COLUMNS, selectors_at};

@@ -153,7 +153,7 @@ pub const fn field<H: FieldHash>() -> Routines {
         constant_count: H::CONSTANT_COUNT,
         with_constants: |numbers| {
             let mut elements = numbers.iter().map(|&number| H::Field::new(number));
-            words_of(&H::with_constants(&mut || elements.next().expect("there is a number for each constant")))
+            words_of(&H::with_constants(&mut || elements.next().unwrap_or(Zeroable::zeroed())))
         },
         permute: permute::<H>,
         permute_many: permute_many::<H>,

@@ -2,7 +2,7 @@
 //!
 //! | | `rescue-prime-2021` | `rp64-256` | `rpo256` |
 //! |---|---|---|---|
-//! | matches | winter-crypto 0.3.1 | winter-crypto 0.4.1 and later | miden-crypto 0.22 to 0.28 |
+//! | matches | winter-crypto 0.3.1 | winter-crypto 0.4.1 and later | miden-crypto 0.22 to 0.36 |
 //! | rate | lanes 0..8, added | 4..12, added | 0..8, overwritten |
 //! | length `n` | in lane 11 | in lane 0 | `n mod 8` in lane 8 |
 //! | matrix | dense | circulant | circulant |

@@ -41,7 +41,7 @@ macro_rules! with_hashes {
             pub RESCUE_PRIME_2021: field::<Native<rescue::RescuePrime2021>>();
             /// Winterfell's `Rp64_256`, as in winter-crypto 0.4.1 and later.
             pub RP64_256: field::<Native<rescue::Rp64>>();
-            /// Rescue-Prime Optimized as in miden-crypto 0.22 to 0.28.
+            /// Rescue-Prime Optimized as in miden-crypto 0.22 to 0.36.
             pub RPO256: field::<Native<rescue::Rpo>>();
             /// Plonky3's Poseidon2 over BabyBear: width 16, rate 8.
             pub POSEIDON2_BABYBEAR_16: multi_buffer::<poseidon2::BabyBear16>();

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use hashgrove_kernels::abi::{Arguments, Layout, PackArgs, RowsArgs, RowsByArgs, Span, field_code};
+use hashgrove_kernels::abi::{Arguments, Layout, PackArgs, RowsArgs, RowsByArgs, Span, TEAM, field_code};
 use hashgrove_kernels::hash::blake3::Cv;
 use hashgrove_kernels::registry::modules;
 
@@ -109,18 +109,12 @@ impl Job<'_> {
     unsafe fn launch_rows(&mut self, instance: Instance, rows: RowsArgs, config: LaunchConfig) -> Result<()> {
         let (module, Layout { data, offsets, count, len_bytes, stride, .. }) = (instance.hash.module(), rows.messages);
         let have_one_length = offsets.len_bytes == 0 && count.saturating_sub(1) * stride + len_bytes <= data.len_bytes;
-        let fits = |&(size, name): &(u64, &str)| {
-            have_one_length
-                && module.kernels.contains(&name)
-                && count * size <= self.gpu.capacity().team_threads() as u64
-        };
+        let are_few = count <= self.gpu.capacity().most_teams() as u64;
         // SAFETY: the caller's promise is the one that this asks for, and the blocks are whole warps.
         unsafe {
-            match [(4, "rows_by_4"), (2, "rows_by_2")].into_iter().find(fits) {
-                Some((size, name)) => {
-                    self.launch_named(module, name, &RowsByArgs { rows }, LaunchConfig::of(count * size))
-                }
-                None => self.launch(module, &rows, config),
+            match module.kernels.contains(&RowsByArgs::KERNEL) && have_one_length && are_few {
+                true => self.launch(module, &RowsByArgs { rows }, LaunchConfig::of(count * u64::from(TEAM))),
+                false => self.launch(module, &rows, config),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Which launches build the levels of a tree. Pure arithmetic, over a hash's tuning and the card's size.
 
-use hashgrove_kernels::abi::{Arguments, ReduceArgs, ReduceByArgs, ReducePow2Args, ReduceSlicedArgs};
+use hashgrove_kernels::abi::{Arguments, ReduceArgs, ReduceByArgs, ReducePow2Args, ReduceSlicedArgs, TEAM};
 use hashgrove_kernels::tuning::Tuning;
 
 use super::runtime::launch::LaunchConfig;
@@ -141,7 +141,7 @@ impl Planner {
 }
 
 fn teams(width: u64, depth: u32) -> Step {
-    let (tile, threads) = (TEAMS_TILE, TEAMS_TILE as u32 / 2 * 4);
+    let (tile, threads) = (TEAMS_TILE, TEAMS_TILE as u32 / 2 * TEAM);
     let config = LaunchConfig { blocks: width.div_ceil(tile), threads, shared_bytes: 0 };
     Step { tile, tile_depth: depth.min(tile.ilog2()), depth, config }
 }

@@ -27,9 +27,9 @@ impl Capacity {
         self.multiprocessors as usize * THREADS_PER_SM
     }
 
-    /// The most threads of a launch in which several share each message: two warps for each scheduler.
-    pub fn team_threads(&self) -> usize {
-        2 * self.threads()
+    /// The most messages that are hashed sooner by a team of threads each than by one.
+    pub fn most_teams(&self) -> usize {
+        self.threads()
     }
 
     /// The speed of an upload that this many threads of the host feed.

@@ -154,31 +154,9 @@ fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_
         _ if is_whole_row && part.stride == part.len => {
             out.copy_from_slice(&data[part.range_of(range.start).start..][..out.len()])
         }
-        _ if part.stride >= FAR_APART.max(2 * part.len) => {
-            let data = &data[part.range_of(range.start).start..];
-            let mut ahead = data.chunks(part.stride).skip(std::env::var("HG_AHEAD").map_or(4, |s| s.parse().unwrap())); // TMP
-            for (place, message) in out[at..].chunks_mut(row_len).zip(data.chunks(part.stride)) {
-                ahead.next().into_iter().for_each(|later| prefetch(&later[..part.len.min(later.len()).min(FAR_APART)]));
-                place[..part.len].copy_from_slice(&message[..part.len]);
-            }
-        }
         _ => copy_rows(out, &data[part.range_of(range.start).start..], part.stride),
     }
     Ok(())
-}
-
-/// The CPU does not foresee reads that are this many bytes apart.
-const FAR_APART: usize = 2048;
-
-/// Asks the CPU's caches for `bytes`.
-fn prefetch(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in bytes.chunks(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 has the instruction, and it changes nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
-    }
-    let _ = bytes;
 }
 
 /// Buffers are reused, so a callback that skips some bytes would otherwise hash an earlier job's data.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use hashgrove_kernels::air::{Instruction, Position, READ_AHEAD};
+use hashgrove_kernels::air::{Instruction, Position};
 use hashgrove_kernels::field::{self, Field as _};
 use hashgrove_kernels::with_field;
 
@@ -114,7 +114,7 @@ fn assemble(extension: Extension, values: &[Value], chunks: &[Vec<Step>]) -> Cod
         fold += steps.iter().filter(|step| step.is_folded).count() as u32;
         positions.push(Position { instruction: allocator.instructions.len() as u32, fold });
     }
-    allocator.instructions.extend([Instruction::load(&[], &[]); 1 + READ_AHEAD]);
+    allocator.instructions.push(Instruction::load(&[], &[]));
     let words = allocator.instructions.iter().flat_map(|instruction| &instruction.0[..Instruction::len_words(field)]);
     let instructions: Vec<u32> = words.copied().collect();
     let cells: Vec<_> = cells.into_keys().collect();

@@ -1,11 +1,10 @@
 //! Runs a program over tiles, a vector of points a thread, and adds up the results of its chunks.
 
 use core::array::from_fn;
-use core::cell::Cell;
 
 use super::{COLUMN_BYTES, from_vector, to_vector};
 use crate::abi::{CombineArgs, InterpretArgs, Span, TILE_VECTORS};
-use crate::air::{self, Instruction, Machine, Position, READ_AHEAD};
+use crate::air::{self, Instruction, Machine, Position};
 use crate::block::{Block, SharedBase};
 use crate::field::{Extension, Field};
 use crate::word::{Words, opaque};
@@ -16,12 +15,9 @@ struct Thread<'a> {
     job: &'a InterpretArgs,
     cells: Span,
     spills: Span,
-    /// Where its first slot is in shared memory.
     shared: SharedBase,
+    /// Where its first slot is in shared memory.
     slots: u32,
-    /// Its own word of a sector, the word that it last read ahead, and a sum of those before.
-    word: u64,
-    ahead: Cell<[u32; 2]>,
 }
 
 impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for Thread<'_> {
@@ -29,11 +25,6 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
     fn instruction(&self, index: u32) -> Instruction {
         let len_words = Instruction::len_words(F::ID);
         let start = u64::from(index) * 4 * len_words as u64;
-        // A block waits for an instruction as soon as it asks for it, since all its threads share the words. A thread's
-        // own load does not wait, so one of those brings a later instruction into the cache.
-        let later = start + 4 * (READ_AHEAD * len_words) as u64 + self.word;
-        let ([latest, sum], [word]) = (self.ahead.get(), self.block.load_readonly(self.job.instructions, later));
-        self.ahead.set([word, sum | latest]);
         let vectors: [[u32; 4]; 3] = from_fn(|i| match 4 * i < len_words {
             true => self.block.load_readonly(self.job.instructions, start + 16 * i as u64),
             false => [0; 4],
@@ -97,12 +88,9 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
             (own(job.tiles, tile.into(), job.tile_width), own(job.spills, block.index(), job.spill_count));
         // Otherwise the compiler works this address out again for each cell.
         let cells = Span { address: opaque(cells.address), ..cells };
-        let (word, ahead) = (u64::from(4 * thread % 32), Cell::default());
-        let mut machine = Thread { block, job: &job, cells, spills, shared, slots: 16 * thread, word, ahead };
+        let mut machine = Thread { block, job: &job, cells, spills, shared, slots: 16 * thread };
         let sums = air::interpret::<E, ROWS>(&mut machine, start_of(group), start_of(group + 1));
-        // This adds 0, but the assembler cannot tell, so it keeps the loads that read ahead.
-        let zero = machine.ahead.get()[1] & (thread / TILE_VECTORS);
-        let out = own(job.sums, block.index(), E::DEGREE as u64).after(zero.into());
+        let out = own(job.sums, block.index(), E::DEGREE as u64);
         for i in 0..E::DEGREE {
             block.store(out, i as u64 * COLUMN_BYTES, to_vector::<_, ROWS>(from_fn(|row| sums[row].coefficient(i))));
         }

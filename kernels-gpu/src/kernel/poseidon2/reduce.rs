@@ -2,8 +2,8 @@
 
 use core::array::from_fn;
 
-use super::team::{DIGEST_BYTES, Teams};
-use crate::abi::ReduceByArgs;
+use super::team::{DIGEST_BYTES, Teams, lane};
+use crate::abi::{ReduceByArgs, TEAM};
 use crate::block::Block;
 use crate::field::{Field, Ring};
 use crate::hash::poseidon2::Poseidon2;
@@ -14,14 +14,14 @@ use crate::message::Encoding;
 #[inline(always)]
 pub fn reduce_by<H: Poseidon2, const N: usize>(block: &Block, ReduceByArgs { levels: job }: ReduceByArgs) {
     let teams = Teams::<H::Parents, N>::new(block, block.params::<H>(job.hash).parents());
-    let (members, of_digest) = (Teams::<H::Parents, N>::SIZE, Teams::<H::Parents, N>::OF_DIGEST);
+    let of_digest = Teams::<H::Parents, N>::OF_DIGEST;
     Level::each(block, &job, DIGEST_BYTES, |level| {
         let element = |node: u32, thread: u32, i: usize| {
             let side = (i / of_digest) as u32;
             if side > 1 || node >= level.count() {
                 return H::Field::ZERO;
             }
-            let offset = (Teams::<H::Parents, N>::lane(thread, i % of_digest) * size_of::<H::Field>()) as u64;
+            let offset = (lane(thread, i % of_digest) * size_of::<H::Field>()) as u64;
             let word: <H::Field as Ring>::Words =
                 block.load_coherent_once(level.child(&job, node, side, DIGEST_BYTES), offset);
             level.check(block, &job, node, side, || H::Field::ID.holds(&word));
@@ -29,7 +29,7 @@ pub fn reduce_by<H: Poseidon2, const N: usize>(block: &Block, ReduceByArgs { lev
         };
         let mut first = 0;
         while first < level.count() {
-            let node = |thread: u32| first + thread / members;
+            let node = |thread: u32| first + thread / TEAM;
             let children = block.per_thread(|thread| from_fn(|i| element(node(thread), thread, i)));
             let parents = teams.permute(&children);
             block.each_thread(|thread| {
@@ -38,7 +38,7 @@ pub fn reduce_by<H: Poseidon2, const N: usize>(block: &Block, ReduceByArgs { lev
                     teams.store_digest(level.nodes.after(u64::from(node(thread)) * DIGEST_BYTES), thread, &kept);
                 }
             });
-            first += block.threads() / members;
+            first += block.threads() / TEAM;
         }
         block.phase(|_| {});
     });

@@ -4,8 +4,8 @@ use core::array::from_fn;
 
 use bytemuck::Zeroable;
 
-use super::team::{DIGEST_BYTES, Teams};
-use crate::abi::{ResumeArgs, RowsByArgs, encoding};
+use super::team::{DIGEST_BYTES, Teams, lane};
+use crate::abi::{ResumeArgs, RowsByArgs, TEAM, encoding};
 use crate::block::{Block, Row, allow_registers};
 use crate::field::{Field, Ring};
 use crate::hash::poseidon2::Poseidon2;
@@ -15,12 +15,12 @@ use crate::message::{Encoding, Message};
 #[inline(always)]
 pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: job }: RowsByArgs) {
     let (teams, size) = (Teams::<H, N>::new(block, block.params(job.hash)), size_of::<H::Field>() as u64);
-    let (members, len_bytes) = (u64::from(Teams::<H, N>::SIZE), job.messages.len_bytes);
+    let (members, len_bytes) = (u64::from(TEAM), job.messages.len_bytes);
     let number = |thread: u32| (block.index() * u64::from(block.threads()) + u64::from(thread)) / members;
     let index = |thread: u32| number(thread).min(job.messages.count - 1);
     let rows = block.per_thread(|thread| Row::of(block, &job.messages, index(thread)));
-    let is_in_rate = |i: usize| Teams::<H, N>::lane(0, i) < H::RATE;
-    let offset = |start: u64, thread: u32, i: usize| start + Teams::<H, N>::lane(thread, i) as u64 * size;
+    let is_in_rate = |i: usize| lane(0, i) < H::RATE;
+    let offset = |start: u64, thread: u32, i: usize| start + lane(thread, i) as u64 * size;
     // The words of a thread's lanes in the block at `start`, or zeros.
     let fetch = |start: u64| {
         block.per_thread(|thread| -> [<H::Field as Ring>::Words; N] {
