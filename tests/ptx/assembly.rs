@@ -23,6 +23,8 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
         (_, "pass_32x16" | "pass_32x8", 70 | 75 | 80 | 120) if has_31_bit_ntt => (16, 32),
         (_, "middle_16x16", 70 | 75) if has_31_bit_ntt => (32, 64),
         (_, "rows" | "resume" | "reduce", 70 | 75 | 80 | 120) if has_31_bit_poseidon2 => (64, 128),
+        // The one exception there: a few words, so that eight blocks fit on an SM.
+        (_, "rows" | "resume", 90) if has_31_bit_poseidon2 => (16, 32),
         _ => (0, 0),
     }
 }
