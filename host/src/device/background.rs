@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::thread;
 
-use hashgrove_kernels::abi::{Arguments, GatherArgs, ReduceArgs, RowsArgs};
+use hashgrove_kernels::abi::{Arguments, GatherArgs, ReduceArgs, ReduceByArgs, RowsArgs};
 use hashgrove_kernels::registry::modules;
 
 use super::cost::{Cost, START_SECONDS};
@@ -17,8 +17,9 @@ const UNHIDDEN_SECONDS: f64 = 0.15;
 impl Device {
     /// Announces jobs like `job` that would take the CPU `cpu_seconds` in all, and starts the GPU if that pays.
     ///
-    /// Returns whether the GPU may yet take over, in which case the next job should be short.
-    pub(crate) fn expect(&self, hash: &Hash, job: Cost, cpu_seconds: f64) -> bool {
+    /// Returns whether the GPU may soon take over, in which case the next job should be short: it is starting, or may
+    /// start once `cpu_seconds` `is_measured`.
+    pub(crate) fn expect(&self, hash: &Hash, job: Cost, cpu_seconds: f64, is_measured: bool) -> bool {
         let (shared, threads) = (&self.shared, rayon::current_num_threads());
         if shared.is_starting.load(Ordering::Acquire) {
             return true;
@@ -30,10 +31,11 @@ impl Device {
         *lock(&shared.forgone_seconds) = 0.0;
         let saved_share = job.saving(ASSUMED_CARD, threads) / job.on_cpu(threads);
         let after_start = (cpu_seconds - START_SECONDS).max(0.0);
-        if after_start * saved_share > UNHIDDEN_SECONDS {
+        let pays = after_start * saved_share > UNHIDDEN_SECONDS;
+        if pays {
             self.start_in_background(hash.clone());
         }
-        saved_share > 0.0
+        pays || saved_share > 0.0 && !is_measured
     }
 
     fn start_in_background(&self, hash: Hash) {
@@ -43,8 +45,9 @@ impl Device {
         let device = self.clone();
         let start = move || {
             let module = hash.module();
-            let kernels =
-                [(module, RowsArgs::KERNEL), (module, ReduceArgs::KERNEL), (&modules::COMMON, GatherArgs::KERNEL)];
+            let names = [RowsArgs::KERNEL, ReduceArgs::KERNEL, ReduceByArgs::KERNEL];
+            let of_hash = names.into_iter().filter(|name| module.kernels.contains(name)).map(|name| (module, name));
+            let kernels: Vec<_> = of_hash.chain([(&modules::COMMON, GatherArgs::KERNEL)]).collect();
             // The first job meets a failure again, and reports it.
             let _ = device.gpu().map(|gpu| gpu.load(&kernels));
             device.shared.is_starting.store(false, Ordering::Release);

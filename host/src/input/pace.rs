@@ -7,9 +7,9 @@ use crate::device::cost::Cost;
 use crate::{Device, Hash, Scheme};
 
 /// While the GPU may take over, a batch takes the CPU about this long.
-const BATCH_SECONDS: f64 = 0.015;
+const BATCH_SECONDS: f64 = 0.01;
 /// After this much work, its speed is a better guide than the estimate.
-const MEASURED_AFTER: Duration = Duration::from_millis(30);
+const MEASURED_AFTER: Duration = Duration::from_millis(12);
 
 /// What a reader knows of the records to come.
 pub struct Outlook {
@@ -55,14 +55,16 @@ impl Pace {
         let (remaining, threads) = (remaining.unwrap_or(self.count), rayon::current_num_threads());
         let count = (batch_count as u64).min(remaining + self.count).max(1) as usize;
         let job = self.cost(count, record_len);
-        // A driver that is started in vain delays the exit, so the estimate is halved until there is a measurement.
-        let seconds_each = match self.spent >= MEASURED_AFTER {
+        let is_measured = self.spent >= MEASURED_AFTER;
+        let seconds_each = match is_measured {
             true => self.spent.as_secs_f64() / self.count as f64,
-            false => job.on_cpu(threads) / count as f64 / 2.0,
+            false => job.on_cpu(threads) / count as f64,
         };
+        // A driver that is started in vain delays the exit, so only half of an estimate counts.
+        let seconds_left = seconds_each * remaining as f64 / if is_measured { 1.0 } else { 2.0 };
         // A tree is built fastest from batches that end at multiples of a large power of two.
         let aligned = MAX_BATCH_COUNT - (self.count % MAX_BATCH_COUNT as u64) as usize;
-        if !self.device.expect(&self.hash, job, seconds_each * remaining as f64) {
+        if !self.device.expect(&self.hash, job, seconds_left, is_measured) {
             return aligned;
         }
         let fewest = threads * self.hash.routines().group_len;
