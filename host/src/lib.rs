@@ -63,7 +63,9 @@ pub use data::messages::{Messages, Rows};
 pub use device::Device;
 pub use device::memory::MemoryLease;
 pub use device::pipeline::{Pending, Pipeline};
-pub use device::runner::{MemoryPlan, ProofCounts, ProofRunner};
+#[doc(hidden)]
+pub use device::runner::ProofRunner;
+pub use device::runner::{MemoryPlan, ProofCounts};
 pub use ops::fri::{Gathered, Opening};
 pub use ops::hash::hasher::Hasher;
 #[cfg(feature = "json")]

@@ -43,7 +43,9 @@ impl Program {
         self.0.code.extension
     }
 
-    /// About how much memory a GPU needs beside the result, while it evaluates this program at so many points.
+    /// About how much memory a GPU needs beside the result, while it evaluates this program at so many points. It is for
+    /// hashgrove's own adapters, and may change in any release.
+    #[doc(hidden)]
     pub fn scratch_bytes(&self, points: usize) -> u64 {
         /// An H100's. Fewer take less memory.
         const MULTIPROCESSORS: u32 = 132;

@@ -63,7 +63,9 @@ impl Graph {
 }
 
 impl Fractions {
-    /// How much memory a GPU needs beside the result, while it sums these fractions over so many rows.
+    /// How much memory a GPU needs beside the result, while it sums these fractions over so many rows. It is for
+    /// hashgrove's own adapters, and may change in any release.
+    #[doc(hidden)]
     pub fn scratch_bytes(&self, height: usize) -> u64 {
         Tiling::by_chunk(&self.program.code, height).scratch_bytes(&self.program.code) as u64
     }
