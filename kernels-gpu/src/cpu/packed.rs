@@ -213,25 +213,17 @@ impl Packable for Goldilocks {
     /// Here `b` may also be p.
     #[inline(always)]
     fn sub_vectors<V: Vector>(a: V, b: V) -> V {
-        let sign = V::splat64(1 << 63);
-        let borrows = b.xor(sign).greater64(a.xor(sign));
-        a.sub64(b).add64(borrows.and(V::splat64(GOLDILOCKS)))
+        a.sub64(b).add64(is_below(a, b).and(V::splat64(GOLDILOCKS)))
     }
 
-    /// Each word of the product has a long to itself, which holds its carry.
     #[inline(always)]
     fn mul_vectors<V: Vector>(a: V, b: V) -> V {
-        let (a1, b1, half) = (a.shr64(32), b.shr64(32), V::splat64(0xffff_ffff));
+        let (a1, b1, half) = (a.high_words(), b.high_words(), V::splat64(0xffff_ffff));
         let low = a.unsigned_product(b);
         let first = a.unsigned_product(b1).add64(low.shr64(32));
         let second = a1.unsigned_product(b).add64(first.and(half));
         let high = a1.unsigned_product(b1).add64(first.shr64(32)).add64(second.shr64(32));
-        let w1 = second.and(half);
-        let sum = low.and(half).add64(w1);
-        let e = sum.shr64(32);
-        let (plus, minus) = (high.add64(w1).add64(e), sum.add64(e).and(half));
-        let is_negative = minus.greater64(plus.shr64(32));
-        plus.sub64(minus.shl64(32)).sub64(is_negative.shr64(32))
+        goldilocks_divide(low.and(half).or(second.shl64(32)), high)
     }
 
     #[inline(always)]
@@ -243,8 +235,32 @@ impl Packable for Goldilocks {
 
     #[inline(always)]
     fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
-        let x = Packed::<Self, V>::new(a) + Packed::new(b);
-        let square = x * x;
-        if DEGREE == 3 { square * x } else { (square * square) * (square * x) }.0
+        let x = Self::add_vectors(a, b);
+        let square = goldilocks_square(x);
+        let cube = Self::mul_vectors(square, x);
+        if DEGREE == 3 { cube } else { Self::mul_vectors(goldilocks_square(square), cube) }
     }
+}
+
+/// Ones where `a` is less than `b` as an unsigned long, and otherwise zeros.
+#[inline(always)]
+fn is_below<V: Vector>(a: V, b: V) -> V {
+    let sign = V::splat64(1 << 63);
+    b.xor(sign).greater64(a.xor(sign))
+}
+
+/// The Montgomery square, from three products of halves.
+#[inline(always)]
+fn goldilocks_square<V: Vector>(a: V) -> V {
+    let a1 = a.high_words();
+    let (low, cross) = (a.unsigned_product(a), a.unsigned_product(a1));
+    let high = a1.unsigned_product(a1).add64(cross.add64(low.shr64(33)).shr64(31));
+    goldilocks_divide(low.add64(cross.shl64(33)), high)
+}
+
+/// `(high:low) / 2^64 mod p`, for `high` below p.
+#[inline(always)]
+fn goldilocks_divide<V: Vector>(low: V, high: V) -> V {
+    let t = low.add64(low.shl64(32));
+    Goldilocks::sub_vectors(high, t.sub64(t.shr64(32)).add64(is_below(t, low)))
 }
