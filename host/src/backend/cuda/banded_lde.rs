@@ -1,65 +1,82 @@
 //! Extending and hashing a band of columns while the next bands cross the bus.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 use hashgrove_kernels::abi::{Arguments, Layout, ResumeArgs, Span};
 
 use super::Job;
+use super::copy::upload_piece;
 use super::runtime::launch::LaunchConfig;
-use super::runtime::transfer::After;
+use super::runtime::relay::{BUFFERS, Parts};
+use super::runtime::staging::{PIECE, StagingRing};
+use super::runtime::stream::rest;
 use crate::Result;
 use crate::backend::{
     BandedLde, Copies, Extended, Joined, Matrices, MatrixShape, Operand, Output, Rearrangement, Transform, Transforms,
+    View,
 };
+
+/// The memory of the rows' sponges.
+#[derive(Clone, Copy)]
+struct Sponges {
+    states: Span,
+    leaves: Span,
+}
 
 impl Job<'_> {
     pub(super) fn extend_bands(&mut self, job: &BandedLde) -> Result<Extended> {
         let Rearrangement { from: whole, to: MatrixShape { layout, .. }, .. } = job.upload;
         let (size, height) = (whole.field.element_len(), job.to.size());
-        let upload = Rearrangement::new(MatrixShape { width: job.band_width, ..whole }, layout);
-        let (transform, row_len) = (Transform { input: upload.to, domain: job.to }, job.band_width * size);
         let mut matrix = self.allocate(MatrixShape { height, ..whole }.len_bytes()?)?;
 
-        let (module, routines) = (job.hash.module(), job.hash.routines());
-        let sponge = routines.permutation.as_ref().filter(|_| module.kernels.contains(&ResumeArgs::KERNEL));
+        let routines = job.hash.routines();
+        let sponge = routines.permutation.as_ref().filter(|_| job.hash.module().kernels.contains(&ResumeArgs::KERNEL));
         let leaves = sponge.map(|_| self.allocate(height * routines.digest_bytes)).transpose()?;
         let states = self.scratch(sponge.map_or(0, |sponge| height * sponge.width * size))?;
+        let sponges = leaves.as_ref().map(|leaves| self.span(leaves.view())).transpose()?;
+        let sponges = sponges.map(|leaves| Sponges { states, leaves });
 
-        // Uploads take turns in two buffers, each of which is free again once its band has been converted.
-        let mut buffers = VecDeque::new();
-        for _ in 0..2 {
-            buffers.push_back((self.allocate(upload.from.len_bytes()?)?, self.mark()?));
-        }
-        for (columns, overlap) in job.bands() {
-            let (buffer, is_free) = buffers.pop_front().expect("each buffer is put back");
-            let (rows, to) = (job.rows.columns(columns.start * size..columns.end * size), self.span(buffer.view())?);
-            let rows = Joined { encoding: rows.encoding, first: 0, parts: &[rows] };
-            self.upload_messages(&rows, 0..whole.height, to, After::Mark(&is_free))?;
-            self.scoped(|this| {
-                let values = this.rearrange(&upload, Operand::Shared(buffer.view()))?;
-                buffers.push_back((buffer, this.mark()?));
-                let band = this.extend(&transform, job.from, Operand::Owned(values))?;
-                let place = Output { memory: &mut matrix, start: columns.start * size, stride: whole.width * size };
-                this.scatter(band.view(), row_len, row_len, place)?;
+        let (count, piece_rows) = (whole.width.div_ceil(job.band_width), (PIECE / (job.band_width * size)).max(1));
+        let parts = Parts { count, pieces: whole.height.div_ceil(piece_rows), len: whole.len_bytes()? };
+        let buffers = (0..BUFFERS).map(|_| self.allocate(whole.height * job.band_width * size));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let spans = buffers.iter().map(|buffer| self.span(buffer.view())).collect::<Result<Vec<_>>>()?;
 
-                let Some(leaves) = &leaves else { return Ok(()) };
-                let parts = Layout {
-                    data: this.span(band.view())?.after((overlap * size) as u64),
-                    count: height as u64,
-                    len_bytes: (row_len - overlap * size) as u64,
-                    stride: row_len as u64,
-                    encoding: layout.encoding.id() as u64,
-                    ..Layout::default()
-                };
-                let (hash, is_first) = (this.params(job.hash.instance())?, (columns.start == 0).into());
-                let digests = if columns.end == whole.width { this.span(leaves.view())? } else { Span::default() };
-                // SAFETY: the band, the states and the leaves each have a row for every point.
-                unsafe {
-                    let arguments = ResumeArgs { hash, parts, states, is_first, digests };
-                    this.launch(module, &arguments, LaunchConfig::of(parts.count))
-                }
-            })?;
-        }
+        let send = |ring: &mut StagingRing, band: usize, piece: usize| {
+            let (columns, first) = (job.columns(band), piece * piece_rows);
+            let rows = job.rows.columns(columns.start * size..columns.end * size);
+            let (to, end) = (rest(spans[band % BUFFERS], first * rows.len), whole.height.min(first + piece_rows));
+            // SAFETY: the job holds the span.
+            unsafe {
+                upload_piece(ring, &Joined { encoding: rows.encoding, first: 0, parts: &[rows] }, first..end, to, 1)
+            }
+        };
+        let mut extend = |this: &mut Self, band: usize| {
+            let columns = job.columns(band);
+            let upload = Rearrangement::new(MatrixShape { width: columns.len(), ..whole }, layout);
+            let uploaded = buffers[band % BUFFERS].view().slice(0..upload.from.len_bytes()?);
+            let (values, is_free) = (this.rearrange(&upload, Operand::Shared(uploaded))?, this.mark()?);
+            let extension =
+                this.extend(&Transform { input: upload.to, domain: job.to }, job.from, Operand::Owned(values))?;
+            let place = Output { memory: &mut matrix, start: columns.start * size, stride: whole.width * size };
+            this.scatter(extension.view(), columns.len() * size, columns.len() * size, place)?;
+            sponges.map_or(Ok(()), |sponges| this.absorb_band(job, columns, extension.view(), sponges))?;
+            Ok(is_free)
+        };
+        self.relay(parts, send, |this, band| this.scoped(|this| extend(this, band)))?;
         Ok(Extended { matrix, leaves })
+    }
+
+    /// Takes a band into each row's sponge.
+    fn absorb_band(&mut self, job: &BandedLde, columns: Range<usize>, extension: View, sponges: Sponges) -> Result<()> {
+        let (MatrixShape { field, width, layout, .. }, Sponges { states, leaves }) = (job.upload.to, sponges);
+        let (count, len_bytes) = (job.to.size() as u64, (columns.len() * field.element_len()) as u64);
+        let (data, encoding) = (self.span(extension)?, layout.encoding.id() as u64);
+        let parts = Layout { data, count, len_bytes, stride: len_bytes, encoding, ..Layout::default() };
+        let (hash, is_first) = (self.params(job.hash.instance())?, (columns.start == 0).into());
+        let digests = if columns.end == width { leaves } else { Span::default() };
+        let arguments = ResumeArgs { hash, parts, states, is_first, digests };
+        // SAFETY: the band, the states and the leaves each have a row for every point.
+        unsafe { self.launch(job.hash.module(), &arguments, LaunchConfig::of(parts.count)) }
     }
 }

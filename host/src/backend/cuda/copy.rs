@@ -7,8 +7,8 @@ use hashgrove_kernels::probe;
 use hashgrove_kernels::registry::modules;
 
 use super::runtime::launch::LaunchConfig;
-use super::runtime::staging::{PIECE, threads_for};
-use super::runtime::stream::part;
+use super::runtime::staging::{PIECE, StagingRing, threads_for};
+use super::runtime::stream::{part, rest};
 use super::runtime::transfer::After;
 use super::{Gpu, Job};
 use crate::backend::{Copies, Joined, Memory, Output, View};
@@ -92,16 +92,32 @@ impl Job<'_> {
         let helpers = rayon::current_num_threads() / pieces.len().max(1);
         self.upload_pieces(messages.packed_len(range.clone()), pieces.len(), after, |ring, i| {
             let piece = pieces[i].clone();
-            let len = messages.packed_len(piece.clone());
-            let to = part(to, messages.packed_len(range.start..piece.start), len);
+            let to = rest(to, messages.packed_len(range.start..piece.start));
             // SAFETY: the job holds the span.
-            unsafe {
-                match len {
-                    0..=PIECE => ring.upload(to, |pinned| messages.pack_in_parts(piece, pinned, helpers)),
-                    _ => messages.with_packed(piece, |bytes| ring.upload_bytes(bytes, to)),
-                }
-            }
+            unsafe { upload_piece(ring, messages, piece, to, helpers) }
         })
+    }
+}
+
+/// Queues the upload of these messages to the start of `to`. Up to `threads` threads pack them.
+///
+/// # Safety
+///
+/// As for [`StagingRing::upload`].
+pub(super) unsafe fn upload_piece(
+    ring: &mut StagingRing,
+    messages: &Joined,
+    piece: Range<usize>,
+    to: Span,
+    threads: usize,
+) -> Result<()> {
+    let len = messages.packed_len(piece.clone());
+    // SAFETY: the caller's promise is the one that this asks for.
+    unsafe {
+        match len {
+            0..=PIECE => ring.upload(part(to, 0, len), |pinned| messages.pack_in_parts(piece, pinned, threads)),
+            _ => messages.with_packed(piece, |bytes| ring.upload_bytes(bytes, to)),
+        }
     }
 }
 

@@ -28,14 +28,9 @@ pub struct Extended {
 }
 
 impl BandedLde<'_> {
-    /// The columns of each band, and how many of its first ones the band before has too. The last band overlaps, so that
-    /// all are of one size and reuse the same memory.
+    /// The columns of a band. The last may have fewer than the others.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "as above"))]
-    pub fn bands(&self) -> impl Iterator<Item = (Range<usize>, usize)> {
-        let (width, band_width) = (self.upload.from.width, self.band_width);
-        (0..width).step_by(band_width).map(move |first_new| {
-            let start = first_new.min(width - band_width);
-            (start..start + band_width, first_new - start)
-        })
+    pub fn columns(&self, band: usize) -> Range<usize> {
+        band * self.band_width..self.upload.from.width.min((band + 1) * self.band_width)
     }
 }

@@ -9,6 +9,7 @@ mod link;
 pub mod memory;
 pub mod module;
 mod pinned;
+pub mod relay;
 pub mod staging;
 pub mod stream;
 pub mod tables;

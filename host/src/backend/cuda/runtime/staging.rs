@@ -106,13 +106,13 @@ impl Drop for StagingRing {
 impl Gpu {
     /// Runs `work` for each of `count` pieces, on several threads with a ring each.
     ///
-    /// What `work` queues comes after the event `after`, and before whatever is queued on `then` once this
-    /// has returned. A ring on which something failed is waited for and dropped.
+    /// What `work` queues comes after the event `after`. `then` is given the event after each ring's share, for the job's
+    /// stream to follow. A ring on which something failed is waited for and dropped.
     pub(super) fn in_rings(
         &self,
         count: usize,
         after: Option<&Event>,
-        then: &Stream,
+        then: impl Fn(&Event) -> Result<()> + Sync,
         work: impl Fn(&mut StagingRing, usize) -> Result<()> + Sync,
     ) -> Result<()> {
         let next = AtomicUsize::new(0);
@@ -124,7 +124,7 @@ impl Gpu {
             after.map_or(Ok(()), |event| ring.stream.follow(event))?;
             std::iter::once(first).chain(pieces).try_for_each(|piece| work(&mut ring, piece))?;
             ring.done.record(&ring.stream)?;
-            then.follow(&ring.done)?;
+            then(&ring.done)?;
             let mut rings = lock(&self.staging_rings);
             if rings.len() < MAX_THREADS {
                 // At the far end, so that the next thread does not take the ring with the longest queue.

@@ -192,6 +192,6 @@ impl Job<'_> {
             After::Queued => fence.record(stream).map(|()| Some(&**fence))?,
             After::Mark(event) => Some(event),
         };
-        gpu.in_rings(count, after, stream, work)
+        gpu.in_rings(count, after, |done| stream.follow(done), work)
     }
 }
