@@ -187,3 +187,23 @@ fn a_matrix_that_does_not_suit_its_domain_is_refused_and_the_pipeline_goes_on() 
     }
     Ok(())
 }
+
+/// A tile has 8 or 16 values a thread, and each root of unity of that order puts them in another order.
+#[test]
+fn every_root_of_unity_in_goldilocks_equals_the_definition() -> Result<()> {
+    let (field, oracle) = (Field::Goldilocks, Oracle::Quadratic);
+    let domain =
+        |log_size, k| Domain::new(field, log_size, power(field, Domain::plonky3(field, log_size)?.generator(), k));
+    for (log_height, k) in (6..=8).flat_map(|log| (1..16).step_by(2).map(move |k| (log, k))) {
+        let (from, to) = (domain(log_height, k)?, domain(log_height + 1, 3 * k + 2)?.shifted(9)?);
+        let values = Plain::random(field, 1 << log_height, 1, k);
+        let expected = oracle.evaluate(&oracle.interpolate(&values, from), to);
+        for device in &devices() {
+            let matrix = values.upload(device, Layout::default());
+            let extension = device.pipeline(|pipeline| pipeline.lde(matrix, from, to, RowOrder::Natural))?;
+            let numbers: Vec<u64> = bytemuck::pod_collect_to_vec(&extension.to_vec(Layout::default())?);
+            assert_eq!(numbers, expected.numbers, "2^{log_height}, power {k}");
+        }
+    }
+    Ok(())
+}

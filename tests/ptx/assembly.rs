@@ -13,7 +13,8 @@ const ARCHS: [u32; 5] = [70, 75, 80, 90, 120];
 fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
     let has_64_bit_sha2 = module == "sha384" || module.starts_with("sha512");
     let has_31_bit_ntt = module == "ntt-babybear" || module == "ntt-koalabear";
-    let has_31_bit_poseidon2 = module.starts_with("poseidon2-") && !module.contains("goldilocks");
+    let has_31_bit_poseidon2 =
+        module.starts_with("poseidon2-") && !module.contains("goldilocks") && !module.ends_with("-f64");
     match (module, kernel, arch) {
         // A thread that hashes several BLAKE3 chunks keeps a stack of subtrees, indexed at run time.
         ("blake3", "rows" | "nonce", _) | ("blake3-tree", "chunks", _) => (512, 0),
@@ -22,9 +23,7 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
         (_, "reduce_pow2", 120) if has_64_bit_sha2 => (512, 960),
         (_, "pass_32x16" | "pass_32x8", 70 | 75 | 80 | 120) if has_31_bit_ntt => (16, 32),
         (_, "middle_16x16", 70 | 75) if has_31_bit_ntt => (32, 64),
-        (_, "rows" | "resume" | "reduce", 70 | 75 | 80 | 120) if has_31_bit_poseidon2 => (64, 128),
-        // The one exception there: a few words, so that eight blocks fit on an SM.
-        (_, "rows" | "resume", 90) if has_31_bit_poseidon2 => (16, 32),
+        (_, "reduce", 70) if has_31_bit_poseidon2 => (16, 32),
         _ => (0, 0),
     }
 }

@@ -7,20 +7,20 @@ use super::work::Work;
 
 /// The issue slots were counted on this compute capability. The machine code for another is much the same.
 const COUNTED_ON: (u32, u32) = (9, 0);
-/// The issue slots per clock of each of an SM's two integer pipes. A slot is one instruction of one thread.
+/// The issue slots per clock of each of an SM's pipes. A slot is one instruction of one thread.
 ///
 /// NVIDIA's table of instruction throughput gives this rate for shifts and multiply-adds on every compute capability
 /// from 7.0 to 12.0.
 const PIPE_WIDTH: f64 = 64.0;
 /// No card's L2 cache is larger. Data that could fit in one is not limited by the memory's rate.
 const LARGEST_CACHE_BYTES: f64 = (128 << 20) as f64;
-/// Lines of `op,hash,issue_slots`: the slots that one item takes on the busier pipe, as measured by
+/// Lines of `op,hash,issue_slots`: the slots that one item takes on the busiest pipe, as measured by
 /// `scripts/count-issue-slots`.
 const ISSUE_SLOTS: &str = include_str!("issue_slots.csv");
 /// The bytes that a thread of `whole` hashes.
 const CHUNK_LEN: f64 = 1024.0;
 
-/// The case's time if the busier pipe never stalled, or that of reading its input and writing its result once if that
+/// The case's time if the busiest pipe never stalled, or that of reading its input and writing its result once if that
 /// is longer. `None` for work that is limited by the host, or whose instructions were not counted.
 pub fn floor_ms(gpu: &GpuInfo, case: &AnyCase) -> Option<f64> {
     let issue_slots = match case {
@@ -41,8 +41,8 @@ pub fn is_estimated(gpu: &GpuInfo) -> bool {
 }
 
 fn butterfly_slots(case: &Transform) -> f64 {
-    // Counted in the machine code of one butterfly, by the rule of `scripts/count-issue-slots`.
-    let slots_each = if case.field == FieldName::Goldilocks { 22.0 } else { 5.0 };
+    // Counted in the machine code of a tile, by the rule of `scripts/count-issue-slots`.
+    let slots_each = if case.field == FieldName::Goldilocks { 16.0 } else { 5.0 };
     let elements = case.width as f64 * f64::from(case.log_size).exp2();
     // An LDE is an inverse transform, and then a forward one for each coset.
     let transforms = 1 + case.blowup.unwrap_or(0);

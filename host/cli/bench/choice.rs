@@ -56,7 +56,7 @@ pub enum Suite {
     Files,
     /// The NTT and the LDE, and commitments to wide rows
     Transforms,
-    /// One case for each of a card's two integer pipes, its memory and its bus
+    /// Cases for a card's arithmetic, its memory and its bus
     Card,
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::path::Path;
 
-use super::{Capacity, Cpu};
+use super::{Capacity, Choices, Cpu};
 use crate::{Error, GpuInfo, Result, Stats};
 
 pub enum Gpu {}
@@ -46,7 +46,7 @@ impl Gpu {
         match *self {}
     }
 
-    pub fn with_shared_bytes<T>(&self, _: u32, _: impl FnOnce() -> T) -> T {
+    pub fn with_choices<T>(&self, _: impl FnOnce(&mut Choices), _: impl FnOnce() -> T) -> T {
         match *self {}
     }
 

@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 
 use super::SelftestScope;
+use crate::backend::Choices;
 use crate::{Data, Device, Encoding, Error, Field, Layout, Matrix, Pipeline, Result, Rows};
 
 /// Offsets from an aligned address, which together misalign every width of load. Each check uses the next one.
@@ -30,6 +31,15 @@ impl Checker {
     /// Names the module that the following checks are about.
     pub fn enter(&mut self, module: &'static str) {
         self.module = module;
+    }
+
+    /// Runs `checks` with the launches that another card would get.
+    pub fn choosing(
+        &mut self,
+        change: impl FnOnce(&mut Choices),
+        checks: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.gpu.clone().require_gpu()?.with_choices(change, || checks(self))
     }
 
     pub fn count(&self) -> u64 {

@@ -1,6 +1,7 @@
 //! Rearranging and transforming matrices.
 
 use super::checker::{Checker, matrix, noise, refused_index, spoil};
+use super::field::edge_words;
 use super::trees::every_node;
 use crate::{Device, Domain, Encoding, Field, Hash, Layout, Major, Matrix, Pipeline, Result, RowOrder, Rows};
 
@@ -42,10 +43,32 @@ pub fn check_transforms(checker: &mut Checker, field: Field) -> Result<()> {
     for &(log_height, width) in checker.quick_or_full(&quick[..], &full) {
         check_shape(checker, field, log_height, width)?;
     }
-    let (gpu, shapes) = (checker.gpu.clone(), checker.quick_or_full(&[(10, 9)][..], &[(10, 33), (17, 5), (20, 3)]));
-    gpu.require_gpu()?.with_shared_bytes(LEAST_SHARED_BYTES, || {
-        shapes.iter().try_for_each(|&(log_height, width)| check_shape(checker, field, log_height, width))
-    })
+    check_edges(checker, field)?;
+    let shapes = checker.quick_or_full(&[(10, 9)][..], &[(10, 33), (17, 5), (20, 3)]);
+    checker.choosing(
+        |choices| choices.shared_bytes = LEAST_SHARED_BYTES,
+        |checker| shapes.iter().try_for_each(|&(log_height, width)| check_shape(checker, field, log_height, width)),
+    )
+}
+
+/// Sparse columns of edge words. The first factors of a transform on a subgroup are 1, so those words meet in the sums,
+/// and take the carries that random ones do not.
+fn check_edges(checker: &mut Checker, field: Field) -> Result<()> {
+    let edges: Vec<_> = edge_words(field).into_iter().filter(|&word| word < field.modulus()).collect();
+    for (log_height, width) in [6, 8].map(|log| (log, checker.quick_or_full(16, 1 << 14))) {
+        let picks = noise(None, width << log_height);
+        let word = |&pick: &u8| edges.get(usize::from(pick) / 2).unwrap_or(&0).to_le_bytes();
+        let words: Vec<_> = picks.iter().flat_map(|pick| word(pick).into_iter().take(field.element_len())).collect();
+        checker.compare(format!("the NTT of 2^{log_height} edge words"), |device| {
+            let result = device.pipeline(|pipeline| {
+                let matrix =
+                    pipeline.upload(Rows::row_major(field, &words, 1 << log_height, width), Layout::default())?;
+                pipeline.evaluate(matrix, Domain::plonky3(field, log_height)?, RowOrder::BitReversed)
+            })?;
+            result.to_vec(result.layout())
+        })?;
+    }
+    Ok(())
 }
 
 /// Extends and hashes in bands: with a last band that is whole, and one that adds less than a block.

@@ -16,7 +16,7 @@ mod trees;
 
 use std::ops::ControlFlow;
 
-use hashgrove_kernels::registry::{Module, modules};
+use hashgrove_kernels::registry::{IN_DOUBLES, Module, modules};
 
 use self::checker::Checker;
 #[cfg(doc)]
@@ -51,6 +51,8 @@ pub struct SelftestReport {
 #[derive(Clone, Copy)]
 enum Suite {
     OfHash(fn(&mut Checker, &Hash) -> Result<()>),
+    /// Only these give teams of threads the small jobs, so that the others can check their own kernels on them.
+    OfTeams(fn(&mut Checker, &Hash) -> Result<()>),
     OfField(fn(&mut Checker, Field) -> Result<()>),
     OfExtension(fn(&mut Checker, Extension) -> Result<()>),
     Alone(fn(&mut Checker) -> Result<()>),
@@ -59,9 +61,11 @@ enum Suite {
 /// A suite runs once for each module that has any of its kernels.
 const SUITES: &[(&[&str], Suite)] = &[
     (&["probe"], Suite::Alone(field::check)),
-    (&["rows", "rows_by"], Suite::OfHash(rows::check)),
+    (&["rows"], Suite::OfHash(rows::check)),
+    (&["rows_by"], Suite::OfTeams(rows::check)),
     (&["resume"], Suite::OfHash(matrices::check_bands)),
-    (&["reduce", "reduce_pow2", "reduce_sliced", "reduce_by"], Suite::OfHash(trees::check)),
+    (&["reduce", "reduce_pow2", "reduce_sliced"], Suite::OfHash(trees::check)),
+    (&["reduce_by"], Suite::OfTeams(trees::check)),
     (&["absorb"], Suite::OfHash(long::check_serial)),
     (&["chunks"], Suite::Alone(long::check_blake3)),
     (&["copy_tiles", "convert"], Suite::Alone(arrays::check_copies)),
@@ -75,7 +79,7 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["grind"], Suite::OfHash(searches::check_grinding)),
     (&["table", "hits"], Suite::Alone(searches::check_autolykos)),
     (&["rearrange"], Suite::OfField(matrices::check_rearrange)),
-    (&["pass", "middle", "horner", "scale", "powers"], Suite::OfField(matrices::check_transforms)),
+    (&["pass", "middle", "horner", "scale", "powers", "powers_of_tiles"], Suite::OfField(matrices::check_transforms)),
     (&["selectors", "tile", "interpret", "combine", "scan"], Suite::OfField(constraints::check)),
     (&["divide"], Suite::OfExtension(constraints::check_running_sum)),
     (&["reciprocals", "sum_columns", "sum_rows", "sum_fractions", "fold"], Suite::OfExtension(openings::check)),
@@ -138,11 +142,20 @@ impl Device {
 fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
     checker.enter(module.name);
     let mut suites = SUITES.iter().filter(|(kernels, _)| module.kernels.iter().any(|kernel| covers(kernels, kernel)));
-    suites.try_for_each(|(_, suite)| match suite {
-        Suite::OfHash(check) => check(checker, &Hash::named(module.name).expect("a hash's module has its name")),
-        Suite::OfField(check) => check(checker, subject(module, Field::ALL)),
-        Suite::OfExtension(check) => check(checker, subject(module, Extension::ALL)),
-        Suite::Alone(check) => check(checker),
+    let name = module.name.trim_end_matches(IN_DOUBLES);
+    let hash = || Hash::named(name).expect("a hash's module has its name");
+    suites.try_for_each(|(_, suite)| {
+        checker.choosing(
+            |choices| {
+                (choices.uses_doubles, choices.uses_teams) = (name != module.name, matches!(suite, Suite::OfTeams(_)))
+            },
+            |checker| match suite {
+                Suite::OfHash(check) | Suite::OfTeams(check) => check(checker, &hash()),
+                Suite::OfField(check) => check(checker, subject(module, Field::ALL)),
+                Suite::OfExtension(check) => check(checker, subject(module, Extension::ALL)),
+                Suite::Alone(check) => check(checker),
+            },
+        )
     })
 }
 

@@ -49,9 +49,6 @@ fn check_fixed(checker: &mut Checker, hash: &Hash) -> Result<()> {
     let count = checker.quick_or_full(33, 2 * threads + 1);
     let mut shapes: Vec<_> = lens.into_iter().map(|len| (count, len)).collect();
     shapes.extend(checker.quick_or_full(vec![(threads + 1, 32)], vec![(1, 64), (threads, 64), (100_001, 64)]));
-    if hash.module().kernels.contains(&"rows_by_4") {
-        shapes.push((checker.gpu.require_gpu()?.capacity().most_teams() + 1, block + unit));
-    }
     for (count, len) in shapes {
         let input = noise(hash.field(), count * len);
         checker.compare_placed(format!("{count} messages of {len} bytes"), &input, |device, data| {

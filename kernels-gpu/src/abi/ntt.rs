@@ -2,6 +2,8 @@
 //!
 //! Matrices are row-major and aligned to an element. Tables are arrays of `Twiddle`, aligned to 16 bytes.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{Span, arguments};
 
 /// How the kernels `pass_VxL` and `middle_VxL` divide their work.
@@ -37,6 +39,18 @@ impl Tiling {
     }
 }
 
+/// The factors of the stages that one launch runs.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Factors {
+    /// A factor for each node, or in Goldilocks a table from [`PowersOfTilesArgs`].
+    pub table: Span,
+    /// The node or the tile of the first group.
+    pub first_node: u64,
+    /// In Goldilocks, the transform's root of unity of order `V` is `2^(192 / V)` to this power.
+    pub root_power: u64,
+}
+
 arguments! {
     /// Runs some stages of a transform over groups of `stride * V * V` elements, a tile a block.
     PassArgs = "pass" {
@@ -44,12 +58,10 @@ arguments! {
         from: Span,
         /// Where they go. It may be `from`.
         to: Span,
-        /// The factor of each node.
-        twiddles: Span,
+        /// The factors of the groups.
+        factors: Factors,
         /// If not empty, a factor for each `width` elements of a stride, which is applied first.
         scales: Span,
-        /// The node of the first group.
-        first_node: u64,
         /// The number of groups, times `stride`.
         lanes: u64,
         /// Elements from one row of a tile to the next.
@@ -70,10 +82,10 @@ arguments! {
         from: Span,
         /// Room for `cosets` matrices as large, apart from `from`.
         to: Span,
-        /// The inverse's factor for each node, from node 0.
-        inverse_twiddles: Span,
-        /// The forward factor for each node. Coset `c` starts at node `cosets + c`.
-        twiddles: Span,
+        /// The inverse's factors. Its first node is 0.
+        inverse: Factors,
+        /// The forward factors, in which each coset is a group.
+        forward: Factors,
         /// A factor for each coefficient, by its index modulo the number of groups.
         scales: Span,
         /// The columns of the matrix.
@@ -120,5 +132,27 @@ arguments! {
         ratio: u64,
         /// If not 0, entry `i` has the exponent that is `i` reversed over this many bits.
         reversed_bits: u64,
+    }
+
+    /// Fills a table for transforms by shifts, an entry a thread. Both numbers are canonical.
+    ///
+    /// Child `c` of tile `t` starts at the point `x = first * ratio^reverse(t V + c)`. A tile has `V + 1` rows of `V`
+    /// entries. The first has the powers of `x^V` for child 0. The others have each child's powers of `x`, with `x^i` at
+    /// `i * root_power mod V`.
+    PowersOfTilesArgs = "powers_of_tiles" {
+        /// The table.
+        out: Span,
+        /// The first point.
+        first: u64,
+        /// A root of unity, whose order is `V^2` times the number of tiles.
+        ratio: u64,
+        /// The base-2 logarithm of that number.
+        log_tiles: u64,
+        /// The base-2 logarithm of `V`.
+        log_values: u64,
+        /// See [`Factors`].
+        root_power: u64,
+        /// 1 if the first stage is not run. Then the first row has half as many powers, twice.
+        skips_stage: u64,
     }
 }

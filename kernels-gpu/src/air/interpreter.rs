@@ -7,6 +7,10 @@ use core::array::from_fn;
 
 use super::instruction::{BATCH, Instruction, NO_SLOT, Opcode};
 use crate::field::{Extension, Field, Ring};
+use crate::word::forbid_unrolling;
+
+/// See [`Machine::prefetch`].
+const PREFETCH_STEPS: u32 = 16;
 
 /// The memory that a program runs on. A value is an element for each row.
 pub trait Machine<E: Extension, const ROWS: usize> {
@@ -14,6 +18,9 @@ pub trait Machine<E: Extension, const ROWS: usize> {
     fn instruction(&self, index: u32) -> Instruction;
     /// The weight of a folded result. The interpreter reads one past the last that it uses.
     fn weight(&self, fold: u32) -> E;
+    /// A hint that the instructions and weights from `at` on are needed soon. It comes every few steps.
+    #[inline(always)]
+    fn prefetch(&mut self, _at: Position) {}
     /// See [`Opcode::Scalar`].
     fn scalar(&self, index: u32) -> E::Base;
     /// One of the program's columns.
@@ -51,20 +58,25 @@ pub fn interpret<E: Extension, const ROWS: usize>(
     let mut cells = [result; BATCH];
     let (mut at, mut next, mut weight) = (start, machine.instruction(start.instruction), machine.weight(start.fold));
     while at.instruction != end.instruction {
-        at.instruction += 1;
-        let now = core::mem::replace(&mut next, machine.instruction(at.instruction));
-        if !now.is_up_to(Opcode::Scalar) {
-            transfer(machine, &now, &mut cells);
-            continue;
-        }
-        result = compute(machine, &now, result);
-        if now.result_slot() != NO_SLOT.into() {
-            machine.set_slot(now.result_slot(), result);
-        }
-        if now.is_folded() {
-            sums = from_fn(|row| E::dot_add(sums[row], weight, result[row]));
-            at.fold += 1;
-            weight = machine.weight(at.fold);
+        machine.prefetch(at);
+        let pause = end.instruction.min(at.instruction + PREFETCH_STEPS);
+        while at.instruction != pause {
+            forbid_unrolling();
+            at.instruction += 1;
+            let now = core::mem::replace(&mut next, machine.instruction(at.instruction));
+            if !now.is_up_to(Opcode::Scalar) {
+                transfer(machine, &now, &mut cells);
+                continue;
+            }
+            result = compute(machine, &now, result);
+            if now.result_slot() != NO_SLOT.into() {
+                machine.set_slot(now.result_slot(), result);
+            }
+            if now.is_folded() {
+                sums = from_fn(|row| E::dot_add(sums[row], weight, result[row]));
+                at.fold += 1;
+                weight = machine.weight(at.fold);
+            }
         }
     }
     from_fn(|row| E::dot_value(sums[row]))

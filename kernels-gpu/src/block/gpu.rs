@@ -234,6 +234,7 @@ impl Block {
         match caching {
             Caching::ReadOnly => load!(N, "ld.global.nc", reg64 span.address + offset, nostack, pure, readonly),
             Caching::Default => load!(N, "ld.global", reg64 span.address + offset, nostack, readonly),
+            Caching::OnlyL2 => load!(N, "ld.global.cg", reg64 span.address + offset, nostack, readonly),
             Caching::Streaming => load!(N, "ld.global.cs", reg64 span.address + offset, nostack, readonly),
         }
     }

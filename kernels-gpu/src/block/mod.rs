@@ -43,6 +43,8 @@ enum Caching {
     Default,
     /// Coherently, and marked to be evicted first.
     Streaming,
+    /// Not in the L1 cache.
+    OnlyL2,
 }
 
 /// Calls `$access::<N>` for each vector of `$words`, with `N` the words in a vector.
@@ -110,6 +112,12 @@ impl Block {
     #[inline(always)]
     pub(crate) fn load_coherent_once<W: Words>(&self, span: Span, offset: u64) -> W {
         self.load(span, offset, W::BYTES as u32, Caching::Streaming)
+    }
+
+    /// As [`Self::load_coherent`], but it leaves the L1 cache to other data.
+    #[inline(always)]
+    pub(crate) fn load_past_l1<W: Words>(&self, span: Span, offset: u64) -> W {
+        self.load(span, offset, W::BYTES as u32, Caching::OnlyL2)
     }
 
     /// As [`Self::load_readonly`], with zeros in place of the vectors from byte `len_bytes` on.

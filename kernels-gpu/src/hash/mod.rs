@@ -22,7 +22,7 @@ pub mod sha1;
 pub mod sha2;
 pub mod sha256_nodes;
 mod sha2_constants;
-mod sponge;
+pub mod sponge;
 
 pub use params::Params;
 

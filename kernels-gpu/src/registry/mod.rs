@@ -11,6 +11,9 @@ pub use hashes::routines;
 
 use crate::field::FieldId;
 
+/// How the name of a module that computes in double precision ends.
+pub const IN_DOUBLES: &str = "-f64";
+
 /// A PTX module.
 #[derive(Debug)]
 pub struct Module {
@@ -32,6 +35,12 @@ impl Module {
     /// The module that holds the code of `kernel`, if that is a shared kernel.
     pub fn shared(&self, kernel: &str) -> Option<&'static Module> {
         self.shared.iter().find(|(name, _)| *name == kernel).map(|(_, module)| *module)
+    }
+
+    /// The module that has some of the same kernels for a card with a fast double-precision pipe. Its name is this
+    /// one's and [`IN_DOUBLES`].
+    pub fn in_doubles(&self) -> Option<&'static Module> {
+        modules::with_shared().find(|twin| twin.name.strip_suffix(IN_DOUBLES) == Some(self.name))
     }
 
     /// The kernels whose code is in this module's PTX.

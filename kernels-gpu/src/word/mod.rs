@@ -9,6 +9,7 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 pub mod bits;
+pub mod double;
 
 /// A fixed number of 32-bit words, in memory order: a digest or a message block.
 pub trait Words: Pod + AsRef<[u32]> + AsMut<[u32]> {
@@ -134,4 +135,4 @@ pub fn xor3(a: u64, b: u64, c: u64) -> u64 {
 #[cfg_attr(not(target_arch = "nvptx64"), path = "portable.rs")]
 mod pipe;
 
-pub use pipe::{add_product, add_signed_product, forbid_unrolling, high_product, opaque, signed_product};
+pub use pipe::{add_product, add_signed_product, forbid_unrolling, high_product, multiply_add, opaque, signed_product};

@@ -12,6 +12,7 @@ pub fn one() -> u32 {
     1
 }
 
+/// The low word of `a * b + c`.
 #[inline(always)]
 pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
     a.wrapping_mul(b).wrapping_add(c)

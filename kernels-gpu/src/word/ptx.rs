@@ -33,6 +33,7 @@ pub fn one() -> u32 {
     instruction!("ld.const.u32 {}, [ONE];", reg32)
 }
 
+/// The low word of `a * b + c`.
 #[inline(always)]
 pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
     instruction!("mad.lo.u32 {}, {}, {}, {};", reg32, reg32 a, reg32 b, reg32 c)

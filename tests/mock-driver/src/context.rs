@@ -74,6 +74,13 @@ fn attribute(number: i32, ordinal: usize, settings: &Settings) -> Result<i32> {
         37 => 256,          // bits of the memory bus
         38 => 4 << 20,      // L2 cache
         39 => 2048,         // threads on an SM
+        87 => {
+            if matches!(settings.arch(), 70 | 80 | 90 | 100) {
+                2
+            } else {
+                32
+            }
+        } // single to double precision
         75 => settings.arch() / 10,
         76 => settings.arch() % 10,
         // The PCI domain, which no real machine has, the bus and the device.

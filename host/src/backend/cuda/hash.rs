@@ -109,7 +109,9 @@ impl Job<'_> {
     unsafe fn launch_rows(&mut self, instance: Instance, rows: RowsArgs, config: LaunchConfig) -> Result<()> {
         let (module, Layout { data, offsets, count, len_bytes, stride, .. }) = (instance.hash.module(), rows.messages);
         let have_one_length = offsets.len_bytes == 0 && count.saturating_sub(1) * stride + len_bytes <= data.len_bytes;
-        let are_few = count <= self.gpu.capacity().most_teams() as u64;
+        // Teams compute in integers, so a thread in doubles overtakes them sooner.
+        let most_teams = self.gpu.capacity().threads() / if self.gpu.twin_of(module).is_some() { 2 } else { 1 };
+        let are_few = self.gpu.choices().uses_teams && count <= most_teams as u64;
         // SAFETY: the caller's promise is the one that this asks for, and the blocks are whole warps.
         unsafe {
             match module.kernels.contains(&RowsByArgs::KERNEL) && have_one_length && are_few {

@@ -63,7 +63,7 @@ impl Job<'_> {
         mut fault: Span,
     ) -> Result<()> {
         let Instance { hash, digest_len: size, .. } = levels.instance;
-        let planner = Planner::new(hash, self.gpu.multiprocessors());
+        let planner = self.gpu.planner(hash);
         let (odd, mut pads) = match levels.odd {
             Odd::Promote => (abi::PROMOTE, Span::default()),
             Odd::Duplicate => (abi::DUPLICATE, Span::default()),
@@ -110,6 +110,10 @@ impl Job<'_> {
 impl Gpu {
     /// The leaf counts above which the launches for a tree change their kind.
     pub fn plan_boundaries(&self, hash: &Hash) -> Vec<usize> {
-        Planner::new(hash, self.multiprocessors()).boundaries()
+        self.planner(hash).boundaries()
+    }
+
+    fn planner(&self, hash: &Hash) -> Planner {
+        Planner::new(hash, self.multiprocessors(), self.choices().uses_teams)
     }
 }

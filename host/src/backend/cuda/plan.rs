@@ -61,14 +61,14 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(hash: &Hash, multiprocessors: u32) -> Self {
+    pub fn new(hash: &Hash, multiprocessors: u32, uses_teams: bool) -> Self {
         let (has, multiprocessors) = (|kernel| hash.module().kernels.contains(&kernel), u64::from(multiprocessors));
         Self {
             tuning: hash.routines().tuning,
             has_pow2: has(ReducePow2Args::KERNEL),
             last_blocks: multiprocessors.min(MOST_BLOCKS),
             sliced_width: if has(ReduceSlicedArgs::KERNEL) { multiprocessors * SLICED_CHILDREN_PER_SM } else { 0 },
-            teams_width: if has(ReduceByArgs::KERNEL) { multiprocessors * TEAMS_TILE } else { 0 },
+            teams_width: if uses_teams && has(ReduceByArgs::KERNEL) { multiprocessors * TEAMS_TILE } else { 0 },
         }
     }
 
@@ -180,7 +180,7 @@ mod tests {
         let cards = [(1, 256), (2, 512), (40, 896), (132, 1024), (300, 256)];
         for (hash, (multiprocessors, max_threads)) in Hash::with_internal().flat_map(|h| cards.map(|c| (h.clone(), c)))
         {
-            let planner = Planner::new(&hash, multiprocessors);
+            let planner = Planner::new(&hash, multiprocessors, multiprocessors != 40);
             let counts =
                 (1..36).flat_map(|log| [-1, 0, 1, 1 << (log - 1)].map(|off| (1u64 << log).wrapping_add_signed(off)));
             for (count, levels) in counts.flat_map(|count| [1, 3, 64].map(|levels| (count, levels))) {

@@ -27,11 +27,6 @@ impl Capacity {
         self.multiprocessors as usize * THREADS_PER_SM
     }
 
-    /// The most messages that are hashed sooner by a team of threads each than by one.
-    pub fn most_teams(&self) -> usize {
-        self.threads()
-    }
-
     /// The speed of an upload that this many threads of the host feed.
     pub fn upload_bytes_per_second(&self, host_threads: usize) -> f64 {
         let link = LANE_BYTES_PER_GIGATRANSFER * self.gigatransfers * f64::from(self.lanes);

@@ -16,6 +16,7 @@ use crate::word::{add_product, join, split};
 #[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "portable.rs")]
 mod arithmetic;
+pub mod dft;
 
 pub use arithmetic::{Dot, Sum};
 

@@ -28,6 +28,12 @@ pub trait FullRounds: Arithmetic {
         a + b
     }
 
+    /// `a + 2 b`.
+    #[inline(always)]
+    fn add_twice(a: Self::Sum, b: Self::Sum) -> Self::Sum {
+        Self::add_sums(a, Self::add_sums(b, b, true), false)
+    }
+
     /// The last addition of a round, which gives the input of the next.
     #[inline(always)]
     fn add_last(a: Self::Sum, b: Self::Sum) -> Self::Sum {
@@ -92,19 +98,19 @@ pub fn carried<F: Field, const WIDTH: usize>(constants: &[F; WIDTH]) -> [u64; WI
 /// There are only plain loops here: a CPU build does not always inline `map` and `from_fn`, and what it does not inline
 /// loses the vector instructions.
 #[inline(always)]
-pub fn rounds<F: Copy, V: FullRounds, const WIDTH: usize, const DEGREE: u32>(
+pub fn rounds<K: Copy, C: Copy + Into<u64>, V: FullRounds, const WIDTH: usize, const DEGREE: u32>(
     state: &mut [V; WIDTH],
     mut sums: [V::Sum; WIDTH],
-    constants: &[[F; WIDTH]; 4],
-    carried: &[[u64; WIDTH]; 4],
-    lift: &impl Fn(F) -> V,
+    constants: &[[K; WIDTH]; 4],
+    carried: &[[C; WIDTH]; 4],
+    lift: &impl Fn(K) -> V,
 ) {
     for i in 0..WIDTH {
         sums[i] = V::enter(sums[i], lift(constants[0][i]));
     }
     for round in rolled(0..4) {
         for i in 0..WIDTH {
-            state[i] = V::step::<DEGREE>(sums[i], lift(constants[round][i]), carried[round][i]);
+            state[i] = V::step::<DEGREE>(sums[i], lift(constants[round][i]), carried[round][i].into());
         }
         sums = linear_layer::<V, WIDTH, true>(state);
     }
@@ -120,10 +126,10 @@ pub fn linear_layer<V: FullRounds, const WIDTH: usize, const ENDS_ROUND: bool>(s
     for four in y.as_chunks_mut::<4>().0 {
         let [a, b, c, d] = *four;
         let (ab, cd) = (V::add_sums(a, b, true), V::add_sums(c, d, true));
-        let (all, aa, cc) = (V::add_sums(ab, cd, false), V::add_sums(a, a, true), V::add_sums(c, c, true));
+        let all = V::add_sums(ab, cd, false);
         let (all_b, all_d) = (V::add_sums(all, b, true), V::add_sums(all, d, true));
-        (four[0], four[1]) = (V::add_sums(all_b, ab, false), V::add_sums(all_b, cc, false));
-        (four[2], four[3]) = (V::add_sums(all_d, cd, false), V::add_sums(all_d, aa, false));
+        (four[0], four[1]) = (V::add_sums(all_b, ab, false), V::add_twice(all_b, c));
+        (four[2], four[3]) = (V::add_sums(all_d, cd, false), V::add_twice(all_d, a));
     }
     let mut columns = [y[0], y[1], y[2], y[3]];
     for i in 0..4 {

@@ -9,6 +9,9 @@ use crate::block::{Block, SharedBase};
 use crate::field::{Extension, Field};
 use crate::word::{Words, opaque};
 
+/// The unit in which the L1 cache is filled.
+const SECTOR_BYTES: u64 = 32;
+
 /// One thread's view of memory. Its spans start at its own vector of the first column.
 struct Thread<'a> {
     block: &'a Block,
@@ -18,6 +21,10 @@ struct Thread<'a> {
     shared: SharedBase,
     /// Where its first slot is in shared memory.
     slots: u32,
+    /// Its number in its warp.
+    lane: u64,
+    /// The last words that it prefetched, and a mix of all before. A load that nothing uses would be left out.
+    prefetched: [u32; 3],
 }
 
 impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for Thread<'_> {
@@ -37,14 +44,31 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
         E::from_words(self.block.load_readonly(self.job.weights, u64::from(fold) * size_of::<E>() as u64))
     }
 
+    /// A warp reads a word from each of the next 32 sectors, which brings them into the L1 cache. Otherwise every step
+    /// waits for the L2 cache, and the constraints take up to an eighth longer on an H100.
+    #[inline(always)]
+    fn prefetch(&mut self, at: Position) {
+        let touch = |list: Span, index: u32, size: usize| {
+            let offset = (u64::from(index) * size as u64 + self.lane * SECTOR_BYTES).min(list.len_bytes - 4);
+            self.block.load_readonly::<[u32; 1]>(list, offset)[0]
+        };
+        let [instruction, weight, mix] = self.prefetched;
+        self.prefetched = [
+            touch(self.job.instructions, at.instruction, 4 * Instruction::len_words(F::ID)),
+            touch(self.job.weights, at.fold, size_of::<E>()),
+            instruction ^ weight ^ mix,
+        ];
+    }
+
     #[inline(always)]
     fn scalar(&self, index: u32) -> F {
         F::from_words(self.block.load_readonly(self.job.scalars, u64::from(index) * size_of::<F>() as u64))
     }
 
+    /// Shared memory leaves the L1 cache little room, which the instructions need. That gains Keccak's constraints 7%.
     #[inline(always)]
     fn cell(&self, column: u32) -> [F; ROWS] {
-        from_vector(self.block.load_readonly(self.cells, u64::from(column) * COLUMN_BYTES))
+        from_vector(self.block.load_past_l1(self.cells, u64::from(column) * COLUMN_BYTES))
     }
 
     #[inline(always)]
@@ -88,9 +112,12 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
             (own(job.tiles, tile.into(), job.tile_width), own(job.spills, block.index(), job.spill_count));
         // Otherwise the compiler works this address out again for each cell.
         let cells = Span { address: opaque(cells.address), ..cells };
-        let mut machine = Thread { block, job: &job, cells, spills, shared, slots: 16 * thread };
+        let (slots, lane) = (16 * thread, u64::from(thread % 32));
+        let mut machine = Thread { block, job: &job, cells, spills, shared, slots, lane, prefetched: [0; 3] };
         let sums = air::interpret::<E, ROWS>(&mut machine, start_of(group), start_of(group + 1));
-        let out = own(job.sums, block.index(), E::DEGREE as u64);
+        // This adds 0, but the compiler cannot tell.
+        let unused = u64::from(machine.prefetched[2]) & job.groups >> 32;
+        let out = own(job.sums, block.index() + unused, E::DEGREE as u64);
         for i in 0..E::DEGREE {
             block.store(out, i as u64 * COLUMN_BYTES, to_vector::<_, ROWS>(from_fn(|row| sums[row].coefficient(i))));
         }

@@ -9,12 +9,16 @@
 //! - With a shift, each stage has its own factors, in a table in heap order. Only the first pass needs that. The rest
 //!   of the shift is one product for each element, which the inverse's `1/n` needs anyway.
 //!
+//! Goldilocks runs a subtree of `V` rows at once. That subtree evaluates a polynomial at `x`, `x w`, `x w^2` and so on,
+//! where `w` has order `V`. So it multiplies row `i` by `x^i`, and the rest is shifts. Its tables have those powers.
+//!
 //! A *lane* is a column together with the row bits below a pass's stages. Neighbouring lanes are neighbours in
 //! memory, and mostly share their factors, so the same kernels serve 4 columns and 4,000.
 
 mod passes;
+mod radix;
 mod simple;
 mod tile;
 
 pub use passes::{middle, pass};
-pub use simple::{horner, powers, scale};
+pub use simple::{horner, powers, powers_of_tiles, scale};

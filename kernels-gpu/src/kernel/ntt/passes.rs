@@ -2,37 +2,42 @@
 
 use core::array::from_fn;
 
+use super::radix::{Half, Radix};
 use super::tile::Tile;
 use crate::abi::{MiddleArgs, PassArgs};
 use crate::block::{Block, allow_registers};
-use crate::field::butterfly::Butterfly;
 use crate::word::bits::reverse_bits;
 use crate::word::rolled;
 
 /// See [`PassArgs`]. There is one barrier.
 #[inline(always)]
-pub fn pass<F: Butterfly, const V: usize, const L: u32, const REGISTERS: u32>(block: &Block, job: PassArgs) {
+pub fn pass<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(block: &Block, job: PassArgs) {
     allow_registers!(REGISTERS);
     let tile = Tile::<F, V, L>::new(block, job.lanes);
     // A thread's place, its group's node, the first element of its group, and its lane's offset from there.
     let locate = |thread| {
         let place = tile.place(thread);
         let group = place.lane / job.stride.max(1);
-        (place, (job.first_node + group) as u32, group * job.stride * (V * V) as u64, place.lane - group * job.stride)
+        (
+            place,
+            (job.factors.first_node + group) as u32,
+            group * job.stride * (V * V) as u64,
+            place.lane - group * job.stride,
+        )
     };
-    let mut values = tile.exchange(|thread| {
+    let mut values = tile.exchange(job.factors, false, |thread| {
         let (place, node, start, offset) = locate(thread);
         let mut values =
             tile.load(job.from, if job.repeats_input == 0 { start } else { 0 } + offset, job.stride, place);
         if job.scales.len_bytes > 0 {
             tile.scale(&mut values, job.scales, offset / job.width.max(1));
         }
-        tile.stages(&mut values, job.twiddles, node, job.skips_stage != 0);
+        F::run(block, job.factors, Half::First { node, skips_stage: job.skips_stage != 0 }, &mut values);
         values
     });
     block.each_thread(|thread| {
         let ((place, node, start, offset), values) = (locate(thread), &mut values[thread]);
-        tile.stages(values, job.twiddles, node * V as u32 + place.rank, false);
+        F::run(block, job.factors, Half::Second { node, child: place.rank }, values);
         if job.settles != 0 {
             tile.settle(values);
         }
@@ -46,7 +51,7 @@ pub fn pass<F: Butterfly, const V: usize, const L: u32, const REGISTERS: u32>(bl
 /// `k` modulo the number of groups. These are just the rows that the forward transform starts with in lane `k`. So the
 /// coefficients stay in registers, and are never stored or permuted.
 #[inline(always)]
-pub fn middle<F: Butterfly, const V: usize, const L: u32, const REGISTERS: u32>(block: &Block, job: MiddleArgs) {
+pub fn middle<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(block: &Block, job: MiddleArgs) {
     allow_registers!(REGISTERS);
     let (log_groups, rank_bits) = (job.log_groups as u32, V.ilog2());
     let stride = job.width << log_groups;
@@ -60,33 +65,33 @@ pub fn middle<F: Butterfly, const V: usize, const L: u32, const REGISTERS: u32>(
     };
 
     // Reversing the values before the exchange reverses the threads after it.
-    let mut coefficients = tile.exchange(|thread| {
+    let mut coefficients = tile.exchange(job.inverse, true, |thread| {
         let (place, index, group) = locate(thread);
         let first = u64::from(group) * job.width * (V * V) as u64 + (place.lane - index * job.width);
         let mut values = tile.load(job.from, first, job.width, place);
-        tile.stages(&mut values, job.inverse_twiddles, group, job.skips_stage != 0);
+        F::run(block, job.inverse, Half::First { node: group, skips_stage: job.skips_stage != 0 }, &mut values);
         reversed(&values)
     });
     block.each_thread(|thread| {
         let ((place, index, group), values) = (locate(thread), &mut coefficients[thread]);
-        tile.stages(values, job.inverse_twiddles, group * V as u32 + reverse_bits(place.rank, rank_bits), false);
+        F::run(block, job.inverse, Half::Second { node: group, child: reverse_bits(place.rank, rank_bits) }, values);
         tile.scale(values, job.scales, index);
         *values = reversed(values);
     });
 
     for coset in rolled(0..job.cosets as usize) {
-        let node = job.cosets as u32 + coset as u32;
+        let node = job.forward.first_node as u32 + coset as u32;
         // This adds 0, but the compiler cannot tell. Otherwise it works out every address before the loop, and spills.
         let stride = stride + u64::from(node >> 31);
         block.phase(|_| {});
-        let mut values = tile.exchange(|thread| {
+        let mut values = tile.exchange(job.forward, false, |thread| {
             let mut values = coefficients[thread];
-            tile.stages(&mut values, job.twiddles, node, false);
+            F::run(block, job.forward, Half::First { node, skips_stage: false }, &mut values);
             values
         });
         block.each_thread(|thread| {
             let (place, values) = (tile.place(thread), &mut values[thread]);
-            tile.stages(values, job.twiddles, node * V as u32 + place.rank, false);
+            F::run(block, job.forward, Half::Second { node, child: place.rank }, values);
             if job.settles != 0 {
                 tile.settle(values);
             }

@@ -1,6 +1,6 @@
 //! The transform kernels in which a thread makes one element. Nothing is shared, and there are no barriers.
 
-use crate::abi::{HornerArgs, PowersArgs, ScaleArgs};
+use crate::abi::{HornerArgs, PowersArgs, PowersOfTilesArgs, ScaleArgs};
 use crate::block::Block;
 use crate::field::butterfly::{Butterfly, Twiddle};
 use crate::message::Encoding;
@@ -39,5 +39,22 @@ pub fn powers<F: Butterfly>(block: &Block, job: PowersArgs) {
     block.for_each(job.out.len_bytes / 8, |i| {
         let exponent = if job.reversed_bits == 0 { i } else { reverse_bits(i as u32, job.reversed_bits as u32).into() };
         block.store(job.out, 8 * i, (element(job.first) * element(job.ratio).pow(exponent)).twiddle());
+    });
+}
+
+/// See [`PowersOfTilesArgs`].
+#[inline(always)]
+pub fn powers_of_tiles<F: Butterfly>(block: &Block, job: PowersOfTilesArgs) {
+    let (element, bits) = (|number| F::decode(number, Encoding::Canonical), job.log_values as u32);
+    let (values, log_tiles) = (1u64 << bits, job.log_tiles as u32);
+    block.for_each(job.out.len_bytes / 8, |i| {
+        let (tile, row, index) = ((i >> bits) / (values + 1), (i >> bits) % (values + 1), i % values);
+        let (child, exponent, place) = match row {
+            0 => (0, (index % (values >> job.skips_stage).max(1)) << bits, index),
+            _ => (row - 1, index, index * job.root_power % values),
+        };
+        let point = reverse_bits((tile << bits | child) as u32, log_tiles + bits);
+        let factor = (element(job.first) * element(job.ratio).pow(point.into())).pow(exponent);
+        block.store(job.out, 8 * (i - index + place), factor.twiddle());
     });
 }

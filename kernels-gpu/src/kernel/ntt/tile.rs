@@ -6,9 +6,11 @@
 use core::array::from_fn;
 use core::marker::PhantomData;
 
-use crate::abi::{Span, Tiling};
+use super::radix::Radix;
+use crate::abi::{Factors, Span, Tiling};
 use crate::block::{Block, PerThread, Slots};
-use crate::field::butterfly::{Butterfly, Twiddle};
+use crate::field::butterfly::Twiddle;
+use crate::word::bits::reverse_bits;
 
 /// The tile of one block.
 pub(super) struct Tile<'a, F, const V: usize, const L: u32> {
@@ -28,7 +30,7 @@ pub(super) struct Place {
     pub is_live: bool,
 }
 
-impl<'a, F: Butterfly, const V: usize, const L: u32> Tile<'a, F, V, L> {
+impl<'a, F: Radix, const V: usize, const L: u32> Tile<'a, F, V, L> {
     const SIZE: u64 = size_of::<F>() as u64;
     const PITCH: u32 = Tiling { values: V as u32, lanes: L }.pitch(Self::SIZE as u32);
 
@@ -66,29 +68,6 @@ impl<'a, F: Butterfly, const V: usize, const L: u32> Tile<'a, F, V, L> {
         }
     }
 
-    /// Runs the stages of the subtree at `node` whose rows are `values`.
-    #[inline(always)]
-    pub fn stages(&self, values: &mut [F::Words; V], twiddles: Span, node: u32, skips_first: bool) {
-        if !skips_first {
-            let factor = self.block.load_readonly(twiddles, 8 * u64::from(node));
-            for i in 0..V / 2 {
-                (values[i], values[i + V / 2]) = F::butterfly(values[i], values[i + V / 2], factor);
-            }
-        }
-        for stage in 1..V.ilog2() {
-            // Siblings' factors come in one load.
-            let (half, mut siblings) = (V >> (stage + 1), [0; 4]);
-            for k in 0..V / 2 {
-                let (child, i) = (k / half, k + k / half * half);
-                if k % (2 * half) == 0 {
-                    siblings = self.block.load_readonly(twiddles, 8 * ((u64::from(node) << stage) + child as u64));
-                }
-                let factor = [siblings[child % 2 * 2], siblings[child % 2 * 2 + 1]];
-                (values[i], values[i + half]) = F::butterfly(values[i], values[i + half], factor);
-            }
-        }
-    }
-
     /// Multiplies every value by entry `index` of `scales`.
     #[inline(always)]
     pub fn scale(&self, values: &mut [F::Words; V], scales: Span, index: u64) {
@@ -100,24 +79,37 @@ impl<'a, F: Butterfly, const V: usize, const L: u32> Tile<'a, F, V, L> {
 
     #[inline(always)]
     pub fn settle(&self, values: &mut [F::Words; V]) {
-        for i in 0..V {
+        for i in 0..if F::IS_BY_SHIFTS { 0 } else { V } {
             values[i] = F::settle(values[i]);
         }
     }
 
     /// Transposes each lane's values among its threads, with one barrier: value `i` of thread `t` becomes value `t`
     /// of thread `i`. Another barrier must come before the next exchange.
+    ///
+    /// Shifts transform with their own root of unity, and the wanted one is a power of it. So the first half leaves its
+    /// values in another order, and the second needs its own in another. Here both cost nothing: they only change which
+    /// slots a thread uses. `is_reversed` says that the values come in natural order, and not in bit-reversed.
     #[inline(always)]
-    pub fn exchange(&self, mut values: impl FnMut(u32) -> [F::Words; V]) -> PerThread<'a, [F::Words; V]> {
+    pub fn exchange(
+        &self,
+        factors: Factors,
+        is_reversed: bool,
+        mut values: impl FnMut(u32) -> [F::Words; V],
+    ) -> PerThread<'a, [F::Words; V]> {
         let slots = Slots { base: 0, count: V as u32 * Self::PITCH };
+        let turn = |index: u32| index.wrapping_mul(factors.root_power as u32) % V as u32;
+        let order = |index: u32| if is_reversed { index } else { reverse_bits(index, V.ilog2()) };
         self.block.phase(|thread| {
             let values = values(thread);
+            let column = if F::IS_BY_SHIFTS { turn(thread / L) * L + thread % L } else { thread };
             for i in 0..V {
-                self.block.store_slot(slots, i as u32 * Self::PITCH + thread, values[i]);
+                self.block.store_slot(slots, i as u32 * Self::PITCH + column, values[i]);
             }
         });
         self.block.per_thread(|thread| {
-            from_fn(|i| self.block.load_slot(slots, thread / L * Self::PITCH + i as u32 * L + thread % L))
+            let row = if F::IS_BY_SHIFTS { order(turn(order(thread / L))) } else { thread / L };
+            from_fn(|i| self.block.load_slot(slots, row * Self::PITCH + i as u32 * L + thread % L))
         })
     }
 }

@@ -6,17 +6,18 @@ use bytemuck::Zeroable;
 
 use super::team::{DIGEST_BYTES, Teams, lane};
 use crate::abi::{ResumeArgs, RowsByArgs, TEAM, encoding};
-use crate::block::{Block, Row, allow_registers};
+use crate::block::{Block, Row};
 use crate::field::{Field, Ring};
-use crate::hash::poseidon2::Poseidon2;
+use crate::hash::poseidon2::{Poseidon2, Resume};
+use crate::hash::sponge::Lane;
 use crate::message::{Encoding, Message};
 
 /// See [`RowsByArgs`]. Teams past the last message repeat it, since every thread must take part in the shuffles.
 #[inline(always)]
 pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: job }: RowsByArgs) {
     let (teams, size) = (Teams::<H, N>::new(block, block.params(job.hash)), size_of::<H::Field>() as u64);
-    let (members, len_bytes) = (u64::from(TEAM), job.messages.len_bytes);
-    let number = |thread: u32| (block.index() * u64::from(block.threads()) + u64::from(thread)) / members;
+    let len_bytes = job.messages.len_bytes;
+    let number = |thread: u32| (block.index() * u64::from(block.threads()) + u64::from(thread)) / u64::from(TEAM);
     let index = |thread: u32| number(thread).min(job.messages.count - 1);
     let rows = block.per_thread(|thread| Row::of(block, &job.messages, index(thread)));
     let is_in_rate = |i: usize| lane(0, i) < H::RATE;
@@ -57,22 +58,24 @@ pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: j
 
 /// See [`ResumeArgs`].
 #[inline(always)]
-pub fn resume<H: Poseidon2>(block: &Block, job: ResumeArgs) {
-    allow_registers!(H::TUNING.rows_registers);
+pub fn resume<H: Resume>(block: &Block, job: ResumeArgs) {
+    type Word<H> = <<<H as Resume>::Lane as Lane>::Field as Ring>::Words;
     block.for_each(job.parts.count, |index| {
-        let place = |lane: usize| (lane as u64 * job.parts.count + index) * size_of::<H::Field>() as u64;
-        let mut state = H::State::zeroed();
+        let place = |lane: usize| (lane as u64 * job.parts.count + index) * size_of::<Word<H>>() as u64;
+        let mut state = H::Lanes::zeroed();
         if job.is_first == 0 {
-            for lane in 0..state.as_ref().len() {
-                state.as_mut()[lane] = H::Field::from_words(block.load_coherent(job.states, place(lane)));
+            for lane in 0..state.as_mut().len() {
+                let word: Word<H> = block.load_coherent(job.states, place(lane));
+                state.as_mut()[lane] = Lane::take(&word, 0, Encoding::Canonical);
             }
         }
         block.params::<H>(job.hash).absorb(&mut state, &Row::of(block, &job.parts, index));
+        let lanes = state.as_mut();
         if job.digests.len_bytes > 0 {
-            return block.store::<[u32; 8]>(job.digests, index * DIGEST_BYTES, H::Field::write(state.as_ref()));
+            return block.store::<[u32; 8]>(job.digests, index * DIGEST_BYTES, Lane::give(lanes));
         }
-        for lane in 0..state.as_ref().len() {
-            block.store(job.states, place(lane), state.as_ref()[lane].to_words());
+        for lane in 0..lanes.len() {
+            block.store::<Word<H>>(job.states, place(lane), Lane::give(&lanes[lane..]));
         }
     });
 }

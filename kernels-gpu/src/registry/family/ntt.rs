@@ -4,7 +4,7 @@ use crate::field::{BabyBear, Goldilocks, KoalaBear};
 
 family! {
     kernels: [ntt];
-    sources: [field::butterfly, word::bits];
+    sources: [field::butterfly, field::goldilocks::dft, word::bits];
 
     NTT_BABYBEAR = "ntt-babybear" for BabyBear: [
         horner, scale, powers,
@@ -29,11 +29,11 @@ family! {
         middle_32x8 = middle::<KoalaBear, 32, 8, 128>,
     ];
     NTT_GOLDILOCKS = "ntt-goldilocks" for Goldilocks: [
-        horner, scale, powers,
+        horner, scale, powers, powers_of_tiles,
         pass_2x128 = pass::<Goldilocks, 2, 128, 0>,
-        pass_8x32 = pass::<Goldilocks, 8, 32, 0>,
+        pass_8x32 = pass::<Goldilocks, 8, 32, 48>,
         pass_16x16 = pass::<Goldilocks, 16, 16, 80>,
-        middle_8x32 = middle::<Goldilocks, 8, 32, 0>,
+        middle_8x32 = middle::<Goldilocks, 8, 32, 64>,
         middle_16x16 = middle::<Goldilocks, 16, 16, 128>,
     ];
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hashgrove::Field;
 use p3_fri::FriShape;
 
 use super::table::Shape;
@@ -25,7 +26,7 @@ pub fn needed<F>(scheme: &Scheme, plan: MemoryPlan, shapes: &[Shape<F>]) -> u64 
     let heights: BTreeSet<u64> = shapes.iter().map(|shape| 1 << shape.log_height).collect();
 
     // The twiddles of each height, for the inverse transform and for the forward one.
-    run.hold(heights.iter().map(|rows| 4 * rows * (1 + run.kept_blocks())).sum());
+    run.hold(heights.iter().map(|rows| run.twiddle_bytes() * rows * (1 + run.kept_blocks())).sum());
     for shape in shapes {
         // The fastest plan keeps a trace for its lookups, so the extension works on a copy.
         run.hold(if shape.table.lookups.is_some() && run.is_fastest() { main(shape).bytes() } else { 0 });
@@ -97,6 +98,11 @@ impl DryRun<'_> {
         if self.is_fastest() { self.blowup } else { 1 }
     }
 
+    /// The tables of a transform, for each point.
+    fn twiddle_bytes(&self) -> u64 {
+        if self.scheme.extension.field() == Field::Goldilocks { 9 } else { 4 }
+    }
+
     fn hold(&mut self, bytes: u64) {
         self.held += bytes;
         self.touch(0);
@@ -145,7 +151,7 @@ impl DryRun<'_> {
         // Each row has two weights, and later its sums.
         self.touch(blocks + 3 * tallest * element_bytes);
         // The reduced columns are extended in every plan, which needs the twiddles for that.
-        let twiddles = if self.is_fastest() { 0 } else { 4 };
+        let twiddles = if self.is_fastest() { 0 } else { self.twiddle_bytes() };
         self.hold(heights.iter().map(|rows| rows * self.blowup * (element_bytes + twiddles)).sum());
         self.touch(tallest * element_bytes);
 

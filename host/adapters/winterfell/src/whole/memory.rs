@@ -11,6 +11,8 @@ use crate::lde::partition;
 
 const WORD: u64 = 8;
 const DIGEST: u64 = 32;
+/// The tables of a transform, for each point.
+const TWIDDLE: u64 = 9;
 /// The share that is added for rounded blocks, short tables and lists of arguments.
 const MARGIN: u64 = 32;
 
@@ -87,7 +89,7 @@ impl Sizes {
             |segments: &[RowBytes]| if is_fastest { 0 } else { segments.iter().map(|row| rows * row.elements).sum() };
 
         // The twiddles of the inverse transform and of the forward one.
-        tally.step(4 * rows + 4 * if is_fastest { extended } else { rows }, 0);
+        tally.step(TWIDDLE * (rows + if is_fastest { extended } else { rows }), 0);
         trace.iter().for_each(|&row| self.commit(&mut tally, plan, row));
 
         // Each coset has a table of 4 selectors. Interpolating needs twiddles, and the powers of the shift.
@@ -96,12 +98,12 @@ impl Sizes {
             cosets * rows * 4 * WORD,
             recomputed(trace) + self.tables[0] + self.tables[1] + self.interpreter + values,
         );
-        tally.step(cosets * rows * (4 + WORD), self.tables[0] + values + cosets * rows * element);
+        tally.step(cosets * rows * (TWIDDLE + WORD), self.tables[0] + values + cosets * rows * element);
         self.commit(&mut tally, plan, *quotient);
 
         // Each row has two weights, and later its sums. The DEEP polynomial is extended in every plan, and reordered.
         tally.step(0, recomputed(&self.segments) + 3 * rows * padded);
-        tally.step(rows * WORD + if is_fastest { 0 } else { 4 * extended }, 2 * extended * padded);
+        tally.step(rows * WORD + if is_fastest { 0 } else { TWIDDLE * extended }, 2 * extended * padded);
         for (&size, &folded) in self.fri.iter().zip(&self.fri[1..]) {
             tally.step(size * element + 2 * folded * DIGEST, (size + folded) * padded);
         }

@@ -7,7 +7,7 @@ use hashgrove_kernels::abi::{HornerArgs, MiddleArgs, PassArgs, ScaleArgs, Span};
 use hashgrove_kernels::registry::Module;
 
 use self::plan::{MIN_STAGES, Plan, Window};
-use self::twiddles::Powers;
+use self::twiddles::{Butterflies, Powers};
 use super::runtime::launch::LaunchConfig;
 use super::{Job, module_for};
 use crate::backend::{BandedLde, Copies, Extended, MatrixShape, Memory, Operand, Transform, Transforms};
@@ -62,18 +62,20 @@ impl Transforms for Job<'_> {
         if log_height < MIN_STAGES || cosets > MAX_FUSED_BLOWUP {
             return self.extend_in_steps(job, from, values);
         }
-        let plan = Plan::new(field, log_height, self.gpu.shared_bytes());
+        let plan = Plan::new(field, log_height, self.gpu.choices().shared_bytes);
         let (mut inverse, forward) = (plan.mirrored_windows(), plan.windows());
         let last = inverse.pop().expect("a plan has a window");
         let (memory, mut source) = (self.allocate(job.output().len_bytes()?)?, self.span(values.view())?);
-        let inverse_twiddles = self.powers(Powers::of_nodes(field, invert(field, from.generator()), log_height))?;
         let shift = field.multiply(job.domain.shift(), invert(field, from.shift()));
+        let onward =
+            Butterflies { field, root: job.domain.generator(), log_size: job.domain.log_size(), log_height, shift };
+        let back = Butterflies { root: invert(field, from.generator()), log_size: log_height, shift: 1, ..onward };
         let (first, log_len) = (invert(field, height as u64), last.first_stage);
         let mut middle = MiddleArgs {
             from: source,
             to: self.span(memory.view())?,
-            inverse_twiddles,
-            twiddles: self.shifted_nodes(job.domain, shift, log_height, last.stages)?,
+            inverse: self.factors(back, last)?,
+            forward: self.factors(onward, forward[0])?,
             scales: self.powers(Powers { field, first, ratio: shift, log_len, order: RowOrder::Natural })?,
             width: width as u64,
             log_groups: last.first_stage.into(),
@@ -85,15 +87,14 @@ impl Transforms for Job<'_> {
             middle.from = self.scratch(values.view().len())?;
         }
         for window in inverse {
-            let pass = PassArgs { from: source, to: middle.from, twiddles: inverse_twiddles, ..PassArgs::default() };
-            self.pass(&plan, job, window, pass)?;
+            self.pass(&plan, job, back, window, PassArgs { from: source, to: middle.from, ..PassArgs::default() })?;
             source = middle.from;
         }
         let (name, config) = plan.middle(last, width << last.first_stage);
         // SAFETY: the two matrices are apart and have the job's sizes, each table has an entry for each node or
         // group of its window, and the plan gives the launch for its own kernel.
         unsafe { self.launch_named(module(field), &name, &middle, config) }?;
-        self.later_passes(&plan, job, &forward[1..], job.domain.generator(), middle.to)?;
+        self.later_passes(&plan, job, onward, &forward[1..], middle.to)?;
         Ok(memory)
     }
 }
@@ -110,23 +111,18 @@ impl Job<'_> {
             Operand::Owned(memory) if is_as_large => memory,
             _ => self.allocate(job.output().len_bytes()?)?,
         };
-        let plan = Plan::new(field, log_height, self.gpu.shared_bytes());
+        let plan = Plan::new(field, log_height, self.gpu.choices().shared_bytes);
         let (windows, to) = (plan.windows(), self.span(memory.view())?);
         let mut first =
             PassArgs { from, to, repeats_input: 1, settles: (windows.len() == 1).into(), ..PassArgs::default() };
-        if shift == 1 {
-            first.twiddles = self.powers(Powers::of_nodes(field, root, job.domain.log_size()))?;
-        } else {
-            first.twiddles = self.shifted_nodes(job.domain, shift, log_height, windows[0].stages)?;
-            first.first_node = (job.domain.size() >> log_height) as u64;
-        }
         if (shift, factor) != (1, 1) {
             let log_len = log_height - windows[0].stages;
             first.scales =
                 self.powers(Powers { field, first: factor, ratio: shift, log_len, order: RowOrder::Natural })?;
         }
-        self.pass(&plan, job, windows[0], first)?;
-        self.later_passes(&plan, job, &windows[1..], root, to)?;
+        let all = Butterflies { field, root, log_size: job.domain.log_size(), log_height, shift };
+        self.pass(&plan, job, all, windows[0], first)?;
+        self.later_passes(&plan, job, all, &windows[1..], to)?;
         Ok(memory)
     }
 
@@ -135,29 +131,25 @@ impl Job<'_> {
         &mut self,
         plan: &Plan,
         job: &Transform,
+        all: Butterflies,
         windows: &[Window],
-        root: u64,
         matrix: Span,
     ) -> Result<()> {
         windows.iter().try_for_each(|window| {
-            let twiddles = self.powers(Powers::of_nodes(job.input.field, root, job.domain.log_size()))?;
             let settles = (windows.last() == Some(window)).into();
-            self.pass(
-                plan,
-                job,
-                *window,
-                PassArgs { from: matrix, to: matrix, twiddles, settles, ..PassArgs::default() },
-            )
+            self.pass(plan, job, all, *window, PassArgs { from: matrix, to: matrix, settles, ..PassArgs::default() })
         })
     }
 
     /// Runs one window over all of `pass.to`, which is one or more matrices of the size of the job's input.
-    fn pass(&mut self, plan: &Plan, job: &Transform, window: Window, pass: PassArgs) -> Result<()> {
+    fn pass(&mut self, plan: &Plan, job: &Transform, all: Butterflies, window: Window, pass: PassArgs) -> Result<()> {
         let MatrixShape { field, height, width, .. } = job.input;
         let lanes = (pass.to.len_bytes as usize / field.element_len()) >> window.stages;
         let (stride, skips_stage) =
             ((width * height) >> (window.first_stage + window.stages), window.skips_stage.into());
-        let pass = PassArgs { lanes: lanes as u64, stride: stride as u64, width: width as u64, skips_stage, ..pass };
+        let factors = self.factors(all, window)?;
+        let pass =
+            PassArgs { factors, lanes: lanes as u64, stride: stride as u64, width: width as u64, skips_stage, ..pass };
         let (name, config) = plan.pass(window, lanes);
         // SAFETY: the lanes and the stride cover `to` exactly, and `from` is as large or repeated. The tables have an
         // entry for each node and each row of a stride, and the plan gives the launch for its own kernel.

@@ -27,7 +27,7 @@ const SMALL_FIELDS: Kernels = Kernels {
     starts_small: false,
 };
 
-/// In Goldilocks arithmetic is the limit, and three light passes beat two heavy ones.
+/// Goldilocks has shifts for up to 16 values a thread.
 const GOLDILOCKS: Kernels = Kernels {
     passes: &[tiling(16, 16), tiling(8, 32), tiling(2, 128)],
     middles: &[tiling(16, 16), tiling(8, 32)],

@@ -1,12 +1,14 @@
 //! The tables of factors that the transform kernels read. They are built on the card, and cached there.
 
-use hashgrove_kernels::abi::{PowersArgs, Span};
+use hashgrove_kernels::abi::{Factors, PowersArgs, PowersOfTilesArgs, Span};
+use hashgrove_kernels::field::goldilocks::dft::ORDER_OF_TWO;
 
 use super::module;
+use super::plan::Window;
 use crate::backend::Job;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
 use crate::backend::cuda::runtime::stream::part;
-use crate::{Domain, Field, Result, RowOrder};
+use crate::{Field, Result, RowOrder};
 
 const TWIDDLE_BYTES: usize = 8;
 
@@ -20,11 +22,14 @@ pub struct Powers {
     pub order: RowOrder,
 }
 
-impl Powers {
-    /// The factors of all nodes of a transform without a shift, whose root of unity has order `2^log_size`.
-    pub fn of_nodes(field: Field, root: u64, log_size: u32) -> Self {
-        Self { field, first: 1, ratio: root, log_len: log_size - 1, order: RowOrder::BitReversed }
-    }
+/// A transform of polynomials with `2^log_height` coefficients, at `shift` times the `2^log_size` powers of `root`.
+#[derive(Clone, Copy)]
+pub struct Butterflies {
+    pub field: Field,
+    pub root: u64,
+    pub log_size: u32,
+    pub log_height: u32,
+    pub shift: u64,
 }
 
 impl Job<'_> {
@@ -35,20 +40,56 @@ impl Job<'_> {
         self.table(key, TWIDDLE_BYTES << log_len, |job, table| job.fill(powers, table))
     }
 
-    /// The factors, in heap order, of the first `stages` stages on each coset of `2^log_height` points in `domain`,
-    /// with `shift` in place of its own. They apply the high part of the shift: `shift^(i - i mod stride)` for
+    /// The factors of one window. Those of the first apply the high part of the shift: `shift^(i - i mod stride)` for
     /// coefficient `i`, where the stride is `2^(log_height - stages)`.
-    pub(super) fn shifted_nodes(&mut self, domain: Domain, shift: u64, log_height: u32, stages: u32) -> Result<Span> {
-        let (field, log_blowup) = (domain.field(), domain.log_size() - log_height);
-        // The generator fixes the domain's size.
-        let key = ("shifted nodes", [field.id().code(), domain.generator(), shift, (log_height << 8 | stages).into()]);
+    pub(super) fn factors(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
+        let all = Butterflies { shift: if window.first_stage == 0 { all.shift } else { 1 }, ..all };
+        let Butterflies { field, root, log_size, log_height, shift } = all;
+        if field == Field::Goldilocks {
+            return self.factors_for_shifts(all, window);
+        }
+        let (table, first_node) = if shift == 1 {
+            let nodes = Powers { field, first: 1, ratio: root, log_len: log_size - 1, order: RowOrder::BitReversed };
+            (self.powers(nodes)?, 0)
+        } else {
+            (self.shifted_nodes(all, window.stages)?, 1 << (log_size - log_height))
+        };
+        Ok(Factors { table, first_node, root_power: 0 })
+    }
+
+    /// The factors of the first stages on each coset, in heap order.
+    fn shifted_nodes(&mut self, all: Butterflies, stages: u32) -> Result<Span> {
+        let Butterflies { field, root, log_size, log_height, shift } = all;
+        let log_blowup = log_size - log_height;
+        // The root fixes the size.
+        let key = ("shifted nodes", [field.id().code(), root, shift, (log_height << 8 | stages).into()]);
         self.table(key, TWIDDLE_BYTES << (log_blowup + stages), |job, table| {
             (0..stages).try_for_each(|stage| {
                 let (raise, log_len) = (|x| field.power(x, 1 << (log_height - 1 - stage)), log_blowup + stage);
-                let (first, ratio, len) = (raise(shift), raise(domain.generator()), TWIDDLE_BYTES << log_len);
+                let (first, ratio, len) = (raise(shift), raise(root), TWIDDLE_BYTES << log_len);
                 job.fill(Powers { field, first, ratio, log_len, order: RowOrder::BitReversed }, part(table, len, len))
             })
         })
+    }
+
+    fn factors_for_shifts(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
+        let Butterflies { field, root, log_size, log_height, shift } = all;
+        let (log_tiles, log_values) = (log_size - log_height + window.first_stage, window.stages / 2);
+        let [first, ratio] =
+            [shift, root].map(|x| field.power(x, 1 << (log_height - window.first_stage - window.stages)));
+        let (values, wanted) = (1 << log_values, field.power(ratio, 1 << (log_tiles + log_values)));
+        let is_wanted = |&power: &u64| field.power(2, u64::from(ORDER_OF_TWO) / values * power) == wanted;
+        let root_power = (0..values).find(is_wanted).expect("the roots of unity of one order are powers of each other");
+
+        let (skips_stage, count) = (window.skips_stage.into(), ((values + 1) * values) << log_tiles);
+        let (log_tiles, log_values) = (log_tiles.into(), log_values.into());
+        let key = ("powers of tiles", [first, ratio, log_values, skips_stage]);
+        let table = self.table(key, TWIDDLE_BYTES * count as usize, |job, out| {
+            let arguments = PowersOfTilesArgs { out, first, ratio, log_tiles, log_values, root_power, skips_stage };
+            // SAFETY: the span is whole rows of the table.
+            unsafe { job.launch(module(field), &arguments, LaunchConfig::of(count)) }
+        })?;
+        Ok(Factors { table, first_node: 0, root_power })
     }
 
     fn fill(&mut self, Powers { field, first, ratio, log_len, order }: Powers, out: Span) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use cust::device::{Device, DeviceAttribute};
@@ -15,7 +14,7 @@ use super::memory::{Allocation, MemoryPool};
 use super::module::{self, Kernel, Loaded};
 use super::staging::StagingRing;
 use super::tables::Tables;
-use crate::backend::Capacity;
+use crate::backend::{Capacity, Choices};
 use crate::util::lock;
 use crate::{Error, GpuInfo, Result};
 
@@ -28,8 +27,7 @@ pub struct Gpu {
     info: GpuInfo,
     capacity: Capacity,
     shared_bytes: u32,
-    /// What launches are planned for, which only the self-test sets lower.
-    planned_shared_bytes: AtomicU32,
+    choices: Mutex<Choices>,
     modules: Mutex<HashMap<&'static str, Loaded>>,
     pub(super) tables: Mutex<Tables>,
     /// Streams that no job is using.
@@ -93,13 +91,15 @@ impl Gpu {
             has_cubins: module::has_cubins(10 * major + minor),
             ptx_fingerprint: module::FINGERPRINT,
         };
+        // A V100 or an A100 has that ratio too, but for each integer pipe only half the double-precision one.
+        let uses_doubles = major >= 9 && attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)? <= 2;
         let context = Context::retain(device.as_raw())?;
         let (modules, tables, slots, staging_rings) = Default::default();
         Ok(Self {
             capacity: link::capacity(&info),
             info,
             shared_bytes,
-            planned_shared_bytes: shared_bytes.into(),
+            choices: Mutex::new(Choices { shared_bytes, uses_doubles, uses_teams: true }),
             modules,
             tables,
             slots,
@@ -122,16 +122,16 @@ impl Gpu {
         self.capacity
     }
 
-    /// The most shared memory that a block may have: 64 KiB on a T4, and 227 KiB on an H100.
-    pub fn shared_bytes(&self) -> u32 {
-        self.planned_shared_bytes.load(Ordering::Relaxed)
+    pub fn choices(&self) -> Choices {
+        *lock(&self.choices)
     }
 
-    /// Runs `work` with the launches that a card with only this much shared memory would get.
-    pub fn with_shared_bytes<T>(&self, bytes: u32, work: impl FnOnce() -> T) -> T {
-        self.planned_shared_bytes.store(bytes.min(self.shared_bytes), Ordering::Relaxed);
+    /// Runs `work` with the launches that another card would get.
+    pub fn with_choices<T>(&self, change: impl FnOnce(&mut Choices), work: impl FnOnce() -> T) -> T {
+        let before = self.choices();
+        change(&mut lock(&self.choices));
         let result = work();
-        self.planned_shared_bytes.store(self.shared_bytes, Ordering::Relaxed);
+        *lock(&self.choices) = before;
         result
     }
 
@@ -165,8 +165,14 @@ impl Gpu {
         self.context.with(|| kernels.iter().try_for_each(|(module, name)| self.kernel(module, name).map(drop)))
     }
 
-    /// A kernel that `module` offers. The module that holds its code is loaded on first use.
+    /// The twin of `module` in doubles, if this card uses it.
+    pub fn twin_of(&self, module: &Module) -> Option<&'static Module> {
+        module.in_doubles().filter(|_| self.choices().uses_doubles)
+    }
+
+    /// A kernel that `module` offers, or its twin in doubles. The module that holds its code is loaded on first use.
     pub fn kernel(&self, module: &Module, name: &str) -> Result<Arc<Kernel>> {
+        let module = self.twin_of(module).filter(|twin| twin.kernels.contains(&name)).unwrap_or(module);
         let (holder, (major, minor)) = (module.shared(name).unwrap_or(module), self.info.compute_capability);
         match lock(&self.modules).entry(holder.name) {
             Entry::Occupied(loaded) => loaded.get().kernel(name),

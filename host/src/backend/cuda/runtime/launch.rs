@@ -16,7 +16,7 @@ use crate::types::error::require;
 pub struct LaunchConfig {
     pub blocks: u64,
     pub threads: u32,
-    /// For each block: at most [`Gpu::shared_bytes`](super::gpu::Gpu::shared_bytes).
+    /// For each block: at most [`Choices::shared_bytes`](crate::backend::Choices::shared_bytes).
     pub shared_bytes: u32,
 }
 
@@ -91,7 +91,7 @@ mod tests {
             job.step(|job| unsafe { job.launch(&modules::COMMON, &nothing, config) })?;
             job.finish()
         };
-        let most = gpu.shared_bytes();
+        let most = gpu.choices().shared_bytes;
         for bytes in [48 << 10, (48 << 10) + 1, most, 0, most] {
             launch(bytes.min(most)).unwrap();
         }

@@ -6,10 +6,6 @@ use super::monty31::{Monty31, Prime};
 use super::{Field, Goldilocks, Ring};
 use crate::word::{Words, add32_on_alu, high_product, join};
 
-#[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
-#[cfg_attr(not(target_arch = "nvptx64"), path = "portable.rs")]
-mod goldilocks;
-
 /// A factor in the form that is quickest to multiply by.
 pub type Twiddle = [u32; 2];
 
@@ -75,8 +71,8 @@ impl Butterfly for Goldilocks {
 
     #[inline(always)]
     fn butterfly(x: [u32; 2], y: [u32; 2], factor: Twiddle) -> ([u32; 2], [u32; 2]) {
-        let product = Self::scale(y, factor);
-        (goldilocks::add(x, product), goldilocks::subtract(x, product))
+        let (x, product) = (Self::from_words(Self::settle(x)), Self::from_words(Self::scale(y, factor)));
+        ((x + product).to_words(), (x - product).to_words())
     }
 
     #[inline(always)]

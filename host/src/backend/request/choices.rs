@@ -1,0 +1,12 @@
+//! Which of several ways to do the same work a card is given.
+
+/// A card's own choices are the fastest for it. The self-test makes the others too, so that it runs every kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Choices {
+    /// The most shared memory that a block may have: 64 KiB on a T4, and 227 KiB on an H100.
+    pub shared_bytes: u32,
+    /// Whether a kernel gives way to its twin in double precision.
+    pub uses_doubles: bool,
+    /// Whether states that are too few to fill the card are each shared by a team of threads.
+    pub uses_teams: bool,
+}
