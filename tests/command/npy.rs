@@ -67,6 +67,14 @@ fn what_is_no_table_of_elements_is_refused() {
     assert_refused(&large[..], Kind::Npy, &Hash::POSEIDON2_BABYBEAR_16, &["no BabyBear element"]);
 }
 
+#[test]
+fn a_shape_that_overflows_is_refused_however_it_is_spelled() {
+    let ones = "1, 0xffffffffffffffff, 0xffffffffffffffff";
+    for shape in ["1, 274177, 67280421310721", "1, 274_177, 67_280_421_310_721", ones, "1, 0-1, 0-1"] {
+        assert!(read(&npy("'<u8'", false, shape, &words(1..=1))[..], Kind::Npy, &Hash::RP64_256).is_err(), "{shape}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
 

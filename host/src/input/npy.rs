@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::binary::Records;
 use super::element::Elements;
-use super::reader::Format;
+use super::format::Format;
 use super::{MAX_BLOCK_BYTES, MAX_ROW_ELEMENTS, Source};
 use crate::backend::zeros;
 use crate::types::error::require;
@@ -89,7 +89,14 @@ fn check_header(head: &[u8]) -> Result<()> {
     let mut sizes = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
     let fits =
         sizes.try_fold(1i64, |product, digits| product.checked_mul(digits.parse::<i64>().ok()?.max(1))).is_some();
-    if fits && text.matches(['{', '(', '[']).count() <= MAX_OPENING_BRACKETS { Ok(()) } else { Err(damaged()) }
+    // The parser also takes Python's other spellings of a number, and sums, which that product would miss.
+    let is_decimal = !text.contains(['+', '-'])
+        && !text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && b"_xXoObB".contains(&pair[1]));
+    if is_decimal && fits && text.matches(['{', '(', '[']).count() <= MAX_OPENING_BRACKETS {
+        Ok(())
+    } else {
+        Err(damaged())
+    }
 }
 
 /// Reads all of an array whose first axis varies fastest, and transposes it.
