@@ -12,9 +12,10 @@ use hashgrove::{Error, Hash, Hasher};
 use serde_json::{Value, json};
 
 use crate::files::{digest_file, is_stdin, label, open};
-use crate::global::{Global, complain, fall_silent};
+use crate::global::Global;
 use crate::keying::{Keying, is_blake2b};
 use crate::output::{ERROR, FAILED, even_if_unread, print_json, print_line};
+use crate::stderr::{complain, fall_silent};
 
 /// After this many malformed lines, give up: the file is not a list of checksums.
 const MAX_BAD_LINES: usize = 10;
@@ -44,6 +45,8 @@ struct Tally {
     differing: u64,
     unreadable: u64,
     bad_lines: usize,
+    /// Whether a file was checked with BLAKE3 only because nothing named its hash.
+    has_assumed_hash: bool,
     /// The files, for `--json`.
     entries: Vec<Value>,
 }
@@ -56,7 +59,7 @@ pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode
     for list in lists {
         tally.check_list(list, rules, global)?;
     }
-    let Tally { matched, differing, unreadable, bad_lines, entries } = tally;
+    let Tally { matched, differing, unreadable, bad_lines, has_assumed_hash, entries } = tally;
     let total = matched + differing + unreadable;
     let code = match bad_lines {
         _ if differing + unreadable > 0 => FAILED,
@@ -68,8 +71,7 @@ pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode
         even_if_unread(print_json(&json!({"ok": code == 0, "files": entries})))?;
     }
     if differing > 0 {
-        let hint =
-            if matched == 0 && rules.hash.is_none() { "; if the list is not of blake3, give --hash" } else { "" };
+        let hint = if matched == 0 && has_assumed_hash { "; if the list is not of blake3, give --hash" } else { "" };
         complain(format_args!("{differing} of {total} files did NOT match{hint}"));
     } else if total == 0 && bad_lines == 0 {
         complain("none of the listed files exists, so nothing was checked");
@@ -140,6 +142,7 @@ impl Tally {
         if rules.skips(path) {
             return Ok(());
         }
+        self.has_assumed_hash |= rules.hash.is_none() && checksum.hash().is_none();
         let (count, verdict) = match digest_file(path, hash, hasher, checksum.digest().len(), global) {
             Ok((digest, _)) if digest == checksum.digest() => (&mut self.matched, "OK"),
             Ok(_) => (&mut self.differing, "FAILED"),

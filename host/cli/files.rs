@@ -10,7 +10,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use hashgrove::input::Source;
 use hashgrove::{Hash, Hasher};
 
-use crate::global::{Backend, Global, Unit};
+use crate::global::{Backend, Global};
+use crate::memory::zeros;
+use crate::stderr::Unit;
 
 /// One GPU thread takes a noticeable time over more bytes than this.
 const SLOW_ON_ONE_THREAD: u64 = 1 << 20;
@@ -85,7 +87,7 @@ pub fn digest_file(
     if len == hasher.digest_len() {
         return Ok((hasher.finalize().as_bytes().to_vec(), size));
     }
-    let mut output = Vec::from_iter(std::iter::repeat_n(0, len));
+    let mut output = zeros(len);
     hasher.finalize_extended(0, &mut output)?;
     Ok((output, size))
 }

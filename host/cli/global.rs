@@ -2,22 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use hashgrove::{Device, Progress};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use hashgrove::Device;
+use indicatif::ProgressBar;
 
 use crate::number::parse_number;
+use crate::stderr::{self, Unit, complain};
 
 /// Files that show that an NVIDIA driver is installed: on a host, in a container, and under WSL.
 const DRIVER_FILES: [&str; 3] = ["/proc/driver/nvidia/version", "/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"];
-
-/// See [`fall_silent`].
-static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -72,14 +68,6 @@ impl FromStr for Cards {
     }
 }
 
-/// What a progress bar counts.
-#[derive(Clone, Copy)]
-pub enum Unit {
-    Bytes,
-    Items,
-    Seconds,
-}
-
 impl Global {
     /// Whether `--device` is a list or `all`.
     pub fn names_several_cards(&self) -> bool {
@@ -127,38 +115,6 @@ impl Global {
 
     /// A bar on standard error, if that is a terminal. It clears itself when dropped.
     pub fn progress(&self, total: Option<u64>, unit: Unit) -> ProgressBar {
-        let template = match (unit, total) {
-            (Unit::Bytes, Some(_)) => "{msg} {wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left",
-            (Unit::Bytes, None) => "{msg} {spinner} {bytes}, {bytes_per_sec}",
-            (Unit::Items, Some(_)) => "{msg} {wide_bar} {human_pos} of {human_len}, {eta} left",
-            (Unit::Items, None) => "{msg} {spinner} {human_pos}",
-            (Unit::Seconds, _) => "{msg} {wide_bar} {pos} of {len} s",
-        };
-        let target = if self.quiet || IS_SILENT.load(Ordering::Relaxed) {
-            ProgressDrawTarget::hidden()
-        } else {
-            ProgressDrawTarget::stderr()
-        };
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        ProgressBar::with_draw_target(total, target).with_style(style).with_finish(ProgressFinish::AndClear)
+        stderr::bar(total, unit, self.quiet)
     }
-}
-
-/// Updates a bar from the library's progress report.
-pub fn show(bar: &ProgressBar, progress: Progress) {
-    bar.set_message(progress.stage);
-    bar.set_length(progress.total);
-    bar.set_position(progress.done);
-}
-
-/// Writes a line to standard error. A failure is ignored, since there is nowhere to report it.
-pub fn complain(message: impl Display) {
-    if !IS_SILENT.load(Ordering::Relaxed) {
-        let _ = io::stderr().write_all(format!("hashgrove: {message}\n").as_bytes());
-    }
-}
-
-/// From now on, nothing is written to standard error: no note, bar or error.
-pub fn fall_silent() {
-    IS_SILENT.store(true, Ordering::Relaxed);
 }

@@ -11,9 +11,10 @@ use serde_json::json;
 
 use crate::check;
 use crate::files::digest_file;
-use crate::global::{Global, complain};
+use crate::global::Global;
 use crate::keying::Keying;
 use crate::output::{ERROR, print_json, print_line};
+use crate::stderr::complain;
 
 #[derive(clap::Args)]
 pub struct Args {

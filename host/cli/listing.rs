@@ -89,7 +89,8 @@ fn format_entry(is_json: bool, index: u64, nonce: Option<u64>, digest: &[u8], te
         (true, None) => (write!(text, "\""), b"\""),
         (true, Some(nonce)) => (write!(text, "{{\"nonce\": {nonce}, \"digest\": \""), b"\"}"),
     };
-    let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
-    text.extend(digest.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+    let start = text.len();
+    text.resize(start + 2 * digest.len(), 0);
+    hex::encode_to_slice(digest, &mut text[start..]).expect("there are two digits for each byte");
     text.extend_from_slice(end);
 }

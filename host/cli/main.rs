@@ -22,6 +22,7 @@ mod root;
 mod search;
 mod selftest;
 mod signals;
+mod stderr;
 mod threads;
 mod tree;
 mod verdict;
@@ -36,7 +37,8 @@ use clap_complete::Shell;
 #[cfg(feature = "cuda")]
 use hashgrove_dlopen as _;
 
-use crate::global::{Global, complain};
+use crate::global::Global;
+use crate::stderr::complain;
 
 /// Hashing and Merkle trees on NVIDIA GPUs, and the same results from the CPU.
 #[derive(Parser)]

@@ -9,6 +9,11 @@ use crate::output::{ERROR, remove_partial_result};
 /// The library asks for its large buffers zeroed, and copes if it cannot have one.
 const LARGE: usize = 1 << 20;
 
+/// Unlike `vec![0; len]`, this ends the command with a message if there is no room.
+pub fn zeros(len: usize) -> Vec<u8> {
+    std::iter::repeat_n(0, len).collect()
+}
+
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 

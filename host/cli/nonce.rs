@@ -6,10 +6,11 @@ use anyhow::Result;
 use hashgrove::{Hash, Nonces, Target, Template};
 use serde_json::json;
 
-use crate::global::{Global, Unit};
+use crate::global::Global;
 use crate::listing::Listing;
 use crate::number::{Hex, parse_bound, parse_number};
 use crate::search;
+use crate::stderr::Unit;
 
 /// The nonces that are hashed and printed at a time.
 const PIECE: u128 = 1 << 18;

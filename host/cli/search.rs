@@ -8,10 +8,11 @@ use anyhow::{Result, ensure};
 use hashgrove::{Error, Hit, Nonces, Progress, Search};
 use serde_json::Value;
 
-use crate::global::{Global, Unit, show};
+use crate::global::Global;
 use crate::listing::Listing;
 use crate::number::parse_number;
 use crate::output::{FAILED, even_if_unread};
+use crate::stderr::{Unit, show};
 
 #[derive(clap::Args)]
 pub struct Range {

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use hashgrove::{Error, SelftestScope};
 use serde_json::json;
 
-use crate::global::{Global, Unit, complain, show};
+use crate::global::Global;
 use crate::output::{FAILED, print, print_json};
+use crate::stderr::{Unit, complain, show};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,10 +8,11 @@ use hashgrove::{AbiRows, Error, Hash, Scheme, TreeBuilder, TreeTop};
 use serde_json::{Value, json};
 
 use crate::files::label;
-use crate::global::{Global, complain};
+use crate::global::Global;
 use crate::input::{InputFlags, for_each_batch};
 use crate::number::parse_number;
 use crate::signals::Deferred;
+use crate::stderr::complain;
 
 #[derive(clap::Args)]
 pub struct SchemeFlags {

@@ -8,8 +8,9 @@ use hashgrove::Error;
 use serde_json::Value;
 
 use crate::files::label;
-use crate::global::{Global, complain};
+use crate::global::Global;
 use crate::output::{FAILED, even_if_unread, print, print_json};
+use crate::stderr::complain;
 
 /// Prints the text of a check that passed, or why the file at `path` is rejected. `details` are for `--json`.
 pub fn report(outcome: Result<String, Error>, mut details: Value, path: &Path, global: &Global) -> Result<ExitCode> {

@@ -121,3 +121,11 @@ fn status_prints_nothing_and_keeps_the_exit_code() {
         assert_eq!((outcome.code, outcome.stdout + &outcome.stderr), (code, String::new()));
     }
 }
+
+#[test]
+fn a_mismatch_suggests_another_hash_only_if_the_list_names_none() {
+    let folder = folder();
+    let complaint = |line: &str| folder.pipe("hash --check", tool(&folder, line).replace("a.txt", "b.txt")).stderr;
+    assert!(complaint("sha256sum a.txt").contains("did NOT match; if the list is not of blake3, give --hash"));
+    assert!(complaint("sha256sum --tag a.txt").ends_with("1 of 1 files did NOT match\n"));
+}

@@ -16,7 +16,7 @@ pub enum Subject {
     Broken(u32, Error),
 }
 
-/// There is at least one.
+/// Opens the devices that the flags name. There is at least one.
 pub fn open(global: &Global) -> Result<Vec<Subject>> {
     if global.backend == Backend::Cpu {
         ensure!(!global.names_several_cards(), "--backend cpu uses no card; leave out that or --device");

@@ -17,7 +17,7 @@ pub struct Timer {
     sensor: Option<Sensor>,
 }
 
-/// It includes the runs of the warm-up, and those of a job that then failed.
+/// A device's runs, including the warm-up and those of a job that then failed.
 #[derive(Default)]
 pub struct Seen {
     pub runs: u64,

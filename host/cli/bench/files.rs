@@ -12,7 +12,9 @@ use super::case::{Case, Op};
 use super::checked::{Timed, Timer};
 use super::input::fill;
 use super::machine::require_memory;
+use crate::files::label;
 use crate::global::Backend;
+use crate::memory::zeros;
 
 const BLOCK_LEN: usize = 1024;
 /// How many blocks or lines are made at once.
@@ -21,7 +23,7 @@ const BATCH: usize = 1 << 16;
 /// Times `hashgrove root`, each run of which must print the CPU's root.
 pub fn measure(timer: &mut Timer, case: &Case, backend: Backend, seed: usize) -> Result<Timed<Vec<u8>>> {
     let folder = std::env::temp_dir();
-    let cannot_write = || format!("cannot write the input in {}; set TMPDIR to a folder with room", folder.display());
+    let cannot_write = || format!("cannot write the input in {}; set TMPDIR to a folder with room", label(&folder));
     // The file has no name, so it disappears however the run ends.
     let mut file = tempfile::tempfile_in(&folder).with_context(cannot_write)?;
     let root = write_input(case, seed, |bytes| file.write_all(bytes).with_context(cannot_write))?;
@@ -47,7 +49,7 @@ fn write_input(case: &Case, seed: usize, mut write: impl FnMut(&[u8]) -> Result<
     let (item_len, len) = if is_hex { (size, case.count() * size) } else { (BLOCK_LEN, case.count()) };
     // Memory must hold the cached file, the leaves and their tree.
     require_memory(if is_hex { 2 * len } else { len } + 3 * len / item_len * size)?;
-    let (mut bytes, mut leaves) = (vec![0; len.min(BATCH * item_len)], Vec::new());
+    let (mut bytes, mut leaves) = (zeros(len.min(BATCH * item_len)), Vec::new());
     let batches = len / bytes.len();
     for batch in 0..batches {
         fill(&mut bytes, None, seed * batches + batch);

@@ -6,7 +6,7 @@ use anyhow::Result;
 use hashgrove::{Device, Digest};
 
 use super::case::{AnyCase, Case, Key, Op, Transform};
-use super::checked::{Timed, Timer, checksum_of};
+use super::checked::{Timer, checksum_of};
 use super::input::Pool;
 use super::row::Row;
 use super::timing::Clock;
@@ -202,16 +202,4 @@ impl Bench {
 
 fn cpu_timer() -> Timer {
     Timer::new(Device::cpu(), None)
-}
-
-impl Row {
-    fn add_own_cpu<T>(&mut self, own: &Timed<T>, agrees: bool) {
-        self.own_cpu_ms = Some(own.timing.median());
-        self.verified &= own.is_right && agrees;
-    }
-
-    fn add_copies(&mut self, timed: &Timed<Vec<u8>>) {
-        self.with_copies_ms = Some(timed.timing.median());
-        self.verified &= timed.is_right;
-    }
 }

@@ -42,10 +42,11 @@ use self::record::Record;
 use self::results::Results;
 use self::verdict::Verdict;
 use self::workers::Plan;
-use crate::global::{Global, complain};
+use crate::global::Global;
 use crate::number::parse_number;
 use crate::output::{ERROR, FAILED, even_if_unread, print, print_json};
 use crate::signals::{self, Deferred};
+use crate::stderr::complain;
 
 /// The limit of `--seconds`, which is a week.
 const MAX_SECONDS: f64 = 604_800.0;

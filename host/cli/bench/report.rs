@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::results::{FILE_NAME, Results};
 use super::{plot, table};
+use crate::files::label;
 use crate::signals::Deferred;
 
 const METHOD: &str = "\
@@ -15,16 +16,16 @@ const METHOD: &str = "\
 are over the medians of the turns. On a GPU it is the time between CUDA events round the kernels, with the input on the \
 device. For `commit-host`, `upload`, `root-file` and `root-hex`, and on the CPU, it is the wall clock. `ms with copies` \
 is the wall clock from input in ordinary host memory until the root, or every digest, is there too. `GB/s` counts the \
-input. `of ceiling` is the time that the card's busier integer pipe needs for the job's instructions, at the peak \
+input. `of ceiling` is the time that the card's busiest pipe needs for the job's instructions, at the peak \
 clock, as a share of `ms`. For a large job it is the time to read the input and write the result at the memory's peak \
 rate, if that is longer. `own CPU ms` is hashgrove's CPU back end, and `peer ms` the best other crate, with its input \
-in its own types and its output allocated beforehand. Both use all threads, and where a first run takes over 0.3 s that \
+in its own types. Both use all threads, and where a first run takes over 0.3 s that \
 is the only one. The speed-up, the size from which the GPU wins and the plots' best CPU take the faster of the two. \
 Every run of a verified case gave the same root or checksum, and the CPU confirmed that result: whole where that is \
 quick, otherwise by samples of every level or of three columns, and for a search by finding a known hit.";
 
 fn cannot_write(path: &Path) -> String {
-    format!("cannot write the report to {}; name a folder that you can write to", path.display())
+    format!("cannot write the report to {}; name a folder that you can write to", label(path))
 }
 
 /// Checks that `folder` is writable, so that a bad path fails before the measuring.

@@ -16,6 +16,7 @@ use super::machine::Processor;
 use super::row::Row;
 use super::sensors::{self, Reading};
 use super::verdict::Verdict;
+use crate::files::label;
 
 const FORMAT: u32 = 1;
 /// The name of the results in a report's folder.
@@ -26,7 +27,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 #[derive(Serialize, Deserialize)]
 pub struct Results {
     format: u32,
-    /// The name of what was timed: the first card with results, or without a card the CPU. `gpu` and `results` are its.
+    /// The device that `gpu` and `results` describe: the first card with results, or without a card the CPU.
     pub device: String,
     pub version: String,
     #[serde(default)]
@@ -130,7 +131,7 @@ impl Results {
     /// Reads a file of results, or those in a report's folder.
     pub fn read(path: &Path) -> Result<Self> {
         let path = &if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        let name = path.display();
+        let name = label(path);
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         let not_results = || format!("{name} holds no results; make some with `hashgrove bench --json`");
         let text = DecodeReaderBytes::new(file.take(MAX_FILE_BYTES));

@@ -132,6 +132,16 @@ impl Row {
     pub fn rate(&self, ms: f64) -> f64 {
         f64::from(self.key.log_size).exp2() / ms * 1e3
     }
+
+    pub fn add_own_cpu<T>(&mut self, own: &Timed<T>, agrees: bool) {
+        self.own_cpu_ms = Some(own.timing.median());
+        self.verified &= own.is_right && agrees;
+    }
+
+    pub fn add_copies(&mut self, timed: &Timed<Vec<u8>>) {
+        self.with_copies_ms = Some(timed.timing.median());
+        self.verified &= timed.is_right;
+    }
 }
 
 impl fmt::Display for Peer {

@@ -16,8 +16,9 @@ use super::record::Record;
 use super::row::Row;
 use super::sensors::Sensor;
 use super::timing::Pace;
-use crate::global::{Global, Unit};
+use crate::global::Global;
 use crate::signals;
+use crate::stderr::Unit;
 
 /// How long a device has, after a signal, to finish its run.
 const GRACE: Duration = Duration::from_secs(5);
