@@ -13,7 +13,7 @@ use arrayvec::ArrayString;
 use serde_json::Value;
 
 use super::cells::Cell;
-use super::digits::{DIGITS, decode, strip_0x};
+use super::digits::{DIGITS, decode, has_hex_run, without_0x};
 use super::element::{digits_of, why_no_integer};
 use super::excerpt;
 use super::text::{Out, Reason};
@@ -109,10 +109,10 @@ impl Encoder {
 
     /// Whether a cell that is no number looks more like a value than like the name of a column.
     pub fn is_meant_as_value(cell: &[u8]) -> bool {
-        boolean(cell).is_some() || cell.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= 16)
+        boolean(cell).is_some() || has_hex_run(cell, 16)
     }
 
-    /// Appends the encoding of a row, of whose `cells` the first `count` reach to the last that is not empty.
+    /// Appends the encoding of a row. `count` is its number of cells, without the empty ones at the end.
     pub fn encode<'a>(
         &self,
         cells: impl ExactSizeIterator<Item = Cell<'a>>,
@@ -191,7 +191,7 @@ fn list(of: &DynSolType, pieces: &DynSolValue, json: Option<&mut Vec<Value>>) ->
 }
 
 fn single(of: &DynSolType, text: &str, separator: u8, json: Option<&mut Vec<Value>>) -> Result<DynSolValue, Reason> {
-    let digits = strip_0x(text.as_bytes()).unwrap_or(text.as_bytes());
+    let digits = without_0x(text.as_bytes());
     let bytes = |len: Option<usize>| {
         let mut bytes = Vec::new();
         let is_right = decode(digits, &mut bytes) && len.is_none_or(|len| bytes.len() == len);

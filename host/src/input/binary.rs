@@ -1,9 +1,9 @@
 //! The inputs whose records have a fixed size: `blocks`, `rows`, `digests`, and the rows of `npy`.
 
 use super::element::Elements;
+use super::format::Format;
 use super::npy::Promise;
 use super::pace::Outlook;
-use super::reader::Format;
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source};
 use crate::backend::{check_records, zeros};
 use crate::types::error::require;

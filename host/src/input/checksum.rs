@@ -1,13 +1,31 @@
 //! The lines that `sha256sum`, `b2sum` and `b3sum` print and check.
 
-use super::digits::{decode, strip_0x};
+use super::digits::{decode, without_0x};
+use super::excerpt;
 use super::text::Reason;
-use super::{Listed, excerpt};
 use crate::Hash;
 use crate::types::digest::decode_base64;
 
 /// The bytes that are escaped in a file name, each with the letter that follows its backslash.
 const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
+
+/// A line of a list that is neither blank nor a comment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Listed {
+    /// A digest to check.
+    Checksum(Checksum),
+    /// A line such as `MD5 (NAME) = HEX`, whose hash this library lacks.
+    #[non_exhaustive]
+    OtherHash {
+        /// The hash's name, which is a few letters and digits.
+        tag: String,
+        /// The file's name.
+        name: Vec<u8>,
+    },
+    /// Words in the signed part of a list, quoted and safe to print.
+    Prose(String),
+}
 
 /// A digest and the name of its file.
 ///
@@ -147,7 +165,7 @@ impl Checksum {
 
 fn digest_of(digits: &[u8]) -> Option<Vec<u8>> {
     let mut digest = Vec::new();
-    decode(strip_0x(digits).unwrap_or(digits), &mut digest).then_some(digest)
+    decode(without_0x(digits), &mut digest).then_some(digest)
 }
 
 fn unescape(name: &[u8]) -> Option<Vec<u8>> {

@@ -2,31 +2,14 @@
 
 use std::fmt;
 
+use super::digits::has_hex_run;
 use super::text::{Form, Reason, Text, trim, with_likely_cause};
-use super::{Checksum, Source, excerpt};
+use super::{Checksum, Listed, Source, excerpt};
 use crate::{Error, Result};
 
 /// A line with this many hex digits in a row is a damaged checksum, and not a sentence.
 const DIGEST_DIGITS: usize = 16;
 const OUTSIDE: &str = "text lies outside the signed part, where anyone could have added it; remove it";
-
-/// A line of a list that is neither blank nor a comment.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Listed {
-    /// A digest to check.
-    Checksum(Checksum),
-    /// A line such as `MD5 (NAME) = HEX`, whose hash this library lacks.
-    #[non_exhaustive]
-    OtherHash {
-        /// The hash's name, which is a few letters and digits.
-        tag: String,
-        /// The file's name.
-        name: Vec<u8>,
-    },
-    /// Words in the signed part of a list, quoted and safe to print.
-    Prose(String),
-}
 
 /// The checksums in a check file, each with the number of its line.
 ///
@@ -142,7 +125,7 @@ impl Part {
 }
 
 fn read_signed(line: &[u8]) -> Result<Listed, Reason> {
-    let has_digest = line.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= DIGEST_DIGITS);
+    let has_digest = has_hex_run(line, DIGEST_DIGITS);
     // A word such as `Added` or `2024` is hex too.
     let is_checksum =
         |listed: &Listed| has_digest || !matches!(listed, Listed::Checksum(checksum) if checksum.is_loose);

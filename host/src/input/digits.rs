@@ -15,6 +15,15 @@ pub fn strip_0x(text: &[u8]) -> Option<&[u8]> {
     text.strip_prefix(b"0x").or(text.strip_prefix(b"0X"))
 }
 
+pub fn without_0x(text: &[u8]) -> &[u8] {
+    strip_0x(text).unwrap_or(text)
+}
+
+/// Whether `text` has this many hex digits in a row.
+pub fn has_hex_run(text: &[u8], len: usize) -> bool {
+    text.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= len)
+}
+
 /// Decodes hex `digits` and appends them to `bytes`. If they are not valid hex, appends nothing and returns `false`.
 pub fn decode(digits: &[u8], bytes: &mut Vec<u8>) -> bool {
     let ((pairs, odd), start, mut seen) = (digits.as_chunks(), bytes.len(), 0);

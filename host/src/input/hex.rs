@@ -1,6 +1,6 @@
 //! Parsing the lines of the `hex`, `hex-lines` and `base64-lines` inputs.
 
-use super::digits::{decode, strip_0x};
+use super::digits::{decode, without_0x};
 use super::text::{Line, Reason, trim};
 use super::{Checksum, Listed, excerpt};
 use crate::types::digest::decode_base64;
@@ -20,7 +20,7 @@ fn why_not_hex(digits: &[u8]) -> Reason {
 /// Parses a line of `hex-lines`. Spaces are allowed between whole bytes.
 pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
     let line = trim(line);
-    let digits = strip_0x(line).unwrap_or(line);
+    let digits = without_0x(line);
     if !decode(digits, bytes)
         && let Some(group) = digits.split(u8::is_ascii_whitespace).find(|group| !decode(group, bytes))
     {
@@ -57,7 +57,7 @@ impl Leaves {
         if line.is_empty() {
             return Ok(Line::Blank);
         }
-        let digits = strip_0x(line).unwrap_or(line);
+        let digits = without_0x(line);
         if !decode(digits, bytes) {
             bytes.extend(digest_beside_name(line).ok_or_else(|| why_not_hex(digits))?);
         }

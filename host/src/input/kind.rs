@@ -28,7 +28,7 @@ pub enum Kind {
     Lines,
     /// One message per line, in hex.
     HexLines,
-    /// Canonical little-endian field elements, split into messages of this many elements.
+    /// Little-endian field elements in the reader's [encoding](super::Reader::encoding), split into messages of this many elements.
     Rows(usize),
     /// One message per line: field elements in decimal or `0x` hex, as spreadsheets save them.
     Csv,

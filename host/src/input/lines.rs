@@ -1,8 +1,8 @@
 //! The inputs that are text: the parser for each kind, and cutting its records into batches.
 
 use super::csv::{Columns, Preamble, Table};
+use super::format::Format;
 use super::pace::Outlook;
-use super::reader::Format;
 use super::text::{Form, Line, Out, Parsed, Reason, Text};
 use super::{Batch, Kind, Source, hex, transaction};
 use crate::ops::merkle::BITTORRENT_BLOCK;

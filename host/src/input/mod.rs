@@ -23,6 +23,7 @@ mod checksums;
 mod csv;
 mod digits;
 mod element;
+mod format;
 mod hex;
 mod kind;
 mod lines;
@@ -36,8 +37,8 @@ mod text;
 mod transaction;
 
 pub use abi::AbiTypes;
-pub use checksum::Checksum;
-pub use checksums::{Checksums, Listed};
+pub use checksum::{Checksum, Listed};
+pub use checksums::Checksums;
 pub use kind::Kind;
 pub use reader::Reader;
 pub use source::Source;

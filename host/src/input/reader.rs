@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::binary::Records;
-use super::element::Elements;
+use super::format::Format;
 use super::lines::Lines;
 use super::pace::Pace;
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source, npy, sniff};
@@ -33,39 +33,12 @@ pub struct Reader<'a> {
     doubt: Option<String>,
 }
 
-/// How a file is read.
-pub(super) struct Format {
-    pub kind: Kind,
-    pub scheme: Scheme,
-    /// Whether the user left the kind to the scheme, and so may not have thought about it.
-    pub is_default: bool,
-    pub encoding: Encoding,
-    pub keeps_rows: bool,
-}
-
 enum State<'a> {
     Unread(Source<'a>),
     /// The start of the file was refused.
     Refused,
     Binary(Box<Records<'a>>),
     Text(Box<Lines<'a>>),
-}
-
-impl Format {
-    /// The words of a message, if the hash takes field elements.
-    pub fn elements(&self) -> Option<Elements> {
-        self.scheme.hash().field().map(|field| Elements { field, encoding: self.encoding })
-    }
-
-    /// The bytes of each record, if the kind alone fixes them.
-    fn record_len(&self) -> Option<usize> {
-        match self.kind {
-            Kind::Blocks(len) => Some(len),
-            Kind::Rows(width) => Some(width * self.scheme.hash().field()?.element_len()),
-            Kind::Digests => Some(self.scheme.hash().digest_len()),
-            _ => None,
-        }
-    }
 }
 
 impl<'a> Reader<'a> {
@@ -157,8 +130,8 @@ impl<'a> Reader<'a> {
     /// # Errors
     ///
     /// [`Error::Input`] for a bad line of text. In a binary file, [`Error::Invalid`] for a truncated record and
-    /// [`Error::NotCanonical`] for an element out of range. [`Error::Invalid`] if the file starts like another format,
-    /// whose wrapping would be hashed as data. [`Error::Io`] if reading fails or the file has changed, and
+    /// [`Error::NotCanonical`] for an element out of range, which in `.npy` is invalid too. [`Error::Invalid`] if the file starts
+    /// like another format, whose wrapping would be hashed as data. [`Error::Io`] if reading fails or the file has changed, and
     /// [`Error::OutOfMemory`] if there is no room for a batch.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
         self.pace.iter_mut().for_each(Pace::end_batch);

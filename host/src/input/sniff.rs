@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use super::digits::strip_0x;
-use super::reader::Format;
+use super::digits::{has_hex_run, strip_0x, without_0x};
+use super::format::Format;
 use super::text::trim;
 use super::{Kind, npy, transaction};
 use crate::types::digest::decode_base64;
@@ -85,7 +85,7 @@ pub fn inspect(head: &[u8], format: &Format) -> Result<Option<String>> {
 }
 
 fn wrapping_of(head: &[u8]) -> Option<(&'static str, &'static str)> {
-    // Its length, and then its JSON.
+    // A safetensors file starts with its header's 64-bit length, and then that header in JSON.
     let is_safetensors =
         head.get(4..10) == Some(b"\0\0\0\0{\"") && memchr::memmem::find(head, b"\"data_offsets\"").is_some();
     let known = WRAPPINGS.iter().find(|(start, ..)| head.starts_with(start)).map(|&(_, name, cure)| (name, cure));
@@ -133,7 +133,7 @@ impl Sample {
     }
 
     fn has_hex_run(&self) -> bool {
-        self.lines.iter().flat_map(|line| line.split(|byte| !byte.is_ascii_hexdigit())).any(|run| run.len() >= HEX_RUN)
+        self.lines.iter().any(|line| has_hex_run(line, HEX_RUN))
     }
 
     /// Whether long messages seem to have been cut into lines of `width` characters.
@@ -145,7 +145,7 @@ impl Sample {
     /// A note for text whose lines were hashed as they are, if they seem to stand for something else.
     fn other_than_lines(&self, head: &[u8]) -> Option<String> {
         let is_hex = |line: &[u8]| {
-            let digits = strip_0x(line).unwrap_or(line);
+            let digits = without_0x(line);
             digits.len().is_multiple_of(2) && digits.iter().all(u8::is_ascii_hexdigit)
         };
         let some_line = |test: &dyn Fn(&[u8]) -> bool| self.lines.iter().any(|line| test(line));

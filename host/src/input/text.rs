@@ -62,7 +62,7 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    /// Notes that the lines from `number` on hold this.
+    /// Records a run of lines of one kind, which starts at line `number`.
     fn see(&mut self, number: u64, line: Line) -> Result<()> {
         if line != Line::Record {
             self.open[usize::from(line == Line::EmptyCells)].get_or_insert(number);
@@ -89,7 +89,7 @@ pub struct Out {
 pub struct Parsed {
     pub bytes: Vec<u8>,
     pub offsets: Vec<u64>,
-    /// That of every chunk so far.
+    /// The JSON rows of all chunks so far. Unlike the other fields, it is not replaced.
     pub json: Vec<u8>,
 }
 
