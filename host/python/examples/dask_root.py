@@ -12,21 +12,26 @@ import os
 import hashgrove
 import numpy as np
 from distributed import Client
+from numpy.typing import NDArray
 
 BLOCK = 1024
 
 
+def subtree(data: NDArray[np.uint8]) -> tuple[bytes, int]:
+    """The root of these bytes, and their number of leaves."""
+    count = -(-len(data) // BLOCK)
+    if count == 1:
+        return hashgrove.digest(data), 1
+    if len(data) % BLOCK == 0:
+        return hashgrove.commit(data.reshape(-1, BLOCK)).root, count
+    # The last block is short, so it cannot be a row with the others. Split off the tree's left half.
+    left = BLOCK << ((count - 1).bit_length() - 1)
+    return hashgrove.join([subtree(data[:left]), subtree(data[left:])]), count
+
+
 def part(path: str) -> tuple[bytes, int]:
-    """The root of one shard, and its number of leaves."""
-    data = np.memmap(path, dtype=np.uint8, mode="r")
-    whole = len(data) // BLOCK * BLOCK
-    if whole == len(data):
-        tree = hashgrove.commit(data.reshape(-1, BLOCK))
-        return tree.root, tree.leaf_count
-    # The last block is short, so it cannot be a row with the others. Each leaf is a part of its own.
-    leaves = [*map(bytes, np.from_dlpack(hashgrove.digest_rows(data[:whole].reshape(-1, BLOCK))))]
-    leaves.append(hashgrove.digest(data[whole:]))
-    return hashgrove.join([(leaf, 1) for leaf in leaves]), len(leaves)
+    """The same for one shard."""
+    return subtree(np.memmap(path, dtype=np.uint8, mode="r"))
 
 
 def main() -> None:

@@ -1,20 +1,17 @@
 //! `digest_many` and `digest_rows`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use dlpark::ffi::{DLManagedTensor, DLManagedTensorVersioned};
-use hashgrove::{Array, Buffer, Device, Digest, Error, Hash, Result};
-use pyo3::exceptions::PyBufferError;
+use hashgrove::{Array, Device, Digest, Error, Hash, Result};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rayon::prelude::*;
 
 use crate::arguments::{self, Any};
-use crate::dlpack::{device_of, export};
+use crate::digests::{Bytes, Digests};
 use crate::rows::Rows;
 use crate::runtime::{Place, run};
-use crate::tensor::{Memory, Owner, PyTensor, Tensor};
+use crate::tensor::{Memory, PyTensor, Tensor};
 
 #[pyfunction]
 pub fn digest_many<'py>(
@@ -71,97 +68,4 @@ fn on_host(device: &Device, hash: &Hash, rows: &Rows) -> Result<Vec<u8>> {
         device.hash_batch(hash, run.messages())?.to_bytes().map(|digests| bytes.extend(digests))
     })?;
     Ok(bytes)
-}
-
-/// A matrix of `uint8` with a digest in each row. Pass it to `from_dlpack` of NumPy, PyTorch, JAX or CuPy.
-#[pyclass(frozen, module = "hashgrove")]
-pub struct Digests {
-    shape: [usize; 2],
-    bytes: Bytes,
-}
-
-#[derive(Clone)]
-enum Bytes {
-    Host(Arc<Vec<u8>>),
-    Gpu { card: u32, buffer: Buffer },
-}
-
-impl Bytes {
-    fn card(&self) -> Option<u32> {
-        if let Self::Gpu { card, .. } = self { Some(*card) } else { None }
-    }
-
-    /// A copy on the host, or on its own card.
-    fn copy(&self, py: Python, to_host: bool) -> PyResult<Self> {
-        let bytes = self.clone();
-        run(py, move |call| {
-            Ok(match bytes {
-                Self::Host(bytes) => Self::Host(bytes.to_vec().into()),
-                Self::Gpu { buffer, .. } if to_host => Self::Host(buffer.to_vec()?.into()),
-                Self::Gpu { card, buffer } => {
-                    Self::Gpu { card, buffer: call.device(Some(card), Place::Cpu)?.upload(&buffer)? }
-                }
-            })
-        })
-    }
-}
-
-#[pymethods]
-impl Digests {
-    /// The number of rows, and the bytes of a digest.
-    #[getter]
-    fn shape(&self) -> (usize, usize) {
-        self.shape.into()
-    }
-
-    /// The digests back to back, copied to the host.
-    fn tobytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = match self.bytes.clone() {
-            Bytes::Host(bytes) => bytes,
-            Bytes::Gpu { buffer, .. } => run(py, move |_| buffer.to_vec())?.into(),
-        };
-        PyBytes::new_with(py, bytes.len(), |out| {
-            out.copy_from_slice(&bytes);
-            Ok(())
-        })
-    }
-
-    fn __len__(&self) -> usize {
-        self.shape[0]
-    }
-
-    fn __dlpack_device__(&self) -> (u32, i32) {
-        pair_of(self.bytes.card())
-    }
-
-    /// The digests are complete, so there is nothing for the consumer's stream to wait for.
-    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
-    fn __dlpack__<'py>(
-        &self,
-        py: Python<'py>,
-        #[allow(unused_variables)] stream: Option<&Any>,
-        max_version: Option<(u32, u32)>,
-        dl_device: Option<(u32, i32)>,
-        copy: Option<bool>,
-    ) -> PyResult<Any<'py>> {
-        let is_moved = dl_device.is_some_and(|device| device != self.__dlpack_device__());
-        if is_moved && (dl_device != Some(pair_of(None)) || copy == Some(false)) {
-            return Err(PyBufferError::new_err("the digests can be exported where they lie, or copied to the CPU"));
-        }
-        let bytes = if is_moved || copy == Some(true) { self.bytes.copy(py, is_moved)? } else { self.bytes.clone() };
-        let address = match &bytes {
-            Bytes::Host(bytes) => bytes.as_ptr() as u64,
-            Bytes::Gpu { buffer, .. } => buffer.export().unwrap_or_default(),
-        };
-        let (card, owner): (_, Owner) = (bytes.card(), Box::new(bytes));
-        match max_version {
-            Some((1.., _)) => export::<DLManagedTensorVersioned>(py, card, address, self.shape, owner),
-            _ => export::<DLManagedTensor>(py, card, address, self.shape, owner),
-        }
-    }
-}
-
-fn pair_of(card: Option<u32>) -> (u32, i32) {
-    let device = device_of(card);
-    (device.device_type.0, device.device_id)
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod buffer;
 mod digest;
+mod digests;
 mod dlpack;
 mod error;
 mod rows;
@@ -17,7 +18,9 @@ use hashgrove_dlopen as _;
 #[pyo3::pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::digest::{Digests, digest_many, digest_rows};
+    use crate::digest::{digest_many, digest_rows};
+    #[pymodule_export]
+    use crate::digests::Digests;
     #[pymodule_export]
     use crate::runtime::devices;
     #[pymodule_export]
