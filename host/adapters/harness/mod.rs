@@ -38,7 +38,9 @@ fn run(op: &str, arguments: Arguments, setup: Setup) -> Result<()> {
         let named = |error| format!("{case}: {error}");
         let mut contest = setup(case, &device).map_err(named)?;
         let jobs = device.stats().gpu_jobs;
-        let held = [device.take_peak_memory(), device.take_peak_memory()][1];
+        // The first call resets the peak to what is held now.
+        device.take_peak_memory();
+        let held = device.take_peak_memory();
         let (_, time) = (contest.adapter)().map_err(named)?;
         let used = device.take_peak_memory().saturating_sub(held) as f64 / 1e6;
         // In the GPU's place the stock prover runs on all threads, and its nonce then depends on their timing.

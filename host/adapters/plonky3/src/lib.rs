@@ -54,6 +54,7 @@ mod constants;
 mod dft;
 mod duplex;
 mod element;
+mod grinder;
 mod hash_challenger;
 mod mmcs;
 mod pcs;

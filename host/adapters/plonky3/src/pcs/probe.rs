@@ -13,8 +13,7 @@ use p3_matrix::dense::RowMajorMatrix;
 
 use super::open::open;
 use super::stock::{BinaryMmcs, OpeningProof};
-use super::{Columns, Committed, MemoryPlan, Scheme, TreeRules};
-use crate::element::upload;
+use super::{Committed, MemoryPlan, Scheme, TreeRules};
 use crate::{Element, require};
 
 /// A row of this many elements spans blocks of the widest sponge, and ends inside one.
@@ -165,9 +164,7 @@ where
     fn repeat(&self, scheme: &Scheme) -> Result<Self> {
         let (matrix, point) = Self::input(self.log_height);
         Device::cpu().pipeline(|pipeline| {
-            let (matrix, on) = (upload(pipeline, &matrix)?, scheme.subgroup(self.log_height as u32)?);
-            let columns = Columns::new(pipeline, scheme, MemoryPlan::Fastest, matrix, on)?;
-            let committed = Committed::new(pipeline, scheme, &scheme.input_trees, MemoryPlan::Fastest, vec![columns])?;
+            let committed = Committed::of_trace(pipeline, scheme, MemoryPlan::Fastest, &matrix)?;
             let (values, proof) = open(pipeline, scheme, &[(&committed, vec![vec![point]])], &mut Spy::default())?;
             Ok(Self { cap: InputMmcs::cap(&committed.cap), values, proof, ..*self })
         })

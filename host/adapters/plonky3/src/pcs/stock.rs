@@ -10,7 +10,7 @@ use p3_merkle_tree::{MerkleCap, MerkleTreeMmcs, PrunedMerklePaths};
 
 use super::{Request, Scheme};
 use crate::element::stock_digest;
-use crate::prover::{Grinder, Searchable};
+use crate::grinder::{Grinder, Searchable};
 use crate::{Element, Word};
 
 /// A binary `MerkleTreeMmcs`.

@@ -8,10 +8,11 @@ use p3_lookup::{LogUpGadget, LookupTerminal};
 use p3_uni_stark::{Com, StarkGenericConfig, Val};
 use tracing::info_span;
 
+use super::Config;
 use super::engine::Engine;
 use super::table::{Inputs, Shape, local_and_next, opened_values};
-use super::{Config, Grinder};
 use crate::element::{elements, numbers};
+use crate::grinder::Grinder;
 use crate::pcs::{Columns, Committed, FriPcs, MemoryPlan};
 
 pub type Transcript<'a, 'b, SC> = BatchProverTranscript<

@@ -7,8 +7,8 @@ use p3_commit::PolynomialSpace;
 use p3_lookup::InteractionSymbolicBuilder;
 use p3_uni_stark::{QuotientAir, StarkGenericConfig, Val};
 
-use super::Searchable;
 use crate::Element;
+use crate::grinder::Searchable;
 use crate::pcs::FriPcs;
 
 /// A config that [`Prover`](super::Prover) takes. Its `Pcs` is a `TwoAdicFriPcs` over `MerkleTreeMmcs` of arity 2, and its field is an

@@ -5,7 +5,8 @@ use p3_field::PrimeField64;
 use p3_fri::FriParameters;
 use p3_uni_stark::{Com, Val};
 
-use super::{Config, Grinder, Searchable};
+use super::Config;
+use crate::grinder::{Grinder, Searchable};
 use crate::pcs::{Columns, Committed, FriPcs, MemoryPlan, Scheme};
 use crate::require;
 

@@ -5,7 +5,6 @@ mod batch_steps;
 mod bounds;
 mod constraints;
 mod engine;
-mod grinder;
 mod lookups;
 mod memory;
 mod single;
@@ -13,6 +12,5 @@ mod table;
 
 pub use batch::BatchProver;
 pub use bounds::{BatchAir, Config, ProverAir};
-pub(crate) use grinder::{Grinder, Searchable};
 use hashgrove::ProofCounts;
 pub use single::Prover;
