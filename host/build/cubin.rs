@@ -11,6 +11,8 @@ use crate::{Result, cached, setting};
 /// `ptxas`, and the compute capabilities to assemble for. There are none if there is no `ptxas`.
 pub struct Assembler {
     ptxas: PathBuf,
+    /// A digest of its version, so that another toolkit does not take over its cubins.
+    version: String,
     archs: Vec<u32>,
 }
 
@@ -27,7 +29,9 @@ impl Assembler {
             }
             (None, Some(ptxas)) => local_archs().into_iter().filter(|&arch| supports(ptxas, arch)).collect(),
         };
-        Ok(Self { ptxas: ptxas.unwrap_or_default(), archs })
+        let ptxas = ptxas.unwrap_or_default();
+        let version = Command::new(&ptxas).arg("--version").output().map(|run| run.stdout).unwrap_or_default();
+        Ok(Self { ptxas, version: blake3::hash(&version).to_hex()[..8].into(), archs })
     }
 
     /// The cubins of a module, each with its compute capability. Their paths are `stem` with an extension.
@@ -44,7 +48,7 @@ impl Assembler {
                 }
                 Ok(fs::remove_file(source)?)
             };
-            Ok((arch, cached(stem.with_extension(format!("sm_{arch}.cubin")), write)?))
+            Ok((arch, cached(stem.with_extension(format!("sm_{arch}.{}.cubin", self.version)), write)?))
         };
         self.archs.par_iter().map(cubin).collect()
     }
