@@ -98,10 +98,7 @@ fn assert_field_matches<F: Field, T: PrimeField64 + TwoAdicField>() {
     assert_ring_matches(&elements, |x| x.raw() < F::MODULUS, Peer { from_ours, inverse: plonky3_inverse });
     assert_eq!([F::MODULUS, F::GENERATOR], [T::ORDER_U64, T::GENERATOR.as_canonical_u64()]);
     assert_eq!(F::TWO_ADICITY as usize, T::TWO_ADICITY);
-    for log_order in 0..=F::TWO_ADICITY {
-        assert_eq!(from_ours(F::two_adic_root(log_order)), T::two_adic_generator(log_order as usize));
-    }
-    assert_eq!(F::two_adic_root(F::TWO_ADICITY + 1), F::ZERO);
+    assert_eq!(from_ours(F::TWO_ADIC_ROOT), T::two_adic_generator(T::TWO_ADICITY));
     for value in random_words(8).into_iter().chain([0, F::MODULUS - 1, F::MODULUS, 1 << 32, u64::MAX]) {
         assert_eq!(F::new(value), F::new(value % F::MODULUS));
         assert_eq!(format!("{:?}", F::new(value)), (value % F::MODULUS).to_string());

@@ -17,8 +17,8 @@ const UNHIDDEN_SECONDS: f64 = 0.15;
 impl Device {
     /// Announces jobs like `job` that would take the CPU `cpu_seconds` in all, and starts the GPU if that pays.
     ///
-    /// Returns whether the GPU may soon take over, in which case the next job should be short: it is starting, or may
-    /// start once `cpu_seconds` `is_measured`.
+    /// Returns whether the GPU may soon take over, in which case the next job should be short. Either it is starting, or
+    /// it would be faster and `cpu_seconds` is still an estimate.
     pub(crate) fn expect(&self, hash: &Hash, job: Cost, cpu_seconds: f64, is_measured: bool) -> bool {
         let (shared, threads) = (&self.shared, rayon::current_num_threads());
         if shared.is_starting.load(Ordering::Acquire) {

@@ -12,6 +12,13 @@ use crate::backend::Backend;
 use crate::types::error::Severity;
 use crate::{Error, Result};
 
+/// Prints a warning to standard error, unless a `tracing` subscriber takes warnings.
+pub(super) fn print_if_unheard(what: std::fmt::Arguments) {
+    if !tracing::enabled!(tracing::Level::WARN) {
+        eprintln!("warning: hashgrove is {what}");
+    }
+}
+
 impl Device {
     /// Runs `job` on this device. If the GPU fails or lacks the memory, `job` runs again on the CPU.
     ///
@@ -34,9 +41,7 @@ impl Device {
     pub fn with_fallback<T>(&self, job: impl Fn(&Device) -> Result<T>) -> Result<T> {
         match job(self) {
             Err(error) if error.severity() != Severity::BadInput => {
-                if !tracing::enabled!(tracing::Level::WARN) {
-                    eprintln!("warning: hashgrove is finishing on the CPU: {error}");
-                }
+                print_if_unheard(format_args!("finishing on the CPU: {error}"));
                 self.record_fallback(error);
                 job(&self.on_cpu())
             }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::Mutex;
 
 use super::Device;
+use super::fallback::print_if_unheard;
 use super::memory::MemoryLease;
 use super::pipeline::Pipeline;
 use crate::util::lock;
@@ -94,9 +95,7 @@ impl ProofRunner {
 
     /// Counts a proof that the GPU cannot make, and warns with the `reason`, as [`Device::with_fallback`] does.
     pub fn refuse(&self, reason: impl Display) {
-        if !tracing::enabled!(tracing::Level::WARN) {
-            eprintln!("warning: hashgrove is leaving this proof to the stock prover: {reason}");
-        }
+        print_if_unheard(format_args!("leaving this proof to the stock prover: {reason}"));
         tracing::warn!("leaving this proof to the stock prover: {reason}");
         lock(&self.counts).unsupported += 1;
     }

@@ -1,4 +1,4 @@
-//! The operations. Each is written once over any back end, and adds its methods to `Device`.
+//! The operations. Each is written once over any back end, and adds its methods to `Device` or `Pipeline`.
 //!
 //! A family imports only from those declared before it.
 

@@ -7,13 +7,11 @@ use hashgrove_kernels::probe::{self, EXPONENT, FACTORS, TERMS};
 use super::checker::{Checker, noise};
 use crate::{Field, Result};
 
-pub const FIELDS: [Field; 3] = [Field::Goldilocks, Field::BabyBear, Field::KoalaBear];
-
 /// Values whose square or double in Goldilocks takes a carry that other libraries have dropped.
 const KNOWN_CARRIES: [u64; 3] = [1 << 48, Field::Goldilocks.modulus() - 1, u64::MAX];
 
 pub fn check(checker: &mut Checker) -> Result<()> {
-    for field in FIELDS {
+    for field in Field::ALL {
         let edges = edge_words(field);
         let mut pairs: Vec<[u64; 2]> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| [a, b])).collect();
         pairs.extend(KNOWN_CARRIES.map(|value| twice(field, value)));

@@ -51,7 +51,7 @@ pub struct SelftestReport {
 #[derive(Clone, Copy)]
 enum Suite {
     OfHash(fn(&mut Checker, &Hash) -> Result<()>),
-    /// Only these give teams of threads the small jobs, so that the others can check their own kernels on them.
+    /// Only these make the card's own choices, which give small jobs to teams. The others keep to their module's kernels.
     OfTeams(fn(&mut Checker, &Hash) -> Result<()>),
     OfField(fn(&mut Checker, Field) -> Result<()>),
     OfExtension(fn(&mut Checker, Extension) -> Result<()>),
@@ -94,7 +94,7 @@ fn covers(kernels: &[&str], kernel: &str) -> bool {
 
 impl Device {
     /// Runs every kernel on this device's GPU, at boundary sizes, and compares the results with the CPU's. `observer`
-    /// is called before each module of kernels.
+    /// is called before each module of kernels. The card is opened afresh, without this device's limits or cancellation.
     ///
     /// ```
     /// use std::ops::ControlFlow::{Break, Continue};
@@ -146,8 +146,9 @@ fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
     let hash = || Hash::named(name).expect("a hash's module has its name");
     suites.try_for_each(|(_, suite)| {
         checker.choosing(
-            |choices| {
-                (choices.uses_doubles, choices.uses_teams) = (name != module.name, matches!(suite, Suite::OfTeams(_)))
+            |choices| match suite {
+                Suite::OfTeams(_) => choices.uses_teams = true,
+                _ => (choices.uses_doubles, choices.uses_teams) = (name != module.name, false),
             },
             |checker| match suite {
                 Suite::OfHash(check) | Suite::OfTeams(check) => check(checker, &hash()),

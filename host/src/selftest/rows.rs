@@ -3,7 +3,7 @@
 use hashgrove_kernels::hash::blake3::CHUNK_BYTES;
 
 use super::checker::{Checker, noise, refused_index, spoil};
-use super::field::{FIELDS, edge_words};
+use super::field::edge_words;
 use super::trees::every_node;
 use crate::{Data, Device, Encoding, Field, Hash, Hasher, Messages, Result, Rows};
 
@@ -12,7 +12,9 @@ const ENCODINGS: [Encoding; 3] = [Encoding::Canonical, Encoding::Montgomery, Enc
 pub fn check(checker: &mut Checker, hash: &Hash) -> Result<()> {
     check_fixed(checker, hash)?;
     check_ragged(checker, hash)?;
-    for field in hash.field().map_or(checker.quick_or_full(&FIELDS[..1], &FIELDS[..2]).to_vec(), |field| vec![field]) {
+    for field in
+        hash.field().map_or(checker.quick_or_full(&Field::ALL[..1], &Field::ALL[..2]).to_vec(), |field| vec![field])
+    {
         check_matrices(checker, hash, field)?;
     }
     match hash.field() {
@@ -140,7 +142,7 @@ fn check_matrices(checker: &mut Checker, hash: &Hash, field: Field) -> Result<()
 /// Checks the `pack` kernel, which copies the rows of matrices with different layouts into one message each.
 pub fn check_pack(checker: &mut Checker) -> Result<()> {
     let height = checker.quick_or_full(35, 1031);
-    for (field, encoding) in FIELDS.into_iter().flat_map(|field| ENCODINGS.map(|encoding| (field, encoding))) {
+    for (field, encoding) in Field::ALL.into_iter().flat_map(|field| ENCODINGS.map(|encoding| (field, encoding))) {
         let input = matrix_words(field, encoding, (height + 1) * 8);
         checker.compare_placed(format!("packing {encoding:?} {field} rows"), &input, |device, data| {
             let parts = [(true, 7), (false, 1), (false, 6)]

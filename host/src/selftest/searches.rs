@@ -51,7 +51,7 @@ pub fn check_templates(checker: &mut Checker, hash: &Hash) -> Result<()> {
             })?;
         }
     }
-    for field in checker.quick_or_full(&[Field::BabyBear][..], &super::field::FIELDS) {
+    for field in checker.quick_or_full(&[Field::BabyBear][..], &Field::ALL) {
         let template = Template::new(hash, &noise(None, 40), 32, field.element_len())?.in_montgomery_form(*field)?;
         compare_hits(checker, format!("the last {field} nonces"), || {
             template.search(&Target::leading_zeros(2)).nonces(field.modulus() - 131..)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hashgrove_kernels::field::ExtensionId;
+use hashgrove_kernels::field::{self, ExtensionId, Field as _};
 
 use super::error::require;
 use crate::{Field, Result};
@@ -84,4 +84,14 @@ impl fmt::Display for Extension {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)
     }
+}
+
+/// `X^power`.
+pub fn monomial<E: field::Extension>(power: usize) -> E {
+    E::from_fn(|i| E::Base::new((i == power).into()))
+}
+
+/// The element with these coefficients, which have passed their check.
+pub fn element<E: field::Extension>(coefficients: &[u64]) -> E {
+    E::from_fn(|i| E::Base::new(coefficients[i]))
 }

@@ -207,13 +207,13 @@ impl Hash {
         self.entry().standard.get_or_init(self.routines().standard)
     }
 
-    /// The hash, with its own value.
+    /// The hash, with its own parameters.
     pub(crate) fn instance(&self) -> Instance<'_> {
         Instance { hash: self, params: self.params(), digest_len: self.digest_len() }
     }
 }
 
-/// A hash as a back end runs it: under its own value, or a midstate.
+/// A hash as a back end runs it: under its own parameters, or a midstate.
 #[derive(Clone, Copy)]
 pub(crate) struct Instance<'a> {
     pub hash: &'a Hash,

@@ -15,7 +15,7 @@ pub struct Stats {
     pub cpu_jobs: u64,
     /// Kernels over data on the GPU, by CUDA events from the first launch of each run of them to the last.
     pub kernels: Duration,
-    /// Uploads that were hashed as they arrived, with that hashing.
+    /// Uploads that were hashed or extended as they arrived, with that work.
     pub streaming: Duration,
     /// Other uploads.
     pub upload: Duration,

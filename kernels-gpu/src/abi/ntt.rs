@@ -2,8 +2,6 @@
 //!
 //! Matrices are row-major and aligned to an element. Tables are arrays of `Twiddle`, aligned to 16 bytes.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::{Span, arguments};
 
 /// How the kernels `pass_VxL` and `middle_VxL` divide their work.
@@ -39,19 +37,17 @@ impl Tiling {
     }
 }
 
-/// The factors of the stages that one launch runs.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Factors {
-    /// A factor for each node, or in Goldilocks a table from [`PowersOfTilesArgs`].
-    pub table: Span,
-    /// The node or the tile of the first group.
-    pub first_node: u64,
-    /// In Goldilocks, the transform's root of unity of order `V` is `2^(192 / V)` to this power.
-    pub root_power: u64,
-}
-
 arguments! {
+    /// The factors of the stages that one launch runs.
+    Factors {
+        /// A factor for each node, or in Goldilocks a table from [`PowersOfTilesArgs`].
+        table: Span,
+        /// The node or the tile of the first group.
+        first_node: u64,
+        /// In Goldilocks, the transform's root of unity of order `V` is `2^(192 / V)` to this power.
+        root_power: u64,
+    }
+
     /// Runs some stages of a transform over groups of `stride * V * V` elements, a tile a block.
     PassArgs = "pass" {
         /// The groups, as lazy words.

@@ -251,7 +251,7 @@ fn is_below<V: Vector>(a: V, b: V) -> V {
 
 /// The Montgomery square, from three products of halves.
 #[inline(always)]
-fn goldilocks_square<V: Vector>(a: V) -> V {
+pub fn goldilocks_square<V: Vector>(a: V) -> V {
     let a1 = a.high_words();
     let (low, cross) = (a.unsigned_product(a), a.unsigned_product(a1));
     let high = a1.unsigned_product(a1).add64(cross.add64(low.shr64(33)).shr64(31));

@@ -3,7 +3,7 @@
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::Native;
-use super::packed::Packed;
+use super::packed::{Packed, goldilocks_square};
 use super::vector::{Job, Simd, Vector};
 use crate::field::{FieldId, Goldilocks as F};
 use crate::hash::rescue::{Power, Rescue, WIDTH, sbox};
@@ -63,7 +63,7 @@ impl Job for SboxLayer<'_> {
 impl<V: Vector> Power for Packed<F, V> {
     #[inline(always)]
     fn square(self) -> Self {
-        self * self
+        Self::new(goldilocks_square(self.words()))
     }
 }
 

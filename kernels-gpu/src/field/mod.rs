@@ -129,13 +129,6 @@ pub trait Field: Ring {
         }
     }
 
-    /// Plonky3's root of unity of order `2^log_order`, or 0 if the field has none.
-    #[inline(always)]
-    fn two_adic_root(log_order: u32) -> Self {
-        let squarings = Self::TWO_ADICITY.checked_sub(log_order);
-        squarings.map_or(Self::ZERO, |count| square_repeatedly(Self::TWO_ADIC_ROOT, count))
-    }
-
     /// `self * factor`, which for a small constant is cheaper than a product of elements.
     fn times(self, factor: u16) -> Self;
 

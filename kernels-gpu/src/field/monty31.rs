@@ -39,7 +39,7 @@ impl Prime for KoalaBear {
     const ROOT_OF_UNITY: u32 = 0x6ac4_9f88;
 }
 
-/// An element, times 2^32. The word is always below `P`.
+/// An element, times 2^32. The word is below `P`, except between Poseidon2's full rounds, where it is signed.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Monty31<const P: u32>(pub(crate) u32);

@@ -220,8 +220,8 @@ impl<H: BlockHash> ByteHash for Midstate<H> {
     }
 
     fn last_block(&self, message: &[u8]) -> Option<(H::Block, usize)> {
-        let at = self.position(message.len_bytes(), 0);
-        at.is_last.then(|| (padded::<H>(self.pending.read(message, 0), at), self.pending.len_bytes as usize))
+        let (block, at) = self.block(message, 0);
+        at.is_last.then_some((block, self.pending.len_bytes as usize))
     }
 
     #[inline(always)]

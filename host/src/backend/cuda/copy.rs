@@ -1,18 +1,17 @@
-//! Memory and copies, and the self-test's probe of field arithmetic.
+//! Memory and copies.
 
 use std::ops::Range;
 
-use hashgrove_kernels::abi::{Layout, PackArgs, ProbeArgs, Span};
-use hashgrove_kernels::probe;
+use hashgrove_kernels::abi::{Layout, PackArgs, Span};
 use hashgrove_kernels::registry::modules;
 
+use super::Job;
 use super::runtime::launch::LaunchConfig;
 use super::runtime::staging::{PIECE, StagingRing, threads_for};
 use super::runtime::stream::{part, rest};
 use super::runtime::transfer::After;
-use super::{Gpu, Job};
+use crate::Result;
 use crate::backend::{Copies, Joined, Memory, Output, View};
-use crate::{Field, Result, Stats};
 
 impl Copies for Job<'_> {
     fn allocate(&mut self, len: usize) -> Result<Memory> {
@@ -118,23 +117,5 @@ pub(super) unsafe fn upload_piece(
             0..=PIECE => ring.upload(part(to, 0, len), |pinned| messages.pack_in_parts(piece, pinned, threads)),
             _ => messages.with_packed(piece, |bytes| ring.upload_bytes(bytes, to)),
         }
-    }
-}
-
-impl Gpu {
-    /// Runs [`hashgrove_kernels::probe::probe`] on each pair.
-    pub fn probe(&self, field: Field, pairs: &[[u64; 2]]) -> Result<Vec<u64>> {
-        let count = probe::result_count(field.id());
-        let (mut results, mut stats) = (vec![0; pairs.len() * count], Stats::default());
-        let mut job = Job::start(self, &mut stats)?;
-        job.step(|job| {
-            let (input, out) =
-                (job.upload_small(bytemuck::cast_slice(pairs))?, job.scratch(size_of_val(&results[..]))?);
-            let probe = ProbeArgs { field: field.id().code(), pairs: input, result_count: count as u64, out };
-            // SAFETY: there is room for the results of every pair.
-            unsafe { job.launch(&modules::PROBE, &probe, LaunchConfig::of(pairs.len() as u64)) }?;
-            job.download(out, bytemuck::cast_slice_mut(&mut results))
-        })?;
-        job.finish().map(|()| results)
     }
 }

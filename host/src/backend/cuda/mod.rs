@@ -1,6 +1,6 @@
 //! The CUDA back end, and the only part of the library that names cust or the driver.
 //!
-//! [`runtime`] runs jobs. Each other file implements one family of the back end's primitives on a [`Job`].
+//! [`runtime`] runs jobs. The other files plan the back end's primitives, and implement them on a [`Job`].
 
 mod air;
 mod array;
@@ -14,6 +14,7 @@ mod matrix;
 mod merkle;
 mod ntt;
 mod plan;
+mod probe;
 mod runtime;
 mod search;
 

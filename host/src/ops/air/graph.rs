@@ -11,6 +11,7 @@ use hashgrove_kernels::with_extension;
 
 use super::program::{Compiled, Program};
 use crate::backend::CellSource;
+use crate::types::extension::monomial;
 use crate::{Error, Extension, Result};
 
 /// Constraints under construction. Equal expressions are stored once.
@@ -239,11 +240,6 @@ impl Graph {
             *sum = if *sum == ZERO { product } else { self.node(Node::Add([*sum, product])) };
         }
     }
-}
-
-/// `X^power`.
-pub(super) fn monomial<E: field::Extension>(power: usize) -> E {
-    E::from_fn(|i| E::Base::new((i == power).into()))
 }
 
 /// The coefficients of `X^degree`.

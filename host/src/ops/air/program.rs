@@ -9,12 +9,13 @@ use hashgrove_kernels::field::{self, Field as _};
 use hashgrove_kernels::with_field;
 
 use super::allocate::{Allocator, analyse, slot_count};
-use super::graph::{Graph, Node, monomial};
+use super::graph::{Graph, Node};
 use super::lower::{Share, lower};
 use super::schedule::{Step, schedule};
 use super::value::{Value, ValueId};
 use crate::Extension;
-use crate::backend::{CellSource, Code, Tiling};
+use crate::backend::{Capacity, CellSource, Code, Tiling};
+use crate::types::extension::{element, monomial};
 
 /// The constraints of a [`Graph`], compiled for [`Pipeline::quotient`](crate::Pipeline::quotient).
 ///
@@ -47,9 +48,8 @@ impl Program {
     /// hashgrove's own adapters, and may change in any release.
     #[doc(hidden)]
     pub fn scratch_bytes(&self, points: usize) -> u64 {
-        /// An H100's. Fewer take less memory.
-        const MULTIPROCESSORS: u32 = 132;
-        Tiling::to_sum(&self.0.code, points, MULTIPROCESSORS).scratch_bytes(&self.0.code) as u64
+        // A card with fewer SMs takes less memory.
+        Tiling::to_sum(&self.0.code, points, Capacity::H100.multiprocessors).scratch_bytes(&self.0.code) as u64
     }
 }
 
@@ -91,7 +91,7 @@ impl Compiled {
     pub fn fold_weights<E: field::Extension>(&self, weights: &[u64]) -> Vec<u32> {
         let mut folded = vec![E::ZERO; self.code.end().fold as usize + 1];
         for &(fold, Share { constraint, power, scale, .. }) in &self.shares {
-            let weight = E::from_fn(|i| E::Base::new(weights[constraint * E::DEGREE + i])) * E::Base::from_raw(scale);
+            let weight = element::<E>(&weights[constraint * E::DEGREE..]) * E::Base::from_raw(scale);
             folded[fold] += if power == 0 { weight } else { weight * monomial::<E>(power) };
         }
         bytemuck::pod_collect_to_vec(&folded)

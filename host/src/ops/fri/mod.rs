@@ -13,6 +13,7 @@ use hashgrove_kernels::field::{self, Field};
 pub use reduce::Opening;
 
 use crate::types::error::require;
+use crate::types::extension::element;
 use crate::{Domain, Encoding, Extension, Major, Matrix, Pipeline, Result, RowOrder};
 
 impl Pipeline<'_> {
@@ -28,11 +29,6 @@ impl Pipeline<'_> {
 fn check_extends(extension: Extension, on: Domain) -> Result<()> {
     require!(extension.field() == on.field(), "{extension} does not extend {}, the field of the domain", on.field());
     Ok(())
-}
-
-/// The element with these coefficients, which have passed their check.
-fn element<E: field::Extension>(coefficients: &[u64]) -> E {
-    E::from_fn(|i| E::Base::new(coefficients[i]))
 }
 
 /// The inverse of the domain's shift. It moves the domain to the subgroup that the back ends work on.

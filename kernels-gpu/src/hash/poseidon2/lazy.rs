@@ -36,7 +36,8 @@ impl<const P: u32> Lazy<P> {
         Self(Whole::new(word.into()))
     }
 
-    /// `x * factor + addend`, which is less than 2^-49 of the product above `p + addend`. `ratio` is `factor / p`.
+    /// `x y + addend`, where `ratio` is `y / p` and `factor` is the low word of `y`. It exceeds `p + addend` by less than
+    /// 2^-49 of `x y`.
     #[inline(always)]
     fn product(x: Whole, factor: u32, ratio: f64, addend: u32) -> Self {
         let quotient = x.floor_times(ratio).low();
@@ -51,9 +52,11 @@ impl<const P: u32> Lazy<P> {
 
     /// `x^DEGREE + addend`, for a degree of 3 or 7, a sum `x` below 2^38, and an addend below p.
     ///
-    /// The square is below `p + 2^27`. Later products are below `p + 2^21`, so the addend fits.
+    /// A row of the linear layer sums to at most 49, so any words give such a sum. The square is below `p + 2^27`. Later
+    /// products are below `p + 2^21`, so the addend fits.
     #[inline(always)]
     fn power_plus<const DEGREE: u32>(x: Whole, addend: u32) -> Self {
+        const { assert!(P < (1 << 31) - (1 << 20)) };
         let ratio = x.times(Self::RECIPROCAL);
         let square = Self::product(x, x.low(), ratio, 0).0;
         if DEGREE == 3 {

@@ -109,6 +109,7 @@ macro_rules! poseidon2 {
         #[repr(C)]
         pub struct $name {
             montgomery: Permutation<$field, u64, $width, $partial, $degree>,
+            /// Only `InDoubles` reads these.
             numbers: Permutation<u64, $number, $width, $partial, $degree>,
             $(parents: $parents,)?
         }

@@ -42,6 +42,7 @@ impl<F: Field, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32>
 
     /// The same permutation, for lanes that are not in Montgomery form. `N` is as large as an element.
     pub fn to_numbers<N: Pod>(self) -> Permutation<u64, N, WIDTH, PARTIAL, DEGREE> {
+        // A carried word is in Montgomery form twice over, as a product is.
         let carried = |word: u64| must_cast(F::write::<F::Words>(&[F::from_raw(F::from_raw(word).canonical())]));
         Permutation {
             full: self.full.map(|half| half.map(|round| round.map(F::canonical))),

@@ -87,19 +87,19 @@ impl<'a, F: Radix, const V: usize, const L: u32> Tile<'a, F, V, L> {
     /// Transposes each lane's values among its threads, with one barrier: value `i` of thread `t` becomes value `t`
     /// of thread `i`. Another barrier must come before the next exchange.
     ///
-    /// Shifts transform with their own root of unity, and the wanted one is a power of it. So the first half leaves its
-    /// values in another order, and the second needs its own in another. Here both cost nothing: they only change which
-    /// slots a thread uses. `is_reversed` says that the values come in natural order, and not in bit-reversed.
+    /// In Goldilocks the wanted root of unity is that of the shifts to the power `root_power`. That permutes the first
+    /// half's results and the second half's inputs, which here only changes the slots that a thread uses. `is_natural`
+    /// says that the values come in natural order, and not in bit-reversed.
     #[inline(always)]
     pub fn exchange(
         &self,
         factors: Factors,
-        is_reversed: bool,
+        is_natural: bool,
         mut values: impl FnMut(u32) -> [F::Words; V],
     ) -> PerThread<'a, [F::Words; V]> {
         let slots = Slots { base: 0, count: V as u32 * Self::PITCH };
         let turn = |index: u32| index.wrapping_mul(factors.root_power as u32) % V as u32;
-        let order = |index: u32| if is_reversed { index } else { reverse_bits(index, V.ilog2()) };
+        let order = |index: u32| if is_natural { index } else { reverse_bits(index, V.ilog2()) };
         self.block.phase(|thread| {
             let values = values(thread);
             let column = if F::IS_BY_SHIFTS { turn(thread / L) * L + thread % L } else { thread };

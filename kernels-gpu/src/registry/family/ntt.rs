@@ -30,9 +30,10 @@ family! {
     ];
     NTT_GOLDILOCKS = "ntt-goldilocks" for Goldilocks: [
         horner, scale, powers, powers_of_tiles,
-        pass_2x128 = pass::<Goldilocks, 2, 128, 0>,
+        pass_4x64 = pass::<Goldilocks, 4, 64, 0>,
         pass_8x32 = pass::<Goldilocks, 8, 32, 48>,
         pass_16x16 = pass::<Goldilocks, 16, 16, 80>,
+        middle_4x32 = middle::<Goldilocks, 4, 32, 0>,
         middle_8x32 = middle::<Goldilocks, 8, 32, 64>,
         middle_16x16 = middle::<Goldilocks, 16, 16, 128>,
     ];

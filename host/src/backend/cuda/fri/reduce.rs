@@ -1,12 +1,13 @@
 //! Reduced openings: a launch for each wide matrix, and then one for every two points.
 
 use hashgrove_kernels::abi::{ROWS_PER_GROUP, Scalar, Span, SumFractionsArgs, SumRowsArgs};
-use hashgrove_kernels::field::{Extension, Ring};
+use hashgrove_kernels::field::Extension;
 
 use super::{MatrixList, module, pairs};
 use crate::Result;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
 use crate::backend::{Columns, Copies, Job, Memory, Reduction};
+use crate::types::extension::monomial;
 
 /// Up to this size, the L1 cache makes up for each thread reading a row of its own.
 const NARROW_ROW_BYTES: usize = 64;
@@ -74,7 +75,6 @@ impl Job<'_> {
         // SAFETY: the matrix is aligned and of this shape, each column has a weight, and each row has room for a sum.
         // Blocks are whole warps.
         unsafe { self.launch(module(E::ID), &arguments, config) }?;
-        let power_of_x = |power| E::from_fn(|i| if i == power { E::Base::ONE } else { E::Base::ZERO });
-        Ok(Narrow { rows: arguments.out, weights: (0..E::DEGREE).map(power_of_x).collect() })
+        Ok(Narrow { rows: arguments.out, weights: (0..E::DEGREE).map(monomial).collect() })
     }
 }

@@ -16,7 +16,7 @@ const fn tiling(values: u32, lanes: u32) -> Tiling {
 pub struct Kernels {
     passes: &'static [Tiling],
     middles: &'static [Tiling],
-    /// Whether the smallest window comes first, and so is the one that an LDE fuses.
+    /// Whether the first window, which an LDE fuses and which so moves the least, is as small as it can be.
     starts_small: bool,
 }
 
@@ -27,10 +27,10 @@ const SMALL_FIELDS: Kernels = Kernels {
     starts_small: false,
 };
 
-/// Goldilocks has shifts for up to 16 values a thread.
+/// In Goldilocks the roots of unity of order 16 are powers of 2, so a thread holds at most 16 values.
 const GOLDILOCKS: Kernels = Kernels {
-    passes: &[tiling(16, 16), tiling(8, 32), tiling(2, 128)],
-    middles: &[tiling(16, 16), tiling(8, 32)],
+    passes: &[tiling(16, 16), tiling(8, 32), tiling(4, 64)],
+    middles: &[tiling(16, 16), tiling(8, 32), tiling(4, 32)],
     starts_small: true,
 };
 
@@ -61,9 +61,13 @@ impl Plan {
         let (total, most) = (log_height.next_multiple_of(2), kernels.middles[0].stages());
         let count = total.div_ceil(most).max(1 + log_height % 2);
         let sizes = match total / count {
+            _ if kernels.starts_small => {
+                let least = kernels.middles.last().map_or(most, |tiling| tiling.stages());
+                let size = |i: u32| (total - least * i).saturating_sub(most * (count - 1 - i)).clamp(least, most);
+                (0..count).map(size).collect()
+            }
             // Two windows would be under 6 stages each.
             ..MIN_STAGES => vec![total - 2, 2],
-            _ if kernels.starts_small => (0..count).map(|i| 2 * ((total / 2 + i) / count)).collect(),
             _ => (0..count).map(|i| 2 * ((total / 2 + count - 1 - i) / count)).collect(),
         };
         Self { kernels, element_bytes: field.element_len() as u32, shared_bytes, log_height, sizes }

@@ -46,7 +46,7 @@ impl Job<'_> {
         let all = Butterflies { shift: if window.first_stage == 0 { all.shift } else { 1 }, ..all };
         let Butterflies { field, root, log_size, log_height, shift } = all;
         if field == Field::Goldilocks {
-            return self.factors_for_shifts(all, window);
+            return self.goldilocks_factors(all, window);
         }
         let (table, first_node) = if shift == 1 {
             let nodes = Powers { field, first: 1, ratio: root, log_len: log_size - 1, order: RowOrder::BitReversed };
@@ -72,7 +72,8 @@ impl Job<'_> {
         })
     }
 
-    fn factors_for_shifts(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
+    /// A table from [`PowersOfTilesArgs`]. The other factors are powers of 2, and need none.
+    fn goldilocks_factors(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
         let Butterflies { field, root, log_size, log_height, shift } = all;
         let (log_tiles, log_values) = (log_size - log_height + window.first_stage, window.stages / 2);
         let [first, ratio] =

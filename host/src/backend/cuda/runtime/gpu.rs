@@ -91,7 +91,8 @@ impl Gpu {
             has_cubins: module::has_cubins(10 * major + minor),
             ptx_fingerprint: module::FINGERPRINT,
         };
-        // A V100 or an A100 has that ratio too, but for each integer pipe only half the double-precision one.
+        // Doubles pay where they run at half the rate of singles. They do so on a V100 or an A100 too, but there that
+        // is only half the rate of an integer pipe.
         let uses_doubles = major >= 9 && attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)? <= 2;
         let context = Context::retain(device.as_raw())?;
         let (modules, tables, slots, staging_rings) = Default::default();

@@ -25,7 +25,8 @@ pub struct Parts {
     pub len: usize,
 }
 
-struct Progress<'a, 'job, Consume> {
+/// What the uploading threads share.
+struct Relay<'a, 'job, Consume> {
     job: &'a mut Job<'job>,
     consume: Consume,
     /// For each part, how many pieces have been queued, and for each ring by its number the event after its latest.
@@ -35,7 +36,7 @@ struct Progress<'a, 'job, Consume> {
     has_failed: bool,
 }
 
-impl<'job, Consume: FnMut(&mut Job<'job>, usize) -> Result<Event>> Progress<'_, 'job, Consume> {
+impl<'job, Consume: FnMut(&mut Job<'job>, usize) -> Result<Event>> Relay<'_, 'job, Consume> {
     /// Makes a ring wait for the buffer of `part`, unless it has sent a piece of that already.
     fn admit(&mut self, ring: &StagingRing, part: usize) -> Result<()> {
         let landed = &mut self.arrived[part].1[ring.number];
@@ -78,24 +79,24 @@ impl Job<'_> {
         self.streaming(|job| {
             let (gpu, turns) = (job.gpu, (0..BUFFERS).map(|_| job.mark()).collect::<Result<_>>()?);
             let arrived = (0..parts.count).map(|_| Default::default()).collect();
-            let (progress, changed) =
-                (Mutex::new(Progress { job, consume, arrived, turns, has_failed: false }), Condvar::new());
+            let (relay, changed) =
+                (Mutex::new(Relay { job, consume, arrived, turns, has_failed: false }), Condvar::new());
 
             let send = |ring: &mut StagingRing, part: usize, piece: usize| {
                 // Pieces are handed out in order, so the earlier ones are with threads that are running.
-                let now = changed.wait_while(lock(&progress), |now| now.turns.len() <= part && !now.has_failed);
+                let now = changed.wait_while(lock(&relay), |now| now.turns.len() <= part && !now.has_failed);
                 match now.unwrap_or_else(PoisonError::into_inner) {
                     now if now.has_failed => return Ok(()),
                     mut now => now.admit(ring, part)?,
                 }
                 upload(ring, part, piece)?;
-                lock(&progress).arrive(ring, part, parts.pieces)
+                lock(&relay).arrive(ring, part, parts.pieces)
             };
-            let follow = |done: &Event| lock(&progress).job.slot().stream.follow(done);
+            let follow = |done: &Event| lock(&relay).job.slot().stream.follow(done);
             gpu.in_rings(parts.count * parts.pieces, None, follow, |ring, i| {
                 let outcome = catch_unwind(AssertUnwindSafe(|| send(ring, i / parts.pieces, i % parts.pieces)));
                 if !matches!(outcome, Ok(Ok(()))) {
-                    lock(&progress).has_failed = true;
+                    lock(&relay).has_failed = true;
                 }
                 changed.notify_all();
                 outcome.unwrap_or_else(|panic| resume_unwind(panic))

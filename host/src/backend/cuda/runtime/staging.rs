@@ -117,12 +117,15 @@ impl Gpu {
     ) -> Result<()> {
         let next = AtomicUsize::new(0);
         let run_ring = |number| {
-            let mut pieces = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&i| i < count);
-            let Some(first) = pieces.next() else { return Ok(()) };
+            if next.load(Ordering::Relaxed) >= count {
+                return Ok(());
+            }
             let mut ring = { lock(&self.staging_rings).pop() }.map_or_else(|| StagingRing::new(&self.context), Ok)?;
             ring.number = number;
             after.map_or(Ok(()), |event| ring.stream.follow(event))?;
-            std::iter::once(first).chain(pieces).try_for_each(|piece| work(&mut ring, piece))?;
+            // Every piece that is taken reaches `work`, because other threads may be waiting for it there.
+            let pieces = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            pieces.take_while(|&i| i < count).try_for_each(|piece| work(&mut ring, piece))?;
             ring.done.record(&ring.stream)?;
             then(&ring.done)?;
             let mut rings = lock(&self.staging_rings);
