@@ -11,10 +11,13 @@ use crate::lde::partition;
 
 const WORD: u64 = 8;
 const DIGEST: u64 = 32;
-/// The tables of a transform, for each point.
-const TWIDDLE: u64 = 9;
 /// The share that is added for rounded blocks, short tables and lists of arguments.
 const MARGIN: u64 = 32;
+
+/// The tables of a transform. They just exceed a power of two, and a small block is rounded up to the next.
+fn twiddles(points: u64) -> u64 {
+    (9 * points).max((16 * points).min(2 << 20))
+}
 
 /// All that the memory of a proof depends on.
 pub struct Sizes {
@@ -89,7 +92,7 @@ impl Sizes {
             |segments: &[RowBytes]| if is_fastest { 0 } else { segments.iter().map(|row| rows * row.elements).sum() };
 
         // The twiddles of the inverse transform and of the forward one.
-        tally.step(TWIDDLE * (rows + if is_fastest { extended } else { rows }), 0);
+        tally.step(twiddles(rows) + twiddles(if is_fastest { extended } else { rows }), 0);
         trace.iter().for_each(|&row| self.commit(&mut tally, plan, row));
 
         // Each coset has a table of 4 selectors. Interpolating needs twiddles, and the powers of the shift.
@@ -98,12 +101,12 @@ impl Sizes {
             cosets * rows * 4 * WORD,
             recomputed(trace) + self.tables[0] + self.tables[1] + self.interpreter + values,
         );
-        tally.step(cosets * rows * (TWIDDLE + WORD), self.tables[0] + values + cosets * rows * element);
+        tally.step(twiddles(cosets * rows) + cosets * rows * WORD, self.tables[0] + values + cosets * rows * element);
         self.commit(&mut tally, plan, *quotient);
 
         // Each row has two weights, and later its sums. The DEEP polynomial is extended in every plan, and reordered.
         tally.step(0, recomputed(&self.segments) + 3 * rows * padded);
-        tally.step(rows * WORD + if is_fastest { 0 } else { TWIDDLE * extended }, 2 * extended * padded);
+        tally.step(rows * WORD + if is_fastest { 0 } else { twiddles(extended) }, 2 * extended * padded);
         for (&size, &folded) in self.fri.iter().zip(&self.fri[1..]) {
             tally.step(size * element + 2 * folded * DIGEST, (size + folded) * padded);
         }

@@ -15,7 +15,7 @@ use winter_prover::{ProofOptions, Prover, ProverError};
 use crate::air::F;
 use crate::provers::WithCoin;
 use crate::varied::{Design, Quirk};
-use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, stock, take};
+use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thread, stock, take};
 
 const GRINDING: ProofOptions = ProofOptions::new(9, 4, 9, Quadratic, 4, 3, Linear, Linear);
 
@@ -67,8 +67,8 @@ fn the_stock_prover_works_without_a_gpu_and_on_a_tiny_trace_with_a_cheap_hash() 
         (Design::default().trace::<F>(), |counts: ProofCounts| [counts.on_gpu, counts.too_small, counts.without_gpu]);
     for (device, expected) in [(Device::cpu(), [0, 0, 2]), (Device::auto(), [1, 1, 0]), (gpu(), [2, 0, 0])] {
         let _turn = take(device);
-        assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS);
-        assert_stock_bytes::<Rp64_256, _>(&trace, &OPTIONS);
+        on_one_thread(|| assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS));
+        on_one_thread(|| assert_stock_bytes::<Rp64_256, _>(&trace, &OPTIONS));
         assert_eq!(only(counts()), expected);
     }
 }

@@ -44,6 +44,11 @@ fn gpu() -> Device {
     Device::cuda(0).expect("these tests need a GPU, or `scripts/with-mock`")
 }
 
+/// On several threads, the stock prover's nonce depends on their timing.
+fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work)
+}
+
 /// Asserts that `prove` gives the bytes of the stock prover on one thread, and that the stock verifier accepts them.
 fn assert_stock_bytes<H, T>(trace: &T, options: &ProofOptions)
 where
@@ -52,12 +57,9 @@ where
     Reproducible<H, T>: GpuProver<Trace = T>,
     Stock<H, T>: GpuProver<Trace = T>,
 {
-    let (contest, pool) = (
-        contest::<H, T>(trace.clone(), options.clone()),
-        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap(),
-    );
+    let contest = contest::<H, T>(trace.clone(), options.clone());
     let ours = prove(&stock::<H, T>(options), trace.clone()).unwrap().to_bytes();
-    harness::require_same(&ours, &pool.install(&contest.stock).unwrap().0)
+    harness::require_same(&ours, &on_one_thread(&contest.stock).unwrap().0)
         .unwrap_or_else(|error| panic!("{options:?}: {error}"));
     (contest.verify)(&ours).unwrap();
 }

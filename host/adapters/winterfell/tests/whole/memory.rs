@@ -9,7 +9,7 @@ use crate::air::{CubicTrace, F};
 use crate::bytes::full_design;
 use crate::harness::Shape;
 use crate::provers::Witness;
-use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, stock, take};
+use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thread, stock, take};
 
 /// Gives the estimate and the peak of each plan. A limit of 5% more than its estimate makes `prove` choose it.
 fn measure(trace: &impl Witness<BaseField = F>, options: &ProofOptions) -> [[u64; 2]; 3] {
@@ -40,7 +40,7 @@ fn below_the_least_plan_the_stock_prover_takes_over_and_the_bytes_are_named() {
     let (_turn, trace) = (take(gpu()), full_design(6).trace::<F>());
     let least = memory_needed(&stock::<Blake3, _>(&OPTIONS), &trace, MemoryPlan::Least).unwrap();
     device().limit_memory(least / 2);
-    assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS);
+    on_one_thread(|| assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS));
     assert!(matches!(device().fallback_reason(), Some(&Error::OutOfMemory { needed, .. }) if needed == least));
     assert_eq!(counts().after_failure, 1);
 }
