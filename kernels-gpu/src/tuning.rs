@@ -17,6 +17,8 @@ pub struct Tuning {
     pub reduce_registers: u32,
     /// The same for `reduce_pow2`.
     pub pow2_registers: u32,
+    /// The same for `rows` and `resume`.
+    pub rows_registers: u32,
     /// Nanoseconds for one merge on one CPU thread, while all are busy.
     pub cpu_ns: f64,
     /// Nanoseconds for one merge on one GPU thread that has an SM to itself.
@@ -33,6 +35,7 @@ impl Tuning {
             is_long: false,
             reduce_registers: 0,
             pow2_registers: 0,
+            rows_registers: 0,
             cpu_ns,
             gpu_thread_ns,
         }

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 
 use crate::abi::{AbsorbArgs, RowsArgs};
-use crate::block::{Block, Row};
+use crate::block::{Block, Row, allow_registers};
 use crate::hash::{ByteHash, Hash};
 use crate::message::{Encoding, Message};
 use crate::word::Words;
@@ -40,6 +40,7 @@ impl<H: Hash> Message for Checked<'_, H> {
 /// See [`RowsArgs`].
 #[inline(always)]
 pub fn rows<H: Hash>(block: &Block, job: RowsArgs) {
+    allow_registers!(H::TUNING.rows_registers);
     block.for_each(job.messages.count, |index| {
         let row = Row::of(block, &job.messages, index);
         let message = Checked::<H> { row, holds: Cell::new(true), hash: PhantomData };

@@ -22,8 +22,10 @@ where
 {
     type Digest = [u32; 8];
     const FIELD: Option<FieldId> = H::FIELD;
-    /// Any limit on registers makes these kernels spill.
-    const TUNING: Tuning = Tuning { reduce_registers: 0, ..H::TUNING };
+    /// With these registers a thread overlaps all its S-boxes, so a warp alone takes a third less time. Fewer would spill,
+    /// and so would a wider state.
+    const TUNING: Tuning =
+        Tuning { reduce_registers: 0, rows_registers: if H::DIAGONAL.len() == 16 { 168 } else { 0 }, ..H::TUNING };
 
     fn standard() -> Self {
         Self(H::standard())

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use super::team::{DIGEST_BYTES, Teams, lane};
 use crate::abi::{ResumeArgs, RowsByArgs, TEAM, encoding};
-use crate::block::{Block, Row};
+use crate::block::{Block, Row, allow_registers};
 use crate::field::{Field, Ring};
 use crate::hash::poseidon2::{Poseidon2, Resume};
 use crate::hash::sponge::Lane;
@@ -60,6 +60,7 @@ pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: j
 #[inline(always)]
 pub fn resume<H: Resume>(block: &Block, job: ResumeArgs) {
     type Word<H> = <<<H as Resume>::Lane as Lane>::Field as Ring>::Words;
+    allow_registers!(H::TUNING.rows_registers);
     block.for_each(job.parts.count, |index| {
         let place = |lane: usize| (lane as u64 * job.parts.count + index) * size_of::<Word<H>>() as u64;
         let mut state = H::Lanes::zeroed();
