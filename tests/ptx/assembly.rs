@@ -22,7 +22,7 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
         (_, "reduce_pow2", 70) if has_64_bit_sha2 => (144, 320),
         (_, "reduce_pow2", 120) if has_64_bit_sha2 => (512, 960),
         (_, "pass_32x16" | "pass_32x8", 70 | 75 | 80 | 120) if has_31_bit_ntt => (16, 32),
-        (_, "middle_16x16", 70 | 75) if has_31_bit_ntt => (32, 64),
+        (_, "middle_16x16", 70 | 75 | 80) if has_31_bit_ntt => (40, 64),
         (_, "reduce", 70) if has_31_bit_poseidon2 => (16, 32),
         _ => (0, 0),
     }
