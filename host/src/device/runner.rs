@@ -43,7 +43,8 @@ pub struct ProofCounts {
 
 /// Runs a prover's pipeline under the fastest [`MemoryPlan`] that fits, and counts where its proofs were made.
 ///
-/// It is for hashgrove's own adapters, and may change in any release. While it lives, the device may keep the memory of its largest proof for the next.
+/// It is for hashgrove's own adapters, and may change in any release. While it lives, the device may keep the memory of
+/// its largest proof for the next.
 ///
 /// ```
 /// use hashgrove::{Device, ProofRunner};

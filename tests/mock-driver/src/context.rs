@@ -74,15 +74,11 @@ fn attribute(number: i32, ordinal: usize, settings: &Settings) -> Result<i32> {
         37 => 256,          // bits of the memory bus
         38 => 4 << 20,      // L2 cache
         39 => 2048,         // threads on an SM
-        87 => {
-            if matches!(settings.arch(), 70 | 80 | 90 | 100) {
-                2
-            } else {
-                32
-            }
-        } // single to double precision
         75 => settings.arch() / 10,
         76 => settings.arch() % 10,
+        // How many times faster single precision is than double.
+        87 if matches!(settings.arch(), 70 | 80 | 90 | 100) => 2,
+        87 => 32,
         // The PCI domain, which no real machine has, the bus and the device.
         50 => 0xffff,
         33 => 0x10 + ordinal as i32,
