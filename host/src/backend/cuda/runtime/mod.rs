@@ -14,3 +14,4 @@ pub mod staging;
 pub mod stream;
 pub mod tables;
 pub mod transfer;
+mod uncached;
