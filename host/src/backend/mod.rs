@@ -42,7 +42,7 @@ pub trait Copies {
     /// Copies `from` to the host.
     fn read(&mut self, from: View, to: &mut [u8]) -> Result<()>;
 
-    /// Copies items of `size` bytes, a multiple of 4, from this back end's memory to an output. One starts at every
+    /// Copies items of `size` bytes, made of aligned words, from this back end's memory to an output. One starts at every
     /// `stride` bytes of `from`.
     fn scatter(&mut self, from: View, size: usize, stride: usize, to: Output) -> Result<()>;
 
@@ -163,8 +163,8 @@ pub trait Openings {
     /// An extension element for each root that is left, in the same order.
     fn fold(&mut self, job: &Folding) -> Result<Memory>;
 
-    /// The pieces, back to back. Each is made of aligned words of 4 bytes.
-    fn concatenate(&mut self, pieces: &[View]) -> Result<Memory>;
+    /// All the pieces, back to back.
+    fn concatenate(&mut self, runs: &[Pieces]) -> Result<Memory>;
 }
 
 /// Searching for nonces.

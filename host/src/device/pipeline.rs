@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::time::Instant;
 
 use super::Device;
-use crate::backend::{Backend, Cpu, Gpu, Job, MessageView, Origin, View};
+use crate::backend::{Backend, Cpu, Gpu, Job, MessageView, Origin, Pieces, View};
 use crate::types::error::{Severity, require};
 use crate::util::lock;
 use crate::{Result, Stats};
@@ -129,7 +129,7 @@ impl<'p> Pipeline<'p> {
         if results.len() < 2 {
             return results.into_iter().map(|result| self.wait(result)).collect();
         }
-        let views: Vec<_> = results.iter().map(|result| result.reader.view()).collect();
+        let views: Vec<_> = results.iter().map(|result| Pieces::whole(result.reader.view())).collect();
         let bytes = self.step(|backend| backend.concatenate(&views).and_then(|all| backend.to_vec(all.view())));
         let finished = bytes.and_then(|bytes| {
             let mut end = 0;

@@ -74,7 +74,7 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["gather"], Suite::Alone(trees::check_gather)),
     (&["pack"], Suite::Alone(rows::check_pack)),
     (&["pack"], Suite::Alone(rows::check_bands)),
-    (&["pack"], Suite::Alone(|checker| matrices::check_bands(checker, &Hash::BLAKE3))),
+    (&["scatter"], Suite::Alone(|checker| matrices::check_bands(checker, &Hash::BLAKE3))),
     (&["nonce", "search"], Suite::OfHash(searches::check_templates)),
     (&["grind"], Suite::OfHash(searches::check_grinding)),
     (&["table", "hits"], Suite::Alone(searches::check_autolykos)),

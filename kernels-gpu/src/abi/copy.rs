@@ -29,6 +29,22 @@ arguments! {
         out_stride: u64,
     }
 
+    /// Copies evenly spaced runs of aligned words, [`SCATTER_WORDS`] a thread.
+    ScatterArgs = "scatter" {
+        /// From the start of the first run.
+        from: Span,
+        /// Bytes from one run of `from` to the next.
+        from_stride: u64,
+        /// The number of runs.
+        count: u64,
+        /// The words in each.
+        run_words: u64,
+        /// Where they go.
+        out: Span,
+        /// Bytes from one run of `out` to the next.
+        out_stride: u64,
+    }
+
     /// Copies a level of a tree with the smaller of each two siblings first, a pair a thread. An odd node stays last.
     SortPairsArgs = "sort_pairs" {
         /// The nodes.
@@ -41,6 +57,9 @@ arguments! {
         out: Span,
     }
 }
+
+/// The words that a thread of [`ScatterArgs`] loads before it stores any, so that the loads overlap.
+pub const SCATTER_WORDS: u64 = 4;
 
 /// Marks an index of [`GatherArgs`] as one of an inner node.
 pub const INNER: u64 = 1 << 63;

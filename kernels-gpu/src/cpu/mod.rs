@@ -20,6 +20,7 @@ mod blocks;
 mod keccak;
 mod multi_buffer;
 mod native;
+mod one_state;
 mod packed;
 #[cfg(test)]
 mod portable_vector;
@@ -84,6 +85,8 @@ pub struct FieldRoutines {
     pub permute: fn(&[u64], &mut [u64]),
     /// Permutes states of canonical words under a value, and writes one lane of each.
     pub permute_many: fn(&[u64], &Group, usize, &mut [u8]),
+    /// Permutes one state of Montgomery words under a value, if vectors help with that. It tells whether it did.
+    pub permute_in_vectors: fn(&[u64], &mut [u8]) -> bool,
 }
 
 /// The words of a value.
@@ -157,6 +160,7 @@ pub const fn field<H: FieldHash>() -> Routines {
         },
         permute: permute::<H>,
         permute_many: permute_many::<H>,
+        permute_in_vectors: |_, _| false,
     };
     Routines { permutation: Some(permutation), ..plain::<H>() }
 }

@@ -5,6 +5,7 @@ use core::ops::Range;
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::multi_buffer::{MultiBuffer, simd_for};
+use super::one_state::PermuteOne;
 use super::packed::{Packable, Packed};
 use super::vector::{Job, Simd, Vector, transpose};
 use super::{FieldRoutines, Group, Routines, field, params, permute_many};
@@ -16,8 +17,15 @@ use crate::word::Words;
 impl<H: Poseidon2<Field: Packable>> MultiBuffer for H {
     const BASE: Routines = {
         let mut routines = field::<H>();
-        if let Some(FieldRoutines { permute_many, .. }) = &mut routines.permutation {
+        if let Some(FieldRoutines { permute_many, permute_in_vectors, .. }) = &mut routines.permutation {
             *permute_many = permute_multi_buffer::<H>;
+            if size_of::<H::Field>() == 4 {
+                *permute_in_vectors = |words, state| {
+                    Simd::of_eight_words()
+                        .map(|simd| simd.run(PermuteOne { hash: params::<H>(words), state }))
+                        .is_some()
+                };
+            }
         }
         routines
     };

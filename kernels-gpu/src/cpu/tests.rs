@@ -6,14 +6,16 @@ use std::{format, vec};
 use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use super::multi_buffer::{GROUP_LEN, MultiBuffer};
+use super::one_state::PermuteOne;
 use super::packed::{Packable, Packed};
 use super::vector::{Job, Simd, Vector};
-use crate::field::{BabyBear, Goldilocks, KoalaBear};
+use crate::field::{BabyBear, Field, Goldilocks, KoalaBear};
 use crate::hash::arithmetic::Arithmetic;
 use crate::hash::blake2b::{self, Blake2b};
 use crate::hash::blake3::{Blake3, KEYED_HASH};
 use crate::hash::blocks::Midstate;
 use crate::hash::keccak::{Keccak256, OverwriteSponge, Sha3};
+use crate::hash::poseidon2::Poseidon2;
 use crate::hash::{ByteHash, Hash, poseidon2};
 use crate::message::{Encoded, Encoding};
 use crate::word::Words;
@@ -91,6 +93,27 @@ fn groups_of_poseidon2_match() {
         assert_groups_match(poseidon2::Goldilocks8::standard(), lens, encoding);
         assert_groups_match(poseidon2::Goldilocks12::standard(), lens, encoding);
     }
+}
+
+fn assert_one_state_matches<H: Poseidon2<Field: Packable>>() {
+    let (hash, len, top) = (H::standard(), size_of::<H::State>(), H::Field::MODULUS as u32 - 1);
+    let edges = [vec![0; len], top.to_le_bytes().repeat(len / 4)].concat();
+    for simd in Simd::of_eight_words().into_iter().chain(Simd::under_test().last()) {
+        for state in [&edges[..], &random::<H>(100 * len, Encoding::Canonical)].concat().chunks_mut(len) {
+            let mut expected = pod_read_unaligned(state);
+            hash.permute(&mut expected);
+            simd.run(PermuteOne { hash: &hash, state });
+            assert_eq!(state, bytes_of(&expected), "{}, {simd:?}", std::any::type_name::<H>());
+        }
+    }
+}
+
+#[test]
+fn one_state_of_poseidon2_matches() {
+    assert_one_state_matches::<poseidon2::BabyBear16>();
+    assert_one_state_matches::<poseidon2::BabyBear24>();
+    assert_one_state_matches::<poseidon2::KoalaBear16>();
+    assert_one_state_matches::<poseidon2::KoalaBear24>();
 }
 
 /// Every operation on every pair of these Montgomery words, which random input would not reach.

@@ -88,7 +88,12 @@ impl Simd {
         [has_avx512.then_some(Self(Unit::Avx512)), has_avx2.then_some(Self(Unit::Avx2))].into_iter().flatten()
     }
 
-    /// Those that are available, and one in plain Rust, so that a test has at least one on any CPU.
+    /// The unit whose vectors have eight words.
+    pub fn of_eight_words() -> Option<Self> {
+        Self::available().find(|simd| matches!(simd.0, Unit::Avx2))
+    }
+
+    /// Those that are available, and last one of eight words in plain Rust, so that a test has at least one on any CPU.
     #[cfg(test)]
     pub fn under_test() -> impl Iterator<Item = Self> {
         Self::available().chain([Self(Unit::Portable)])
@@ -131,23 +136,25 @@ mod x86 {
     /// Defines a function that is one instruction. The compiler turns these products' intrinsics into `vpmullq` where the
     /// CPU has it, which takes three times as long.
     macro_rules! instruction {
-        ($name:ident) => {
+        ($name:ident = $instruction:literal on $register:ty, $class:ident, $feature:literal) => {
             #[inline]
-            #[target_feature(enable = "avx512f")]
-            fn $name(mut a: __m512i, b: __m512i) -> __m512i {
+            #[target_feature(enable = $feature)]
+            fn $name(mut a: $register, b: $register) -> $register {
                 // SAFETY: it touches only its registers.
                 unsafe {
                     core::arch::asm!(
-                        concat!(stringify!($name), " {0}, {1}, {2}"),
-                        lateout(zmm_reg) a, in(zmm_reg) a, in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags)
+                        concat!($instruction, " {0}, {1}, {2}"),
+                        lateout($class) a, in($class) a, in($class) b, options(pure, nomem, nostack, preserves_flags)
                     );
                 }
                 a
             }
         };
     }
-    instruction!(vpmuludq);
-    instruction!(vpmuldq);
+    instruction!(unsigned_256 = "vpmuludq" on __m256i, ymm_reg, "avx2");
+    instruction!(signed_256 = "vpmuldq" on __m256i, ymm_reg, "avx2");
+    instruction!(unsigned_512 = "vpmuludq" on __m512i, zmm_reg, "avx512f");
+    instruction!(signed_512 = "vpmuldq" on __m512i, zmm_reg, "avx512f");
 
     /// Defines a private type, which other code meets only as the `V` of a job that one of the two
     /// functions above runs. So wherever its methods are called, the CPU has their instructions.
@@ -190,8 +197,8 @@ mod x86 {
         shl64(self: Self, bits: u32) -> Self = Self(_mm256_sllv_epi64(self.0, Self::splat64(bits.into()).0));
         shr64(self: Self, bits: u32) -> Self = Self(_mm256_srlv_epi64(self.0, Self::splat64(bits.into()).0));
         greater64(self: Self, b: Self) -> Self = Self(_mm256_cmpgt_epi64(self.0, b.0));
-        unsigned_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epu32(self.0, b.0));
-        signed_product(self: Self, b: Self) -> Self = Self(_mm256_mul_epi32(self.0, b.0));
+        unsigned_product(self: Self, b: Self) -> Self = Self(unsigned_256(self.0, b.0));
+        signed_product(self: Self, b: Self) -> Self = Self(signed_256(self.0, b.0));
         high_words(self: Self) -> Self = Self(_mm256_shuffle_epi32::<0xf5>(self.0));
         high_words_with(self: Self, b: Self) -> Self = Self(_mm256_blend_epi32::<0xaa>(self.high_words().0, b.0));
         interleave64(self: Self, b: Self) -> [Self; 2] = {
@@ -222,8 +229,8 @@ mod x86 {
         shl64(self: Self, bits: u32) -> Self = Self(_mm512_sllv_epi64(self.0, Self::splat64(bits.into()).0));
         shr64(self: Self, bits: u32) -> Self = Self(_mm512_srlv_epi64(self.0, Self::splat64(bits.into()).0));
         greater64(self: Self, b: Self) -> Self = Self(_mm512_maskz_set1_epi64(_mm512_cmpgt_epi64_mask(self.0, b.0), -1));
-        unsigned_product(self: Self, b: Self) -> Self = Self(vpmuludq(self.0, b.0));
-        signed_product(self: Self, b: Self) -> Self = Self(vpmuldq(self.0, b.0));
+        unsigned_product(self: Self, b: Self) -> Self = Self(unsigned_512(self.0, b.0));
+        signed_product(self: Self, b: Self) -> Self = Self(signed_512(self.0, b.0));
         high_words(self: Self) -> Self = Self(_mm512_shuffle_epi32::<0xf5>(self.0));
         high_words_with(self: Self, b: Self) -> Self = Self(_mm512_mask_shuffle_epi32::<0xf5>(b.0, 0x5555, self.0));
         interleave64(self: Self, b: Self) -> [Self; 2] = {

@@ -1,6 +1,8 @@
 //! Kernels that belong to no hash. Nothing is shared, and there are no barriers.
 
-use crate::abi::{self, GatherArgs, INNER, PackArgs, SortPairsArgs};
+use core::array::from_fn;
+
+use crate::abi::{self, GatherArgs, INNER, PackArgs, SCATTER_WORDS, ScatterArgs, SortPairsArgs};
 use crate::block::{Block, Row};
 use crate::message::Message;
 use crate::word::{Words, rolled};
@@ -33,6 +35,26 @@ pub fn pack(block: &Block, job: PackArgs) {
         block.store(job.out, at, [word as u32]);
         if size == 8 {
             block.store(job.out, at + 4, [(word >> 32) as u32]);
+        }
+    });
+}
+
+/// See [`ScatterArgs`].
+#[inline(always)]
+pub fn scatter(block: &Block, job: ScatterArgs) {
+    let (threads, run_words) = (u64::from(block.threads()), job.run_words.max(1));
+    block.each_thread(|thread| {
+        let first = block.index() * threads * SCATTER_WORDS + u64::from(thread);
+        let places: [_; SCATTER_WORDS as usize] = from_fn(|i| {
+            let index = first + i as u64 * threads;
+            (index < job.count * run_words).then(|| (index / run_words, index % run_words * 4))
+        });
+        let load = |(run, offset)| block.load_readonly::<[u32; 1]>(job.from, run * job.from_stride + offset);
+        let words = places.map(|place| place.map_or([0], load));
+        for i in 0..places.len() {
+            if let Some((run, offset)) = places[i] {
+                block.store(job.out, run * job.out_stride + offset, words[i]);
+            }
         }
     });
 }

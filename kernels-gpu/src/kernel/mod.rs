@@ -8,6 +8,7 @@ pub mod array;
 pub mod chunks;
 pub mod copy;
 pub mod fri;
+mod list;
 pub mod matrix;
 pub mod ntt;
 pub mod poseidon2;

@@ -1,4 +1,4 @@
-//! Grinding for the challenger over Poseidon2.
+//! Grinding and absorbing for the challenger over Poseidon2.
 
 use hashgrove::{Device, Hash, Result, Search};
 use p3_challenger::{
@@ -8,7 +8,7 @@ use p3_challenger::{
 use p3_field::Field;
 use p3_symmetric::CryptographicPermutation;
 
-use crate::element::stock_digest;
+use crate::element::{stock_digest, words_mut};
 use crate::{Element, require};
 
 /// A `DuplexChallenger` that grinds on a device. It finds the lowest witness, as the stock challenger does on one
@@ -95,6 +95,39 @@ pub(crate) fn has_permutation<
     Ok(true)
 }
 
+/// The state that `stock` would permute after observing `last`. The rate holds the input and then zeros. The first
+/// lane of the capacity gains the number of elements absorbed.
+fn padded<F: Element, P: CryptographicPermutation<[F; WIDTH]>, const WIDTH: usize, const RATE: usize>(
+    stock: &DuplexChallenger<F, P, WIDTH, RATE>,
+    last: F,
+) -> [F; WIDTH] {
+    let (mut state, input) = (stock.sponge_state, &stock.input_buffer);
+    state[..RATE].fill(F::ZERO);
+    state[..input.len()].copy_from_slice(input);
+    state[input.len()] = last;
+    state[RATE] += F::from_u8(input.len() as u8 + 1);
+    state
+}
+
+/// As `stock.observe(value)`, if `hash` has its permutation. Plonky3 permutes a single state without vectors.
+pub(crate) fn absorb<F: Element, P: CryptographicPermutation<[F; WIDTH]>, const WIDTH: usize, const RATE: usize>(
+    stock: &mut DuplexChallenger<F, P, WIDTH, RATE>,
+    hash: &Hash,
+    value: F,
+) {
+    if stock.input_buffer.len() + 1 == RATE {
+        let mut state = padded(stock, value);
+        // SAFETY: the permutation is over this field, and gives words below its modulus.
+        if hash.field() == Some(F::FIELD) && hash.permute_in_vectors(unsafe { words_mut(&mut state) }) {
+            stock.input_buffer.clear();
+            state[..RATE].clone_into(&mut stock.output_buffer);
+            stock.sponge_state = state;
+            return;
+        }
+    }
+    stock.observe(value);
+}
+
 /// The lowest witness that `stock` would accept next, if `hash` has its permutation.
 pub(crate) fn find_witness<
     F: Element,
@@ -107,14 +140,8 @@ pub(crate) fn find_witness<
     hash: &Hash,
     bits: usize,
 ) -> Result<Option<F>> {
-    // Build the state that duplexing would permute. The rate holds the input, the witness and then zeros. The first
-    // lane of the capacity gains the number of elements absorbed.
-    let (mut state, input) = (stock.sponge_state, &stock.input_buffer);
-    state[..RATE].fill(F::ZERO);
-    state[..input.len()].copy_from_slice(input);
-    state[RATE] += F::from_usize(input.len() + 1);
-    let state = state.map(|element| element.as_canonical_u64());
-    let search = || Search::permutation(hash, &state, input.len(), RATE - 1, bits as u32);
+    let state = padded(stock, F::ZERO).map(|element| element.as_canonical_u64());
+    let search = || Search::permutation(hash, &state, stock.input_buffer.len(), RATE - 1, bits as u32);
     Ok(device.with_fallback(|device| device.find_lowest(search()))?.map(|hit| F::from_u64(hit.nonce)))
 }
 

@@ -55,13 +55,46 @@ macro_rules! words {
 words!(u8: |word| word as u8, u64: u64::from, Goldilocks: Self::new);
 words!(BabyBear: |word| Self::new(word as u32), KoalaBear: |word| Self::new(word as u32));
 
-/// Converts a digest of `size_of::<[W; N]>()` bytes to Plonky3's type.
+/// Converts a digest to Plonky3's type.
 pub(crate) fn stock_digest<W: Word, const N: usize>(digest: &Digest) -> [W; N] {
+    stock_words(digest.as_bytes())
+}
+
+/// The same, from the digest's `size_of::<[W; N]>()` bytes.
+pub(crate) fn stock_words<W: Word, const N: usize>(bytes: &[u8]) -> [W; N] {
     std::array::from_fn(|i| {
         let mut word = [0; 8];
-        word[..size_of::<W>()].copy_from_slice(&digest.as_bytes()[i * size_of::<W>()..][..size_of::<W>()]);
+        word[..size_of::<W>()].copy_from_slice(&bytes[i * size_of::<W>()..][..size_of::<W>()]);
         W::from_canonical(u64::from_le_bytes(word))
     })
+}
+
+/// The words of `elements`, to overwrite.
+///
+/// # Safety
+///
+/// Each word that is written must be below the modulus.
+pub(crate) unsafe fn words_mut<F: Element>(elements: &mut [F]) -> &mut [u8] {
+    // SAFETY: an element is one word, and any word below the modulus is an element: see `sealed::Element`.
+    unsafe { std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size_of_val(elements)) }
+}
+
+/// The elements that a device stores as `words`. In [`layout`] that is only a copy.
+///
+/// # Safety
+///
+/// Each word must be below the modulus.
+pub(crate) unsafe fn from_words<F: Element>(words: &[u8], encoding: Encoding) -> Vec<F> {
+    let mut elements = F::zero_vec(words.len() / size_of::<F>());
+    // SAFETY: the caller vouches for the words.
+    unsafe { words_mut(&mut elements) }.copy_from_slice(words);
+    if encoding != F::UNIQUE {
+        // Quotients and running sums are in Montgomery form in every field, but Plonky3's Goldilocks is not.
+        assert!(encoding == Encoding::Montgomery, "no {} matrix is {encoding:?}", F::FIELD);
+        let scale = F::ONE.div_2exp_u64(64);
+        elements.iter_mut().for_each(|element| *element *= scale);
+    }
+    elements
 }
 
 /// The canonical coefficients of `elements`, back to back.
@@ -121,9 +154,8 @@ pub(crate) fn download<F: Element>(pipeline: &mut Pipeline, matrix: hashgrove::M
     let (matrix, mut values) = (pipeline.rearrange(matrix, stored)?, Vec::new());
     // All threads touch the new pages, because one would take longer than the copy does.
     values.par_extend(rayon::iter::repeat_n(F::ZERO, matrix.height() * matrix.width()).with_min_len(1 << 16));
-    // SAFETY: an element is one word, and the matrix has only words below the modulus: see `sealed::Element`.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(&values[..])) };
-    pipeline.download(&matrix, bytes)?;
+    // SAFETY: a matrix has only words below the modulus.
+    pipeline.download(&matrix, unsafe { words_mut(&mut values) })?;
     Ok(RowMajorMatrix::new(values, matrix.width()))
 }
 

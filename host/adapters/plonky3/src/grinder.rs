@@ -26,6 +26,11 @@ pub trait Searchable<F: Element>: GrindingChallenger<Witness = F> + Clone + Sync
 
     /// The lowest witness, if a device can search for it with `hash`.
     fn search(&self, device: &Device, hash: &Hash, bits: usize) -> Option<F>;
+
+    /// As `observe`, but faster if it can use `hash`.
+    fn absorb(&mut self, _hash: &Hash, value: F) {
+        self.observe(value);
+    }
 }
 
 impl<F: Element, P, const WIDTH: usize, const RATE: usize> Searchable<F> for DuplexChallenger<F, P, WIDTH, RATE>
@@ -39,6 +44,10 @@ where
 
     fn search(&self, device: &Device, hash: &Hash, bits: usize) -> Option<F> {
         duplex::find_witness(self, device, hash, bits).ok()?
+    }
+
+    fn absorb(&mut self, hash: &Hash, value: F) {
+        duplex::absorb(self, hash, value);
     }
 }
 
@@ -88,6 +97,19 @@ pub struct Grinder<'a, C> {
     pub device: &'a Device,
     /// The challenger's hash, if it is one of ours.
     pub hash: Option<&'a Hash>,
+}
+
+impl<C> Grinder<'_, C> {
+    /// Observes one of a long run of elements.
+    pub fn absorb<F: Element>(&mut self, value: F)
+    where
+        C: Searchable<F>,
+    {
+        match self.hash {
+            Some(hash) => self.stock.absorb(hash, value),
+            None => self.stock.observe(value),
+        }
+    }
 }
 
 impl<F: Element, C: Searchable<F> + GrindingChallenger<Witness = F>> GrindingChallenger for Grinder<'_, C> {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Cpu, bytes_mut};
 use crate::Result;
-use crate::backend::{Columns, Copies, Evaluation, Folding, Memory, Openings, Reduction, Roots, View};
+use crate::backend::{Columns, Copies, Evaluation, Folding, Memory, Openings, Pieces, Reduction, Roots};
 
 /// The rows in a task. Each needs a power and an inverse, which take about a microsecond.
 const TASK_ROWS: usize = 64;
@@ -28,11 +28,13 @@ impl Openings for Cpu {
         with_extension!(job.extension.id(), |E| fold::<E>(job))
     }
 
-    fn concatenate(&mut self, pieces: &[View]) -> Result<Memory> {
-        let mut memory = self.allocate(pieces.iter().map(|piece| piece.len()).sum())?;
+    fn concatenate(&mut self, runs: &[Pieces]) -> Result<Memory> {
+        let mut memory = self.allocate(runs.iter().map(Pieces::total_len).sum())?;
         let mut rest = bytes_mut(&mut memory)?;
-        for piece in pieces {
-            rest.split_off_mut(..piece.len()).expect("there is room for all").copy_from_slice(piece.on_host()?);
+        for run in runs {
+            for piece in run.on_host()? {
+                rest.split_off_mut(..piece.len()).expect("there is room for all").copy_from_slice(piece);
+            }
         }
         Ok(memory)
     }

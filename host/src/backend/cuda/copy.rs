@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hashgrove_kernels::abi::{Layout, PackArgs, Span};
+use hashgrove_kernels::abi::{SCATTER_WORDS, ScatterArgs, Span};
 use hashgrove_kernels::registry::modules;
 
 use super::Job;
@@ -41,12 +41,15 @@ impl Copies for Job<'_> {
     }
 
     fn scatter(&mut self, from: View, size: usize, stride: usize, to: Output) -> Result<()> {
-        let (count, len_bytes) = (from.len().div_ceil(stride) as u64, size as u64);
-        let rows = Layout { data: self.span(from)?, count, len_bytes, stride: stride as u64, ..Layout::default() };
-        let out = self.output(&to, count as usize, size)?;
-        let pack = PackArgs { rows, field: 0, out, out_stride: to.stride as u64 };
-        // SAFETY: both spans hold `count` items.
-        unsafe { self.launch(&modules::COMMON, &pack, LaunchConfig::of(count * len_bytes / 4)) }
+        let (count, run_words) = (from.len().div_ceil(stride), size as u64 / 4);
+        let (from, out) = (self.span(from)?, self.output(&to, count, size)?);
+        let (count, from_stride, out_stride) = (count as u64, stride as u64, to.stride as u64);
+        assert!((from.address | from_stride).is_multiple_of(4), "the items are not made of aligned words");
+        let scatter = ScatterArgs { from, from_stride, count, run_words, out, out_stride };
+        // SAFETY: both spans are aligned, and hold `count` items.
+        unsafe {
+            self.launch(&modules::COMMON, &scatter, LaunchConfig::of((count * run_words).div_ceil(SCATTER_WORDS)))
+        }
     }
 
     fn owns(&self, view: View) -> bool {

@@ -7,7 +7,7 @@ use hashgrove_kernels::abi::Scalar;
 use hashgrove_kernels::field::Field;
 
 use super::{View, reverse_bits};
-use crate::{Domain, Extension, RowOrder};
+use crate::{Domain, Extension, Result, RowOrder};
 
 /// A subgroup, whose points belong to the rows of a matrix.
 #[derive(Clone, Copy)]
@@ -100,4 +100,29 @@ pub struct Folding<'a> {
     pub beta: Scalar,
     /// An extension element to add to each result, and what to multiply it by first.
     pub plus: Option<(View<'a>, Scalar)>,
+}
+
+/// Pieces of one length, each made of aligned words of 4 bytes.
+pub struct Pieces<'a> {
+    pub memory: View<'a>,
+    pub len: usize,
+    /// Where each starts in `memory`.
+    pub starts: Vec<usize>,
+}
+
+impl<'a> Pieces<'a> {
+    /// All of `memory`, as one piece.
+    pub fn whole(memory: View<'a>) -> Self {
+        Self { memory, len: memory.len(), starts: vec![0] }
+    }
+
+    pub fn total_len(&self) -> usize {
+        self.len * self.starts.len()
+    }
+
+    /// The bytes of each, if they are on the host.
+    pub fn on_host(&self) -> Result<impl Iterator<Item = &'a [u8]>> {
+        let bytes = self.memory.on_host()?;
+        Ok(self.starts.iter().map(move |&start| &bytes[start..][..self.len]))
+    }
 }

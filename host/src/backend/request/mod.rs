@@ -22,7 +22,7 @@ pub use array::{ArrayView, Conversion, CopyPlan};
 pub use banded::{BandedLde, Extended};
 pub use capacity::*;
 pub use choices::Choices;
-pub use fri::{Columns, Evaluation, Folding, Fraction, Reduction, Roots};
+pub use fri::{Columns, Evaluation, Folding, Fraction, Pieces, Reduction, Roots};
 pub use joined::Joined;
 pub use levels::{Children, Levels, Odd, binary_parts, level_bytes, level_start, level_width, node_slots};
 pub use matrix::{MatrixShape, Operand, Rearrangement, reverse_bits};

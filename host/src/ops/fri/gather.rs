@@ -1,6 +1,6 @@
 //! Answering queries: rows of matrices and nodes of trees, in one copy.
 
-use crate::backend::{Memory, View};
+use crate::backend::{Memory, Pieces, View};
 use crate::types::error::require;
 use crate::{Digest, Major, Matrix, Pending, Pipeline, Result, Tree};
 
@@ -45,36 +45,52 @@ impl<'p> Pipeline<'p> {
         rows: &[(&Matrix, &[usize])],
         nodes: &[(&Tree, &[(u32, u64)])],
     ) -> Result<Pending<'p, Gathered>> {
-        let (mut pieces, mut row_lists, mut node_lists) = (Vec::new(), Vec::new(), Vec::new());
-        for (i, &(matrix, indices)) in rows.iter().enumerate() {
-            let (view, shape) = (self.view(matrix)?, matrix.shape());
-            let (size, (row_step, column_step)) = (shape.field.element_len(), shape.steps(shape.runs().1));
-            let (count, len) = if shape.layout.major == Major::Row { (1, row_step) } else { (shape.width, size) };
-            for &row in indices {
-                require!(row < shape.height, "there is no row {row} in matrix {i}, which has {}", shape.height);
-                let starts = (0..count).map(|column| row * row_step + column * column_step);
-                pieces.extend(starts.map(|start| view.slice(start..start + len)));
-            }
-            row_lists.push((indices.len() * count * len, shape.field, shape.layout.encoding));
-        }
-        for &(tree, positions) in nodes {
-            for &position in positions {
-                pieces.push(tree.node_view(position)?);
-            }
-            node_lists.push((positions.len(), tree.root().as_bytes().len()));
-        }
-        if pieces.is_empty() {
-            // A copy of no bytes would not wait for the device, as `wait` promises to.
-            pieces.push(View::Host(&[0; 4]));
-        }
-
-        let memory = self.step(|backend| backend.concatenate(&pieces))?;
-        Ok(self.pending(memory, Memory::view, move |_, mut rest| {
+        let row_list = |&(matrix, indices): &(&Matrix, &[usize])| {
+            (indices.len() * matrix.width() * matrix.field().element_len(), matrix.field(), matrix.layout().encoding)
+        };
+        let row_lists: Vec<_> = rows.iter().map(row_list).collect();
+        let node_lists: Vec<_> = nodes.iter().map(|(tree, list)| (list.len(), tree.root().as_bytes().len())).collect();
+        self.gather_with(rows, nodes, move |mut rest| {
             #[expect(clippy::missing_panics_doc, reason = "the lengths are those of the pieces")]
             let mut take = |len| rest.split_off(..len).expect("every piece was copied");
             let rows = row_lists.into_iter().map(|(len, field, encoding)| field.numbers(take(len), encoding)).collect();
             let digests = |(count, size)| take(count * size).chunks(size).map(Digest::copy_of).collect();
-            Ok(Gathered { rows, nodes: node_lists.into_iter().map(digests).collect() })
-        }))
+            Gathered { rows, nodes: node_lists.into_iter().map(digests).collect() }
+        })
+    }
+
+    /// As [`Self::gather`], but the result is what `decode` makes of the bytes as they are stored: the rows, and then
+    /// the nodes. It is for hashgrove's own adapters, and may change in any release.
+    #[doc(hidden)]
+    pub fn gather_with<T>(
+        &mut self,
+        rows: &[(&Matrix, &[usize])],
+        nodes: &[(&Tree, &[(u32, u64)])],
+        decode: impl FnOnce(&[u8]) -> T + Send + 'static,
+    ) -> Result<Pending<'p, T>> {
+        let memory = self.concatenate(rows, nodes)?;
+        Ok(self.pending(memory, Memory::view, move |_, bytes| Ok(decode(bytes))))
+    }
+
+    fn concatenate(&mut self, rows: &[(&Matrix, &[usize])], nodes: &[(&Tree, &[(u32, u64)])]) -> Result<Memory> {
+        let mut runs = Vec::new();
+        for (i, &(matrix, indices)) in rows.iter().enumerate() {
+            let (memory, shape, mut starts) = (self.view(matrix)?, matrix.shape(), Vec::new());
+            let (size, (row_step, column_step)) = (shape.field.element_len(), shape.steps(shape.runs().1));
+            let (count, len) = if shape.layout.major == Major::Row { (1, row_step) } else { (shape.width, size) };
+            for &row in indices {
+                require!(row < shape.height, "there is no row {row} in matrix {i}, which has {}", shape.height);
+                starts.extend((0..count).map(|column| row * row_step + column * column_step));
+            }
+            runs.extend((!starts.is_empty()).then_some(Pieces { memory, len, starts }));
+        }
+        for &(tree, positions) in nodes {
+            runs.extend(tree.pieces(positions)?);
+        }
+        if runs.is_empty() {
+            // A copy of no bytes would not wait for the device, as `wait` promises to.
+            runs.push(Pieces::whole(View::Host(&[0; 4])));
+        }
+        self.step(|backend| backend.concatenate(&runs))
     }
 }

@@ -7,7 +7,7 @@ use hashgrove_kernels::abi::INNER;
 use super::geometry::{Position, TreeGeometry};
 use super::proof::repeats_tail;
 use super::{Proof, Scheme};
-use crate::backend::{View, level_bytes, level_start};
+use crate::backend::{Pieces, level_bytes, level_start};
 use crate::types::error::require;
 use crate::{Buffer, Digest, Error, Result};
 
@@ -84,7 +84,7 @@ impl Tree {
     ///
     /// [`Invalid`](crate::Error::Invalid) if there is no such node. Any [error of the device](crate#errors).
     pub fn nodes(&self, positions: &[(u32, u64)]) -> Result<Vec<Digest>> {
-        positions.iter().try_for_each(|&position| self.node_view(position).map(drop))?;
+        self.pieces(positions)?;
         Ok(self.gather(positions.iter().copied())?.chunks(self.digest_len()).map(Digest::copy_of).collect())
     }
 
@@ -182,13 +182,16 @@ impl Tree {
         Ok(Self { leaves: self.leaves.on_host()?, nodes: self.nodes.on_host()?, ..self.clone() })
     }
 
-    /// Where a node is stored.
-    pub(crate) fn node_view(&self, (level, index): Position) -> Result<View<'_>> {
-        let (width, size) = (self.width(level)?, self.digest_len());
-        require!(index < width as u64, "there is no node {index} at level {level}, which has {width}");
-        let (nodes, first) = if level == 0 { (&self.leaves, 0) } else { (&self.nodes, level_start(width)) };
-        let start = (first + index as usize) * size;
-        Ok(nodes.view().slice(start..start + size))
+    /// Where these nodes are stored.
+    pub(crate) fn pieces(&self, positions: &[Position]) -> Result<Vec<Pieces<'_>>> {
+        let of_one_level = |run: &[Position]| {
+            let (level, width, len) = (run[0].0, self.width(run[0].0)?, self.digest_len());
+            let last = run.iter().fold(0, |last, &(_, index)| last.max(index));
+            require!(last < width as u64, "there is no node {last} at level {level}, which has {width}");
+            let memory = if level == 0 { self.leaves.view() } else { self.nodes.view().slice(level_bytes(width, len)) };
+            Ok(Pieces { memory, len, starts: run.iter().map(|&(_, index)| index as usize * len).collect() })
+        };
+        positions.chunk_by(|a, b| a.0 == b.0).map(of_one_level).collect()
     }
 
     pub(super) fn geometry(&self) -> TreeGeometry<'_> {

@@ -57,7 +57,7 @@ impl Goldilocks {
     /// The dot product, with one reduction for all the terms.
     #[inline(always)]
     pub fn dot<const N: usize>(a: &[Self; N], b: &[Self; N]) -> Sum {
-        let (low, high) = arithmetic::dot(a.map(|x| x.0), b.map(|x| x.0));
+        let (low, high) = (0..N).fold(Dot::EMPTY, |sum, i| sum.add_product(a[i].0, b[i].0)).split();
         high + Sum::new(Self::leave_montgomery(low), 0)
     }
 

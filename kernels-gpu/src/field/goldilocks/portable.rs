@@ -96,15 +96,3 @@ pub fn multiply(a: u64, b: u64) -> u64 {
 pub fn square(a: u64) -> u64 {
     multiply(a, a)
 }
-
-/// The low 64 bits of the dot product, and the rest.
-#[inline(always)]
-pub fn dot<const N: usize>(a: [u64; N], b: [u64; N]) -> (u64, Sum) {
-    let (mut low, mut high) = (0, 0);
-    for i in 0..N {
-        let product = u128::from(a[i]) * u128::from(b[i]);
-        low += u128::from(product as u64);
-        high += product >> 64;
-    }
-    (low as u64, Sum(high + (low >> 64)))
-}

@@ -15,7 +15,7 @@ macro_rules! chain {
 
 /// A number below 2^95, in three words.
 #[derive(Clone, Copy)]
-pub struct Sum([u32; 3]);
+pub struct Sum(pub(super) [u32; 3]);
 
 impl Sum {
     /// `low + high * 2^64`.
@@ -45,12 +45,6 @@ impl Sum {
             "mad.lo.cc.u32 {w0}, {a}, {b}, {w0}; madc.hi.cc.u32 {w1}, {a}, {b}, {w1}; addc.u32 {w2}, {w2}, 0;";
             w0 = inout(reg32) *w0, w1 = inout(reg32) *w1, w2 = inout(reg32) *w2, a = in(reg32) a, b = in(reg32) b
         );
-    }
-
-    /// The sum without its lowest word.
-    #[inline(always)]
-    fn carry(self) -> Self {
-        Self([self.0[1], self.0[2], 0])
     }
 }
 
@@ -162,18 +156,4 @@ fn assemble(a0: u32, b0: u32, [cross, mut w2, mut w3]: [u32; 3], a1: u32, b1: u3
         cross = in(reg32) cross, a1 = in(reg32) a1, b1 = in(reg32) b1
     );
     (join(w0, w1), join(w2, w3))
-}
-
-#[inline(always)]
-pub fn dot<const N: usize>(a: [u64; N], b: [u64; N]) -> (u64, Sum) {
-    let [mut low, mut middle, mut high] = [Sum([0; 3]); 3];
-    for i in 0..N {
-        let ((a0, a1), (b0, b1)) = (split(a[i]), split(b[i]));
-        low.add_product(a0, b0);
-        middle.add_product(a0, b1);
-        middle.add_product(a1, b0);
-        high.add_product(a1, b1);
-    }
-    let middle = middle + low.carry();
-    (join(low.0[0], middle.0[0]), high + middle.carry())
 }

@@ -34,7 +34,9 @@ pub trait Poseidon2: FieldHash<Field: FullRounds + Butterfly> {
     const RATE: usize = Self::Block::BYTES / size_of::<Self::Field>();
     /// The number of partial rounds.
     const PARTIAL_ROUNDS: usize;
-    /// The diagonal of those rounds, as numbers.
+    /// The exponent of the S-box.
+    const DEGREE: u32;
+    /// The diagonal of the partial rounds, as numbers.
     const DIAGONAL: &[u64];
     /// The words that the sponge absorbs at a time.
     type Block: Words;
@@ -45,6 +47,9 @@ pub trait Poseidon2: FieldHash<Field: FullRounds + Butterfly> {
 
     /// That hash.
     fn parents(&self) -> &Self::Parents;
+
+    /// The constants of both halves of the full rounds, and of the partial rounds.
+    fn constants(&self) -> (&[[Self::State; 4]; 2], &[Self::Field]);
 
     /// The S-box of one lane in a full round, in the first or the second half of them.
     fn full_sbox(&self, half: usize, round: usize, lane: usize, x: Self::Field) -> Self::Field;
@@ -114,6 +119,14 @@ macro_rules! poseidon2 {
             $(parents: $parents,)?
         }
 
+        impl $name {
+            /// Draws its own constants, and then lets `parents` draw theirs.
+            fn drawn<D: FnMut() -> $field>(draw: &mut D $(, parents: impl FnOnce(&mut D) -> $parents)?) -> Self {
+                let montgomery = Permutation::with_constants(draw);
+                Self { montgomery, numbers: montgomery.to_numbers() $(, parents: parents(draw) as $parents)? }
+            }
+        }
+
         impl Hash for $name {
             type Digest = [u32; 8];
             const FIELD: Option<FieldId> = Some($field::ID);
@@ -121,8 +134,7 @@ macro_rules! poseidon2 {
 
             fn standard() -> Self {
                 let mut grain = Grain::new($field::ID, $width, $partial);
-                let montgomery = Permutation::with_constants(&mut || $field::new(grain.element()));
-                Self { montgomery, numbers: montgomery.to_numbers() $(, parents: $parents::standard())? }
+                Self::drawn(&mut || $field::new(grain.element()) $(, |_| $parents::standard())?)
             }
 
             #[inline(always)]
@@ -142,8 +154,7 @@ macro_rules! poseidon2 {
             const CONSTANT_COUNT: usize = 8 * $width + $partial $(+ $parents::CONSTANT_COUNT)?;
 
             fn with_constants(draw: &mut impl FnMut() -> $field) -> Self {
-                let montgomery = Permutation::with_constants(draw);
-                Self { montgomery, numbers: montgomery.to_numbers() $(, parents: $parents::with_constants(draw))? }
+                Self::drawn(draw $(, $parents::with_constants)?)
             }
 
             #[inline(always)]
@@ -154,10 +165,16 @@ macro_rules! poseidon2 {
 
         impl Poseidon2 for $name {
             const PARTIAL_ROUNDS: usize = $partial;
+            const DEGREE: u32 = $degree;
             const DIAGONAL: &[u64] = &$diagonal.numbers;
             type Block = [u32; $rate * size_of::<$field>() / 4];
             type Vectors<V: Pod> = [V; $width];
             poseidon2!(@parents $($parents)?);
+
+            #[inline(always)]
+            fn constants(&self) -> (&[[Self::State; 4]; 2], &[$field]) {
+                (&self.montgomery.full, &self.montgomery.partial[..$partial])
+            }
 
             #[inline(always)]
             fn full_sbox(&self, half: usize, round: usize, lane: usize, x: $field) -> $field {

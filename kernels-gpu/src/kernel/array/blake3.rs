@@ -3,10 +3,10 @@
 //! A thread starts with one chunk or one chaining value. The block then builds the subtree over them in shared
 //! memory, with a barrier for each level. An odd node moves up unchanged, which gives BLAKE3's tree.
 
-use super::task;
 use crate::abi::{HashTask, HashTilesArgs, MergeTilesArgs};
 use crate::block::{Block, Row, Slots};
 use crate::hash::blake3::{CHUNK_BYTES, Cv, Parent};
+use crate::kernel::list::find;
 
 const NODES: Slots = Slots { base: 0, count: 2 * HashTask::TILE };
 
@@ -29,8 +29,7 @@ pub fn merge_tiles(block: &Block, job: MergeTilesArgs) {
 /// Stores the top of this block's subtree. `leaf` is given the index of a leaf in the task, and whether it is the root.
 #[inline(always)]
 fn subtree(block: &Block, job: HashTilesArgs, leaf_bytes: u64, leaf: impl Fn(&Parent, &HashTask, u64, bool) -> Cv) {
-    let (mode, task) =
-        (*block.params::<Parent>(job.hash), task::<HashTask, { size_of::<HashTask>() / 8 }>(block, job.tasks));
+    let (mode, task) = (*block.params::<Parent>(job.hash), find::<HashTask>(block, job.tasks, block.index()));
     let (tile, is_root) = (block.index() - task.first_block, task.is_root != 0);
     let first = tile * u64::from(HashTask::TILE);
     let mut width = (task.data.len_bytes.div_ceil(leaf_bytes).max(1) - first).min(HashTask::TILE.into()) as u32;

@@ -5,9 +5,9 @@
 
 use core::array::from_fn;
 
-use super::{entry, task};
 use crate::abi::{ConvertArgs, CopyAxis, CopyTask, CopyTilesArgs, Span, TASK_THREADS};
 use crate::block::Block;
+use crate::kernel::list::{entry, find};
 use crate::word::{join, rolled, split};
 
 /// The units that a thread has in flight. All of its 16 at once would take 128 registers.
@@ -29,7 +29,7 @@ struct Tile {
 impl Tile {
     #[inline(always)]
     fn new(block: &Block, job: CopyTilesArgs) -> Self {
-        let task = task::<CopyTask, { size_of::<CopyTask>() / 8 }>(block, job.tasks);
+        let task = find::<CopyTask>(block, job.tasks, block.index());
         let logs = [task.log_tile_x as u32, CopyTask::TILE.ilog2() - task.log_tile_x as u32];
         let (mut rest, mut from, mut to) = ((block.index() - task.first_block) as u32, task.start, 0);
         // Takes this axis's digit from the tile's number, and returns the tile's length along it.
@@ -42,7 +42,7 @@ impl Tile {
         };
         let len = [step(task.x, logs[0]), step(task.y, logs[1])];
         for axis in task.first_axis..task.first_axis + task.axis_count {
-            step(entry::<CopyAxis, 3>(block, job.axes, axis), 0);
+            step(entry::<CopyAxis>(block, job.axes, axis), 0);
         }
         Self { task, from, to, len, logs }
     }

@@ -2,8 +2,7 @@
 //!
 //! No kernel here has shared memory or a barrier. This file has the loads and loops that they share.
 
-use bytemuck::{Pod, must_cast_slice_mut};
-
+use super::list::{entry, find};
 use crate::abi::{RootTable, Span};
 use crate::block::Block;
 use crate::field::{Field, Ring};
@@ -42,32 +41,6 @@ fn root<F: Field>(block: &Block, table: RootTable, row: u64) -> F {
     let low_count = 1 << table.low_bits;
     let low: F = load(block, table.factors, row & (low_count - 1));
     low * load(block, table.factors, low_count + (row >> table.low_bits))
-}
-
-/// Entry `index` of a list of structs that are made of `u64`.
-#[inline(always)]
-fn entry<T: Pod>(block: &Block, list: Span, index: u64) -> T {
-    let mut entry = [T::zeroed()];
-    let fields: &mut [u64] = must_cast_slice_mut(&mut entry);
-    for i in 0..fields.len() {
-        fields[i] = block.load_long(list, index * fields.len() as u64 + i as u64);
-    }
-    entry[0]
-}
-
-/// The last entry whose first field is at most `key`. That field starts at 0 and ascends.
-#[inline(always)]
-fn find<T: Pod>(block: &Block, list: Span, key: u64) -> T {
-    let (mut low, mut high) = (0, count::<T>(list));
-    while high - low > 1 {
-        let middle = (low + high) / 2;
-        if block.load_long(list, middle * (size_of::<T>() as u64 / 8)) <= key {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    entry(block, list, low)
 }
 
 /// Visits `first`, `first + step` and so on below `end`. It unrolls `N` visits, so that their loads overlap.

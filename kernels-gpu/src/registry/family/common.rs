@@ -4,5 +4,5 @@ family! {
     kernels: [copy];
     sources: [];
 
-    COMMON = "common": [gather, pack, sort_pairs];
+    COMMON = "common": [gather, pack, scatter, sort_pairs];
 }

@@ -96,6 +96,10 @@ impl Committed {
         Ok(this)
     }
 
+    pub fn digest_len(&self) -> usize {
+        self.hash.digest_len()
+    }
+
     pub fn part_count(&self) -> usize {
         self.subtrees.len()
     }

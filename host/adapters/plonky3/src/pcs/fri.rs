@@ -53,20 +53,18 @@ pub fn prove<F: Element, EF: ExtensionField<F>, InputMmcs: BinaryMmcs<F>, FriMmc
     let _span = info_span!("answer the queries").entered();
     let commitments: Vec<_> = inputs.iter().copied().chain(&rounds).collect();
     let mut answers = answer(pipeline, scheme, &commitments, &queries, bits)?.into_iter();
-    let input_opening = |Answer { rows, nodes }| BatchMultiOpening {
-        opened_values: rows.iter().map(|rows| rows.iter().map(|row| elements(row)).collect()).collect(),
-        opening_proof: InputMmcs::paths(&nodes),
-    };
+    let input_opening =
+        |Answer { rows, nodes }| BatchMultiOpening { opened_values: rows, opening_proof: InputMmcs::paths(&nodes) };
     let input_openings = answers.by_ref().take(inputs.len()).map(input_opening).collect();
-    let step = |(Answer { rows, nodes }, round): (Answer, &Committed)| {
+    let step = |(Answer { rows, nodes }, round): (Answer<F>, &Committed)| {
         // The verifier computes the queried element of each row itself.
-        let siblings = |(rows, &index): (&Vec<Vec<u64>>, &usize)| {
-            let mut row: Vec<EF> = elements(&rows[0]);
+        let siblings = |(mut rows, &index): (Vec<Vec<F>>, &usize)| {
+            let mut row = EF::reconstitute_from_base(rows.remove(0));
             row.remove((index >> (bits - round.log_height - row.len().ilog2())) % row.len());
             row
         };
         CommitPhaseMultiStep {
-            sibling_values: rows.iter().zip(&queries).map(siblings).collect(),
+            sibling_values: rows.into_iter().zip(&queries).map(siblings).collect(),
             opening_proof: FriMmcs::paths(&nodes),
         }
     };

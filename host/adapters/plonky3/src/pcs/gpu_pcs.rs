@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use hashgrove::{Device, Domain, Hash, MemoryLease, Pipeline, Result, RowOrder};
+use p3_challenger::CanObserve;
 use p3_commit::{
     CommitmentOpening, ExtensionMmcs, Mmcs, OpenedValues, OpeningRequest, Pcs, PeriodicLdeTable, PolynomialSpace,
     UnivariateStarkPcs,
@@ -215,7 +216,14 @@ where
             self.on_gpu(|pipeline| {
                 // A failed attempt must leave the challenger as it was.
                 let mut challenger = challenger.clone();
-                Ok((open::<F, EF, InputMmcs, FriMmcs>(pipeline, &self.scheme, &ours, &mut challenger)?, challenger))
+                let opened = open::<F, EF, InputMmcs, FriMmcs, C>(
+                    pipeline,
+                    &self.scheme,
+                    &ours,
+                    &mut challenger,
+                    CanObserve::observe,
+                )?;
+                Ok((opened, challenger))
             })
         });
         if let Some((opened, advanced)) = opened {

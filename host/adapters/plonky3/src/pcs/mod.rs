@@ -5,6 +5,7 @@
 //! An extension in bit-reversed order is a sequence of *blocks*. Each has as many rows as the polynomials have
 //! coefficients, and holds their values on one coset. Only a commitment and its queries need every block.
 
+mod absorber;
 mod columns;
 mod committed;
 mod fri;

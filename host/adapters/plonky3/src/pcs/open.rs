@@ -10,6 +10,7 @@ use p3_field::ExtensionField;
 use p3_fri::{PcsProverTranscript, PcsShape};
 use tracing::info_span;
 
+use super::absorber::Absorber;
 use super::stock::{BinaryMmcs, OpeningProof, Transcribes};
 use super::{Committed, Scheme, fri};
 use crate::Element;
@@ -29,12 +30,19 @@ struct Claim<'a, EF> {
 /// A claim, and its values at each of its points.
 type Evaluated<'a, EF> = (Claim<'a, EF>, &'a OpenedValuesForMatrix<EF>);
 
-/// As `Pcs::open`. There is a request, and each has a list of points for every matrix.
-pub fn open<F: Element, EF: ExtensionField<F>, InputMmcs: BinaryMmcs<F>, FriMmcs: BinaryMmcs<F>>(
+/// As `Pcs::open`. There is a request, and each has a list of points for every matrix. `absorb` observes one element.
+pub fn open<
+    F: Element,
+    EF: ExtensionField<F>,
+    InputMmcs: BinaryMmcs<F>,
+    FriMmcs: BinaryMmcs<F>,
+    C: Transcribes<F, FriMmcs>,
+>(
     pipeline: &mut Pipeline,
     scheme: &Scheme,
     requests: &[Request<EF>],
-    challenger: &mut impl Transcribes<F, FriMmcs>,
+    challenger: &mut C,
+    absorb: fn(&mut C, F),
 ) -> Result<Opened<F, EF, InputMmcs, FriMmcs>> {
     let matrices = requests.iter().flat_map(|(committed, points)| committed.columns.iter().zip(points));
     let claims = matrices.map(|(columns, points)| Ok(Claim { block: columns.block(pipeline, scheme, 0)?, points }));
@@ -43,14 +51,15 @@ pub fn open<F: Element, EF: ExtensionField<F>, InputMmcs: BinaryMmcs<F>, FriMmcs
     let values: OpenedValues<EF> =
         requests.iter().map(|(_, points)| flat.by_ref().take(points.len()).collect()).collect();
 
+    let mut absorber = Absorber { challenger, absorb };
     let mut transcript =
-        PcsProverTranscript::<_, F, EF>::new(challenger, PcsShape::from_opened_values(&scheme.fri, &values));
+        PcsProverTranscript::<_, F, EF>::new(&mut absorber, PcsShape::from_opened_values(&scheme.fri, &values));
     info_span!("absorb the opened values").in_scope(|| transcript.claimed_openings(&values));
     let (alpha, witness) = transcript.batch_phase();
 
     let inputs: Vec<_> = requests.iter().map(|&(committed, _)| committed).collect();
     let proof = reduce(pipeline, scheme, claims, &values, alpha).and_then(|reduced| {
-        transcript.delegate(|challenger| fri::prove(pipeline, scheme, reduced, &inputs, witness, challenger))
+        transcript.delegate(|it| fri::prove(pipeline, scheme, reduced, &inputs, witness, it.challenger))
     });
     let proof = proof.inspect_err(|_| transcript.abort())?;
     transcript.finish();

@@ -165,7 +165,8 @@ where
         let (matrix, point) = Self::input(self.log_height);
         Device::cpu().pipeline(|pipeline| {
             let committed = Committed::of_trace(pipeline, scheme, MemoryPlan::Fastest, &matrix)?;
-            let (values, proof) = open(pipeline, scheme, &[(&committed, vec![vec![point]])], &mut Spy::default())?;
+            let request = (&committed, vec![vec![point]]);
+            let (values, proof) = open(pipeline, scheme, &[request], &mut Spy::default(), CanObserve::observe)?;
             Ok(Self { cap: InputMmcs::cap(&committed.cap), values, proof, ..*self })
         })
     }

@@ -9,7 +9,7 @@ use p3_fri::{BatchMultiOpening, FriParameters, FriProof, TwoAdicFriPcs};
 use p3_merkle_tree::{MerkleCap, MerkleTreeMmcs, PrunedMerklePaths};
 
 use super::{Request, Scheme};
-use crate::element::stock_digest;
+use crate::element::{stock_digest, stock_words};
 use crate::grinder::{Grinder, Searchable};
 use crate::{Element, Word};
 
@@ -24,7 +24,8 @@ pub trait BinaryMmcs<F: Element>: Mmcs<F, MultiProof: Sync, Error: Sync> {
     fn cap(nodes: &[Digest]) -> Self::Commitment;
     fn cap_len(cap: &Self::Commitment) -> usize;
     fn is_same_cap(a: &Self::Commitment, b: &Self::Commitment) -> bool;
-    fn paths(nodes: &[Digest]) -> Self::MultiProof;
+    /// `nodes` is digests, back to back.
+    fn paths(nodes: &[u8]) -> Self::MultiProof;
 }
 
 impl<F: Element, W: Word, P, PW, H, C, const N: usize> BinaryMmcs<F> for MerkleTreeMmcs<P, PW, H, C, 2, N>
@@ -45,8 +46,8 @@ where
         a == b
     }
 
-    fn paths(nodes: &[Digest]) -> Self::MultiProof {
-        PrunedMerklePaths { sibling_hashes: nodes.iter().map(stock_digest).collect() }
+    fn paths(nodes: &[u8]) -> Self::MultiProof {
+        PrunedMerklePaths { sibling_hashes: nodes.chunks_exact(Self::DIGEST_LEN).map(stock_words).collect() }
     }
 }
 
@@ -115,6 +116,6 @@ where
         requests: &[Request<EF>],
         challenger: &mut Grinder<C>,
     ) -> Result<(OpenedValues<EF>, Self::Proof)> {
-        super::open::open::<F, EF, InputMmcs, FriMmcs>(pipeline, scheme, requests, challenger)
+        super::open::open::<F, EF, InputMmcs, FriMmcs, _>(pipeline, scheme, requests, challenger, Grinder::absorb)
     }
 }

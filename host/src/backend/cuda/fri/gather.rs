@@ -5,16 +5,18 @@ use hashgrove_kernels::registry::modules;
 
 use crate::Result;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
-use crate::backend::{Copies, Job, Memory, View};
+use crate::backend::cuda::runtime::stream::part;
+use crate::backend::{Copies, Job, Memory, Pieces};
 
 impl Job<'_> {
-    pub(super) fn concatenate_pieces(&mut self, pieces: &[View]) -> Result<Memory> {
+    pub(super) fn concatenate_pieces(&mut self, pieces: &[Pieces]) -> Result<Memory> {
         let (mut runs, mut first_word, mut first_piece) = (Vec::new(), 0, 0);
-        for run in pieces.chunk_by(|a, b| a.len() == b.len()) {
-            let piece_words = run[0].len() as u64 / 4;
+        for run in pieces.chunk_by(|a, b| a.len == b.len) {
+            let (piece_words, count) =
+                (run[0].len as u64 / 4, run.iter().map(|it| it.starts.len() as u64).sum::<u64>());
             runs.push(PieceRun { first_word, first_piece, piece_words });
-            first_word += run.len() as u64 * piece_words;
-            first_piece += run.len() as u64;
+            first_word += count * piece_words;
+            first_piece += count;
         }
         let (addresses, memory) = (self.addresses(pieces)?, self.allocate(4 * first_word as usize)?);
         let arguments = ConcatenateArgs {
@@ -28,15 +30,24 @@ impl Job<'_> {
     }
 
     /// Where each piece is on the device. Those on the host go there in one copy.
-    fn addresses(&mut self, pieces: &[View]) -> Result<Vec<u64>> {
-        let on_host = pieces.iter().filter(|piece| !piece.is_on_gpu()).map(|piece| piece.on_host());
-        let mut uploaded = self.upload_small(&on_host.collect::<Result<Vec<_>>>()?.concat())?.address;
-        let address = |&piece: &View| {
-            let address = if piece.is_on_gpu() { self.span(piece)?.address } else { uploaded };
-            uploaded += if piece.is_on_gpu() { 0 } else { piece.len() as u64 };
-            assert!((address | piece.len() as u64).is_multiple_of(4), "a piece is not made of aligned words");
-            Ok(address)
-        };
-        pieces.iter().map(address).collect()
+    fn addresses(&mut self, runs: &[Pieces]) -> Result<Vec<u64>> {
+        let mut on_host = Vec::new();
+        for run in runs.iter().filter(|run| !run.memory.is_on_gpu()) {
+            on_host.extend(run.on_host()?.flatten());
+        }
+        let mut uploaded = self.upload_small(&on_host)?.address;
+        let mut addresses = Vec::with_capacity(runs.iter().map(|run| run.starts.len()).sum());
+        for run in runs {
+            if run.memory.is_on_gpu() {
+                let memory = self.span(run.memory)?;
+                addresses.extend(run.starts.iter().map(|&start| part(memory, start, run.len).address));
+            } else {
+                addresses.extend((0..run.starts.len()).map(|i| uploaded + (i * run.len) as u64));
+                uploaded += run.total_len() as u64;
+            }
+        }
+        let sizes = runs.iter().map(|run| run.len as u64);
+        assert!(sizes.chain(addresses.iter().copied()).all(|it| it % 4 == 0), "a piece is not made of aligned words");
+        Ok(addresses)
     }
 }

@@ -12,7 +12,7 @@ use hashgrove_kernels::with_extension;
 
 use super::Job;
 use crate::Result;
-use crate::backend::{Evaluation, Folding, Memory, Openings, Reduction, Roots, View};
+use crate::backend::{Evaluation, Folding, Memory, Openings, Pieces, Reduction, Roots};
 
 impl Openings for Job<'_> {
     fn evaluate_at(&mut self, job: &Evaluation) -> Result<Memory> {
@@ -27,8 +27,8 @@ impl Openings for Job<'_> {
         with_extension!(job.extension.id(), |E| self.fold_in::<E>(job))
     }
 
-    fn concatenate(&mut self, pieces: &[View]) -> Result<Memory> {
-        self.concatenate_pieces(pieces)
+    fn concatenate(&mut self, runs: &[Pieces]) -> Result<Memory> {
+        self.concatenate_pieces(runs)
     }
 }
 

@@ -3,6 +3,8 @@
 use core::arch::asm;
 use core::ops::{Add, Sub};
 
+use crate::field::goldilocks::Sum;
+
 /// Three words in two's complement.
 #[derive(Clone, Copy)]
 pub struct Signed([u32; 3]);
@@ -82,16 +84,16 @@ impl Signed {
 }
 
 macro_rules! operator {
-    ($trait:ident, $method:ident, $text:literal) => {
+    ($trait:ident::$method:ident) => {
         impl $trait for Signed {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(self, Self([b0, b1, b2]): Self) -> Self {
-                words!($text; a0 = self.0[0], a1 = self.0[1], a2 = self.0[2], b0 = b0, b1 = b1, b2 = b2)
+            fn $method(self, other: Self) -> Self {
+                Self(Sum(self.0).$method(Sum(other.0)).0)
             }
         }
     };
 }
-operator!(Add, add, "add.cc.u32 {r0}, {a0}, {b0}; addc.cc.u32 {r1}, {a1}, {b1}; addc.u32 {r2}, {a2}, {b2};");
-operator!(Sub, sub, "sub.cc.u32 {r0}, {a0}, {b0}; subc.cc.u32 {r1}, {a1}, {b1}; subc.u32 {r2}, {a2}, {b2};");
+operator!(Add::add);
+operator!(Sub::sub);

@@ -1,0 +1,114 @@
+//! Poseidon2 over a 31-bit field, with one state spread over the lanes of a few vectors.
+//!
+//! A transcript's permutations depend on each other, so they cannot share vectors as a batch's do. On an H100's host
+//! this absorbs the Keccak AIR's opened values in 2.1 ms instead of 3.3, which is 4 to 5% of the proof.
+
+use bytemuck::{Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
+
+use super::packed::{Packable, Packed};
+use super::vector::{Job, Vector};
+use crate::field::Field;
+use crate::hash::arithmetic::Arithmetic;
+use crate::hash::poseidon2::Poseidon2;
+
+/// The words in a vector, and the most vectors in a state.
+const LANES: usize = 8;
+const MOST: usize = 3;
+
+/// Permutes the Montgomery words in `state`, which are below the modulus. It needs vectors of [`LANES`] words.
+pub struct PermuteOne<'a, H> {
+    pub hash: &'a H,
+    pub state: &'a mut [u8],
+}
+
+impl<H: Poseidon2<Field: Packable>> Job for PermuteOne<'_, H> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        assert!(Packed::<H::Field, V>::LANES == LANES && self.state.len() == size_of::<H::State>());
+        let (mut vectors, len) = ([Packed::<H::Field, V>::zeroed(); MOST], size_of::<H::State>());
+        bytes_of_mut(&mut vectors)[..len].copy_from_slice(self.state);
+        let (state, ([initial, terminal], partial)) = (&mut vectors[..len / size_of::<V>()], self.hash.constants());
+        linear_layer(state);
+        full_rounds::<H, V>(state, initial);
+        partial_rounds::<H, V>(state, partial);
+        full_rounds::<H, V>(state, terminal);
+        self.state.copy_from_slice(cast_slice(state));
+    }
+}
+
+/// The vector whose word `i` is word `from(i)` of `x`. The compiler makes one shuffle of it.
+#[inline(always)]
+fn shuffled<F: Packable, V: Vector>(x: Packed<F, V>, from: impl Fn(usize) -> usize) -> Packed<F, V> {
+    let (source, mut result) = ([x], [x]);
+    for i in 0..LANES {
+        cast_slice_mut::<_, u32>(&mut result)[i] = cast_slice(&source)[from(i)];
+    }
+    result[0]
+}
+
+/// In each lane, the sum of the lanes of `state` that have the same place in their four.
+#[inline(always)]
+fn sum_of_fours<F: Packable, V: Vector>(state: &[Packed<F, V>]) -> Packed<F, V> {
+    let sum = Packed::total(state);
+    sum + shuffled(sum, |i| i ^ 4)
+}
+
+/// The sum of each four, in all its lanes.
+#[inline(always)]
+fn sums_in_fours<F: Packable, V: Vector>(x: Packed<F, V>) -> Packed<F, V> {
+    let pairs = x + shuffled(x, |i| i ^ 1);
+    pairs + shuffled(pairs, |i| i ^ 2)
+}
+
+#[inline(always)]
+fn sbox<H: Poseidon2<Field: Packable>, V: Vector>(x: Packed<H::Field, V>, constant: V) -> Packed<H::Field, V> {
+    let constant = Packed::new(constant);
+    if H::DEGREE == 3 { Packed::sbox::<3>(x, constant) } else { Packed::sbox::<7>(x, constant) }
+}
+
+/// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
+#[inline(always)]
+fn linear_layer<F: Packable, V: Vector>(state: &mut [Packed<F, V>]) {
+    for x in state.iter_mut() {
+        let next = shuffled(*x, |i| i & 4 | (i + 1) & 3);
+        *x = sums_in_fours(*x) + (*x + next + next);
+    }
+    let columns = sum_of_fours(state);
+    for x in state {
+        *x = *x + columns;
+    }
+}
+
+#[inline(always)]
+fn full_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::Field, V>], rounds: &[H::State; 4]) {
+    for constants in rounds {
+        for (x, constants) in state.iter_mut().zip(bytes_of(constants).chunks_exact(size_of::<V>())) {
+            *x = sbox::<H, V>(*x, pod_read_unaligned(constants));
+        }
+        linear_layer(state);
+    }
+}
+
+/// The first element has a vector to itself, so the others are summed and scaled while it goes through the S-box.
+#[inline(always)]
+fn partial_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::Field, V>], constants: &[H::Field]) {
+    let (mut diagonal, mut mask) = ([Packed::<H::Field, V>::zeroed(); MOST], [V::splat32(u32::MAX)]);
+    for (word, &entry) in cast_slice_mut(&mut diagonal).iter_mut().zip(H::DIAGONAL) {
+        *word = H::Field::ID.montgomery(entry) as u32;
+    }
+    cast_slice_mut::<_, u32>(&mut mask)[0] = 0;
+    let without_first = |x: Packed<H::Field, V>| Packed::new(x.words().and(mask[0]));
+
+    let mut first = shuffled(state[0], |_| 0);
+    for &constant in constants {
+        state[0] = without_first(state[0]);
+        let (power, others) =
+            (sbox::<H, V>(first, Packed::splat(constant).words()), sums_in_fours(sum_of_fours(state)));
+        // Every diagonal starts with -2.
+        first = others - power;
+        for (x, &entries) in state.iter_mut().zip(&diagonal) {
+            *x = *x * entries + others + power;
+        }
+    }
+    state[0] = Packed::new(without_first(state[0]).words().or(mask[0].not_and(first.words())));
+}
