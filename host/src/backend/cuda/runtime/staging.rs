@@ -14,7 +14,6 @@ use super::driver::Context;
 use super::gpu::Gpu;
 use super::pinned::Pinned;
 use super::stream::{Event, Stream, part};
-use super::uncached;
 use crate::Result;
 use crate::util::lock;
 
@@ -72,7 +71,7 @@ impl StagingRing {
     pub unsafe fn upload_bytes(&mut self, bytes: &[u8], to: Span) -> Result<()> {
         for (i, piece) in bytes.chunks(PIECE).enumerate() {
             let fill = |pinned: &mut [u8]| {
-                uncached::copy(piece, pinned);
+                pinned.copy_from_slice(piece);
                 Ok(())
             };
             // SAFETY: the caller's promise is the one that this asks for.
