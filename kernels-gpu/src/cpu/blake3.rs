@@ -2,7 +2,7 @@
 //! hash at once, on vectors that each hold one word of several.
 
 use blake3::hazmat::HasherExt;
-use bytemuck::{cast_slice, cast_slice_mut, must_cast};
+use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut, must_cast};
 
 use super::multi_buffer::MultiBuffer;
 use super::vector::{Job, Simd, Vector, transpose};
@@ -83,7 +83,11 @@ impl Job for Chunks<'_> {
             }
             for start in (0..len.max(1)).step_by(64) {
                 for (row, message) in cast_slice_mut::<_, [u32; 16]>(&mut rows).iter_mut().zip(messages) {
-                    *row = message.read(start as i64);
+                    // Only a short last block needs the copy that `read` makes.
+                    match message.get(start..start + 64) {
+                        Some(block) => bytes_of_mut(row).copy_from_slice(block),
+                        None => *row = message.read(start as i64),
+                    }
                 }
                 let first = if start == 0 { CHUNK_START } else { 0 };
                 let last = if len - start <= 64 { CHUNK_END | ROOT } else { 0 };
@@ -121,8 +125,8 @@ fn round<V: Vector>(v: &mut [V; 16], m: [V; 16]) -> [V; 16] {
     macro_rules! mixes {
         ($($i:literal)*) => {{
             $(
-                half_mix(v, QUARTERS[$i], m[2 * $i], [16, 12]);
-                half_mix(v, QUARTERS[$i], m[2 * $i + 1], [8, 7]);
+                half_mix(v, QUARTERS[$i], m[2 * $i], [2, 12]);
+                half_mix(v, QUARTERS[$i], m[2 * $i + 1], [1, 7]);
             )*
             [$(m[PERMUTATION[2 * $i]], m[PERMUTATION[2 * $i + 1]]),*]
         }};
@@ -130,13 +134,13 @@ fn round<V: Vector>(v: &mut [V; 16], m: [V; 16]) -> [V; 16] {
     mixes!(0 1 2 3 4 5 6 7)
 }
 
-/// Half of the function G, with its two rotations.
+/// Half of the function G, with its two rotations: the first in bytes, and the second in bits.
 #[inline(always)]
-fn half_mix<V: Vector>(v: &mut [V; 16], [a, b, c, d]: [usize; 4], x: V, [first, second]: [u32; 2]) {
+fn half_mix<V: Vector>(v: &mut [V; 16], [a, b, c, d]: [usize; 4], x: V, [bytes, bits]: [u32; 2]) {
     v[a] = v[a].add32(x).add32(v[b]);
-    v[d] = rotate_right(v[d].xor(v[a]), first);
+    v[d] = v[d].xor(v[a]).rotate_bytes32(bytes);
     v[c] = v[c].add32(v[d]);
-    v[b] = rotate_right(v[b].xor(v[c]), second);
+    v[b] = rotate_right(v[b].xor(v[c]), bits);
 }
 
 #[inline(always)]

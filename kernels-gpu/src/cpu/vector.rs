@@ -22,6 +22,11 @@ pub trait Vector: Pod {
     fn min32(self, other: Self) -> Self;
     fn shl32(self, bits: u32) -> Self;
     fn shr32(self, bits: u32) -> Self;
+    /// Rotates each word to the right by one or two bytes.
+    #[inline(always)]
+    fn rotate_bytes32(self, bytes: u32) -> Self {
+        self.shr32(8 * bytes).or(self.shl32(32 - 8 * bytes))
+    }
 
     fn add64(self, other: Self) -> Self;
     fn sub64(self, other: Self) -> Self;
@@ -44,17 +49,26 @@ pub trait Vector: Pod {
     fn interleave32(self, other: Self) -> [Self; 2];
     /// The same of longs.
     fn interleave64(self, other: Self) -> [Self; 2];
+    /// One of the three passes that transpose eight rows of words. A unit may use cheaper steps that have the same end.
+    #[inline(always)]
+    fn transpose_step(self, other: Self, _pass: u32) -> [Self; 2] {
+        self.interleave32(other)
+    }
 }
 
 /// Transposes a matrix of words, or of longs, that has `height` rows, a power of two. Each pass moves one bit of an
 /// element's row number to the bottom of its index.
 #[inline(always)]
 pub fn transpose<V: Vector, const N: usize>(mut matrix: [V; N], height: usize, is_of_longs: bool) -> [V; N] {
-    for _ in 0..height.ilog2() {
+    for pass in 0..height.ilog2() {
         let before = matrix;
         for i in 0..N / 2 {
             let (a, b) = (before[i], before[i + N / 2]);
-            [matrix[2 * i], matrix[2 * i + 1]] = if is_of_longs { a.interleave64(b) } else { a.interleave32(b) };
+            [matrix[2 * i], matrix[2 * i + 1]] = match (is_of_longs, height) {
+                (true, _) => a.interleave64(b),
+                (false, 8) => a.transpose_step(b, pass),
+                (false, _) => a.interleave32(b),
+            };
         }
     }
     matrix
@@ -133,8 +147,9 @@ mod x86 {
         job.run::<Avx512>();
     }
 
-    /// Defines a function that is one instruction. The compiler turns these products' intrinsics into `vpmullq` where the
-    /// CPU has it, which takes three times as long.
+    /// Defines a function that is one instruction. The compiler turns the products' intrinsics into `vpmullq` where the
+    /// CPU has it, which takes three times as long. It also splits BLAKE3's shuffles of bytes into twice as many, which
+    /// costs 4% on an EPYC.
     macro_rules! instruction {
         ($name:ident = $instruction:literal on $register:ty, $class:ident, $feature:literal) => {
             #[inline]
@@ -153,6 +168,7 @@ mod x86 {
     }
     instruction!(unsigned_256 = "vpmuludq" on __m256i, ymm_reg, "avx2");
     instruction!(signed_256 = "vpmuldq" on __m256i, ymm_reg, "avx2");
+    instruction!(shuffle_256 = "vpshufb" on __m256i, ymm_reg, "avx2");
     instruction!(unsigned_512 = "vpmuludq" on __m512i, zmm_reg, "avx512f");
     instruction!(signed_512 = "vpmuldq" on __m512i, zmm_reg, "avx512f");
 
@@ -192,6 +208,10 @@ mod x86 {
         min32(self: Self, b: Self) -> Self = Self(_mm256_min_epu32(self.0, b.0));
         shl32(self: Self, bits: u32) -> Self = Self(_mm256_sllv_epi32(self.0, Self::splat32(bits).0));
         shr32(self: Self, bits: u32) -> Self = Self(_mm256_srlv_epi32(self.0, Self::splat32(bits).0));
+        rotate_bytes32(self: Self, bytes: u32) -> Self = {
+            let places = core::array::from_fn(|i| (i as u8 & 12) | (i as u8 + bytes as u8) & 3);
+            Self(shuffle_256(self.0, bytemuck::must_cast::<[u8; 32], _>(places)))
+        };
         add64(self: Self, b: Self) -> Self = Self(_mm256_add_epi64(self.0, b.0));
         sub64(self: Self, b: Self) -> Self = Self(_mm256_sub_epi64(self.0, b.0));
         shl64(self: Self, bits: u32) -> Self = Self(_mm256_sllv_epi64(self.0, Self::splat64(bits.into()).0));
@@ -208,6 +228,11 @@ mod x86 {
         interleave32(self: Self, b: Self) -> [Self; 2] = {
             let (low, high) = (_mm256_unpacklo_epi32(self.0, b.0), _mm256_unpackhi_epi32(self.0, b.0));
             [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
+        };
+        // Only the first pass crosses the halves of a vector, which gains BLAKE3 7% on an EPYC.
+        transpose_step(self: Self, b: Self, pass: u32) -> [Self; 2] = match pass {
+            0 => [Self(_mm256_permute2x128_si256::<0x20>(self.0, b.0)), Self(_mm256_permute2x128_si256::<0x31>(self.0, b.0))],
+            _ => [Self(_mm256_unpacklo_epi32(self.0, b.0)), Self(_mm256_unpackhi_epi32(self.0, b.0))],
         };
     }
 
