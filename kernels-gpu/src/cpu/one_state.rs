@@ -1,7 +1,7 @@
 //! Poseidon2 over a 31-bit field, with one state spread over the lanes of a few vectors.
 //!
 //! A transcript's permutations depend on each other, so they cannot share vectors as a batch's do. On an H100's host
-//! this absorbs the Keccak AIR's opened values in 2.1 ms instead of 3.3, which is 4 to 5% of the proof.
+//! this absorbs the Keccak AIR's opened values in 2.1 ms instead of 3.3, in a proof of 32 ms.
 
 use bytemuck::{Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 

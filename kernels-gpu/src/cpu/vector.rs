@@ -49,7 +49,7 @@ pub trait Vector: Pod {
     fn interleave32(self, other: Self) -> [Self; 2];
     /// The same of longs.
     fn interleave64(self, other: Self) -> [Self; 2];
-    /// One of the three passes that transpose eight rows of words. A unit may use cheaper steps that have the same end.
+    /// One of the three passes that transpose eight rows of words. Only the result after all three is defined.
     #[inline(always)]
     fn transpose_step(self, other: Self, _pass: u32) -> [Self; 2] {
         self.interleave32(other)

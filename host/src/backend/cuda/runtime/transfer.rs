@@ -102,8 +102,9 @@ impl Job<'_> {
         if bytes.len() <= SMALL_COPY {
             return self.transfer(Activity::Upload, bytes.len(), |job| job.put(bytes, to));
         }
-        // The bus is idle until the first pieces are full, so a short upload has small ones, which are filled past the
-        // cache. On an H100 that gains 4 to 10% of a proof whose trace has 8 to 64 MiB, and nothing at 200 MiB.
+        // The bus is idle until the first pieces are full. So an upload of up to 64 MiB uses smaller pieces, and fills them
+        // with stores that bypass the CPU's cache. On an H100 that gains 4 to 10% of a proof whose trace has 8 to 64 MiB.
+        // Larger uploads gained nothing.
         let size = (bytes.len() / (4 * MAX_THREADS)).next_power_of_two().clamp(PIECE / 4, PIECE);
         self.upload_pieces(bytes.len(), bytes.len().div_ceil(size), after, |ring, i| {
             let piece = &bytes[i * size..bytes.len().min((i + 1) * size)];

@@ -1,7 +1,7 @@
 //! Copying into memory that only the card will read.
 
 /// As `to.copy_from_slice(from)`, but the stores bypass the cache, so they need not read the lines that they replace.
-/// With 16 threads beside an H100, an upload of 32 MiB takes 1.4 ms instead of 1.8.
+/// `Job::upload` has the measured gain.
 #[cfg(target_arch = "x86_64")]
 pub fn copy(from: &[u8], to: &mut [u8]) {
     use std::arch::x86_64::{__m128i, _MM_HINT_T1, _mm_prefetch, _mm_sfence, _mm_stream_si128};
