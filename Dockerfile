@@ -7,13 +7,16 @@ COPY --from=toolkit /usr/local/cuda/bin/ptxas /usr/local/bin/
 ARG HASHGROVE_CUDA_ARCHS=70,75,80,86,90,100,120
 WORKDIR /hashgrove
 COPY . .
-RUN HASHGROVE_CUDA=1 scripts/build
+RUN scripts/build
 
 # The command needs only the driver, which the container toolkit mounts. An image with CUDA in it would make the
 # toolkit refuse hosts whose driver is older than that CUDA.
 FROM debian:bookworm-slim
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the driver here, with its PTX compiler and NVML, and does not run ldconfig.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 COPY --from=build /hashgrove/target/release/hashgrove /usr/local/bin/
 USER 65532:65532
 ENTRYPOINT ["hashgrove"]
-CMD ["bench"]
+# With --device, a container that was given no card fails, where `bench` alone would time the CPU.
+CMD ["bench", "--device", "0"]

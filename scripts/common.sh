@@ -6,14 +6,6 @@ target=${CARGO_TARGET_DIR:-$root/target}
 [[ $target == /* ]] || target=$PWD/$target
 tools=${HASHGROVE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hashgrove/tools}
 
-# The public test vectors are not in the repository. Unless HASHGROVE_VECTORS names their folder, use the nearest
-# shared/vectors in or above the checkout, if there is one.
-above=$root/
-while [ -z "${HASHGROVE_VECTORS:-}" ] && [ -n "$above" ]; do
-  [ ! -d "${above}shared/vectors" ] || export HASHGROVE_VECTORS=${above}shared/vectors
-  above=${above%/} && above=${above%"${above##*/}"}
-done
-
 fail() {
   echo "${0##*/}: $*" >&2
   exit 2
