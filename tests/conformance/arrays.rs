@@ -46,14 +46,16 @@ proptest! {
 #[test]
 fn a_long_view_is_cut_inside_its_rows() {
     check(&random_bytes(2, 1100 * 333 * 3), 0, 3, &[(333, 3), (1100, 999)]);
-    let (data, axes) = (random_bytes(3, 70_001), [(500, 0), (70_001, 1)]);
+    let data = random_bytes(3, 70_001);
+    let axes = [(500, 0), (70_001, 1)];
     let digests = Device::cpu().hash_arrays(Hash::BLAKE3, &[Array::new(&data, 0, 1, &axes).unwrap()]).unwrap();
     assert_eq!(digests[0].as_bytes(), blake3::hash(&data.repeat(500)).as_bytes());
 }
 
 #[test]
 fn many_arrays_keep_their_order() {
-    let (data, lens) = (random_bytes(4, 600_000), [1025, 0, 600_000, 64, 262_144, 262_145, 1, 70_000]);
+    let data = random_bytes(4, 600_000);
+    let lens = [1025, 0, 600_000, 64, 262_144, 262_145, 1, 70_000];
     for device in devices() {
         let buffer = device.upload(&data).unwrap();
         let arrays = lens.map(|len| Array::contiguous(buffer.slice(0..len).unwrap()));
@@ -80,7 +82,8 @@ fn integers_become_elements_only_within_the_field() {
     for device in devices() {
         let convert =
             |field, integer, bytes: &[u8]| device.to_elements(field, integer, &device.upload(bytes)?)?.to_vec();
-        let (p, top) = (Field::BabyBear.modulus(), [0, 0, 0, 0x80]);
+        let p = Field::BabyBear.modulus();
+        let top = [0, 0, 0, 0x80];
         assert_eq!(
             convert(Field::BabyBear, Integer::U64, &(p - 1).to_le_bytes()).unwrap(),
             (p as u32 - 1).to_le_bytes()

@@ -125,7 +125,8 @@ fn batches_from_a_callback() {
 
 #[test]
 fn batches_of_many_staging_buffers() {
-    let (hash, len) = (Hash::BLAKE2B_256, 10_007);
+    let hash = Hash::BLAKE2B_256;
+    let len = 10_007;
     let data = input(&hash, 4, 40 << 20);
     // One of the messages is larger than a staging buffer.
     let offsets = offsets(1, &[vec![len; 1500], vec![0, 9 << 20, 0], vec![len + 2; 1500]].concat());

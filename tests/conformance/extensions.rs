@@ -54,7 +54,8 @@ fn elements<F: Field>() -> Vec<F> {
 
 /// Each of [`elements`] in every coefficient, the powers of `X`, and random mixtures of those elements.
 fn extension_elements<E: Extension>() -> Vec<E> {
-    let (base, mut picks) = (elements::<E::Base>(), random_words(24 * E::DEGREE).into_iter());
+    let base = elements::<E::Base>();
+    let mut picks = random_words(24 * E::DEGREE).into_iter();
     let mixed = (0..24).map(|_| E::from_fn(|_| base[picks.next().unwrap() as usize % base.len()]));
     let powers = (0..E::DEGREE).map(|k| E::from_fn(|i| E::Base::new((i == k).into())));
     base.iter().map(|&x| E::from_fn(|_| x)).chain(powers).chain(mixed).collect()
@@ -83,7 +84,8 @@ where
             assert_eq!(theirs(x.pow(exponent)), expected, "{x:?} to the power {exponent}");
         }
         for &y in elements {
-            let (b, mut assigned) = (theirs(y), [x; 3]);
+            let b = theirs(y);
+            let mut assigned = [x; 3];
             assert_eq!([x + y, x - y, x * y].map(theirs), [a + b, a - b, a * b], "{x:?} and {y:?}");
             assigned[0] += y;
             assigned[1] -= y;
@@ -94,7 +96,8 @@ where
 }
 
 fn assert_field_matches<F: Field, T: PrimeField64 + TwoAdicField>() {
-    let (elements, from_ours) = (elements::<F>(), |x: F| T::from_u64(x.canonical()));
+    let elements = elements::<F>();
+    let from_ours = |x: F| T::from_u64(x.canonical());
     assert_ring_matches(&elements, |x| x.raw() < F::MODULUS, Peer { from_ours, inverse: plonky3_inverse });
     assert_eq!([F::MODULUS, F::GENERATOR], [T::ORDER_U64, T::GENERATOR.as_canonical_u64()]);
     assert_eq!(F::TWO_ADICITY as usize, T::TWO_ADICITY);
@@ -127,12 +130,15 @@ where
 {
     let is_reduced = |x: E| (0..E::DEGREE).all(|i| x.coefficient(i).raw() < E::Base::MODULUS);
     assert_ring_matches(&extension_elements(), is_reduced, peer);
-    let (base, mut dot, mut sum) = (elements::<E::Base>(), E::EMPTY_DOT, E::ZERO);
+    let base = elements::<E::Base>();
+    let mut dot = E::EMPTY_DOT;
+    let mut sum = E::ZERO;
     for (x, y) in extension_elements::<E>().into_iter().flat_map(|x| base.iter().map(move |&y| (x, y))) {
         let lifted = E::from(y);
         assert_eq!(lifted.coefficient(0), y);
         assert_eq!([x + y, x - y, x * y], [x + lifted, x - lifted, x * lifted], "{x:?} and {y:?}");
-        (dot, sum) = (E::dot_add(dot, x, y), sum + x * y);
+        dot = E::dot_add(dot, x, y);
+        sum = sum + x * y;
         assert_eq!(E::dot_value(dot), sum);
     }
 }
@@ -153,10 +159,13 @@ fn extensions_match_winterfell() {
 }
 
 fn assert_lazy_sums_match<F: Field>() {
-    let (p, largest) = (F::MODULUS, F::from_raw(F::MODULUS - 1));
-    let (mut dot, mut sum) = (F::EMPTY_DOT, 0);
+    let p = F::MODULUS;
+    let largest = F::from_raw(F::MODULUS - 1);
+    let mut dot = F::EMPTY_DOT;
+    let mut sum = 0;
     for (x, y) in elements::<F>().into_iter().flat_map(|x| elements::<F>().into_iter().map(move |y| (x, y))) {
-        (dot, sum) = (F::dot_add(dot, x, y), add(sum, multiply(x.canonical(), y.canonical(), p), p));
+        dot = F::dot_add(dot, x, y);
+        sum = add(sum, multiply(x.canonical(), y.canonical(), p), p);
         assert_eq!(F::dot_value(dot), F::new(sum));
     }
     let times = |count| F::new(multiply(count, power(largest.canonical(), 2, p), p));

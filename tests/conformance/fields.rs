@@ -20,7 +20,8 @@ const FIELDS: [(Field, FieldId); 3] = [
 
 /// Words near the modulus, half the modulus and each limb boundary, and a few random words.
 fn words(field: Field) -> Vec<u64> {
-    let (p, largest) = (field.modulus(), u64::MAX >> (64 - 8 * field.element_len()));
+    let p = field.modulus();
+    let largest = u64::MAX >> (64 - 8 * field.element_len());
     let marks = [0, p / 2, p, p.wrapping_mul(2), p.wrapping_sub(1 << 32)];
     let marks = marks.into_iter().chain([16, 22, 24, 27, 30, 31, 32, 33, 44, 48, 63].map(|bits| 1 << bits));
     let near = marks.flat_map(|mark| [mark.wrapping_sub(2), mark.wrapping_sub(1), mark, mark + 1]);
@@ -46,8 +47,10 @@ fn every_operation_on_every_pair_of_awkward_words() {
         });
         let words = words(field);
         for (&a, &b) in words.iter().flat_map(|a| words.iter().map(move |b| (a, b))) {
-            let (x, y) = (multiply(a, from_montgomery, p), multiply(b, from_montgomery, p));
-            let (sum, product) = (add(x, y, p), multiply(x, y, p));
+            let x = multiply(a, from_montgomery, p);
+            let y = multiply(b, from_montgomery, p);
+            let sum = add(x, y, p);
+            let product = multiply(x, y, p);
             let mut expected = vec![x, sum, product, power(sum, 7, p), multiply(12, product, p)];
             expected.extend(factors.map(|factor| add(y, multiply(x, factor, p), p)));
             assert_eq!(probe(id, a, b)[..], expected, "{field}, the words {a:#x} and {b:#x}");

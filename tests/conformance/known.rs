@@ -53,7 +53,8 @@ fn blake3_of_nothing_and_its_output_past_32_bytes() {
 
 #[test]
 fn an_empty_message_alone_and_amid_others() {
-    let (nothing, zeros) = (hex::encode(blake3::hash(b"").as_bytes()), "00".repeat(32));
+    let nothing = hex::encode(blake3::hash(b"").as_bytes());
+    let zeros = "00".repeat(32);
     for (hash, expected) in [(Hash::BLAKE3, nothing), (Hash::RESCUE_PRIME_2021, zeros)] {
         assert_eq!(hash.hash(&[]).unwrap().to_string(), expected);
         everywhere(&[1; 16], &[], |device, data, place| {
@@ -67,7 +68,8 @@ fn an_empty_message_alone_and_amid_others() {
 
 #[test]
 fn rescue_of_nothing_of_trailing_zeros_and_of_the_modulus() {
-    let (hash, field) = (Hash::RESCUE_PRIME_2021, Field::Goldilocks);
+    let hash = Hash::RESCUE_PRIME_2021;
+    let field = Field::Goldilocks;
     for device in devices() {
         let digest = |row: &[u64]| {
             let rows = Rows::row_major(field, row, 1, row.len()).encoding(Encoding::Unreduced);
@@ -104,7 +106,8 @@ fn blake3_vectors() {
         for (mode, start) in &modes {
             check(start, &input, &text(&case[mode])[..64]);
             everywhere(&input, &[], |device, data, place| {
-                let (mut hasher, mut output) = (start.clone(), [0; 131]);
+                let mut hasher = start.clone();
+                let mut output = [0; 131];
                 device.absorb(&mut hasher, data).unwrap();
                 hasher.finalize_extended(0, &mut output).unwrap();
                 assert_eq!(hex::encode(output), text(&case[mode]), "{mode} of {} bytes on {place}", input.len());
@@ -125,11 +128,13 @@ fn blake2b_vectors() {
 #[test]
 #[ignore = "needs the public vectors"]
 fn rescue_prime_2021_vectors() {
-    let (hash, file) = (Hash::RESCUE_PRIME_2021, vectors("rescue-prime-2021"));
+    let hash = Hash::RESCUE_PRIME_2021;
+    let file = vectors("rescue-prime-2021");
     let bytes = |numbers: &Value| {
         elements(Field::Goldilocks, numbers.as_array().unwrap().iter().map(|number| number.as_u64().unwrap()))
     };
-    let (merge, merkle) = (&file["merge"], &file["merkle"]);
+    let merge = &file["merge"];
+    let merkle = &file["merkle"];
     let [leaves, inner] =
         ["leaves", "inner_nodes_heap_order_from_1"].map(|name| Vec::from_iter(list(&merkle[name]).iter().map(bytes)));
     let levels = [leaves.clone(), inner[3..7].to_vec(), inner[1..3].to_vec(), vec![bytes(&merkle["root"])]];

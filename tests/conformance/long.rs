@@ -12,7 +12,8 @@ const MIB: usize = 1 << 20;
 
 /// Our hasher and the `blake3` crate's, in each mode: plain, keyed, and deriving a key.
 pub fn modes() -> [(Hasher, blake3::Hasher); 3] {
-    let (key, context) = ([0x5c; 32], "hashgrove conformance");
+    let key = [0x5c; 32];
+    let context = "hashgrove conformance";
     [
         (Hasher::new(Hash::BLAKE3).unwrap(), blake3::Hasher::new()),
         (Hasher::blake3_keyed(&key).unwrap(), blake3::Hasher::new_keyed(&key)),
@@ -88,7 +89,8 @@ fn long_and_short_blake3_messages_share_a_batch() {
 
 #[test]
 fn long_blake3_messages_from_a_callback() {
-    let (len, data) = (MIB + 8, random_bytes(2, 2 * MIB + 16));
+    let len = MIB + 8;
+    let data = random_bytes(2, 2 * MIB + 16);
     let messages = Messages::from_fn(2, len, |range, out| {
         out.copy_from_slice(&data[range.start * len..range.end * len]);
         Ok(())
@@ -150,7 +152,8 @@ fn extended_output_from_any_offset() {
             let mut reader = right.update(&pat(len)).finalize_xof();
             for (offset, len) in [(0, 0), (0, 131), (1, 63), (63, 2), (64, 64), ((64 << 32) - 5, 70), (u64::MAX - 9, 9)]
             {
-                let (mut found, mut expected) = (vec![0; len], vec![0; len]);
+                let mut found = vec![0; len];
+                let mut expected = vec![0; len];
                 hasher.finalize_extended(offset, &mut found).unwrap();
                 reader.set_position(offset);
                 reader.fill(&mut expected);

@@ -35,7 +35,9 @@ fn keccak_f(a: &mut [u64; 25]) {
     for _ in 0..24 {
         let c: [u64; 5] = from_fn(|x| a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20]);
         let theta: [u64; 25] = from_fn(|i| a[i] ^ c[(i + 4) % 5] ^ c[(i + 1) % 5].rotate_left(1));
-        let (mut b, mut x, mut y) = (theta, 1, 0);
+        let mut b = theta;
+        let mut x = 1;
+        let mut y = 0;
         for t in 0..24 {
             let lane = theta[x + 5 * y].rotate_left((t + 1) * (t + 2) / 2);
             (x, y) = (y, (2 * x + 3 * y) % 5);

@@ -27,7 +27,8 @@ fn check_batches(hasher: &Hasher, right: impl Fn(&[u8]) -> Vec<u8>, case: &str) 
 fn batches_after_prefixes_around_each_block_size() {
     for hash in byte_hashes() {
         for len in [0, 1, 3, 55, 63, 64, 65, 72, 104, 111, 127, 128, 129, 135, 136, 144, 1023, 1024, 1025, 3072, 7168] {
-            let (prefix, mut hasher) = (pat(len), Hasher::new(&hash).unwrap());
+            let prefix = pat(len);
+            let mut hasher = Hasher::new(&hash).unwrap();
             hasher.update(&prefix);
             check_batches(
                 &hasher,
@@ -57,7 +58,8 @@ fn a_device_absorbs_one_input_between_updates() {
             let data = random_bytes(3, before + len + 9);
             let expected = [before + len, data.len()].map(|end| oracle::hash(&hash, &data[..end]));
             everywhere(&data[before..][..len], &[1], |device, middle, place| {
-                let (mut hasher, case) = (Hasher::new(&hash).unwrap(), format!("{hash}, {before} + {len} on {place}"));
+                let mut hasher = Hasher::new(&hash).unwrap();
+                let case = format!("{hash}, {before} + {len} on {place}");
                 device.absorb(hasher.update(&data[..before]), middle).unwrap();
                 assert_eq!(hasher.finalize().as_bytes(), expected[0], "{case}");
                 assert_eq!(hasher.update(&data[before + len..]).finalize().as_bytes(), expected[1], "{case}");

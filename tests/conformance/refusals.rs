@@ -16,7 +16,8 @@ fn assert_not_canonical<T: Debug>(result: Result<T>, at: usize, case: &str) {
 
 #[test]
 fn shapes_that_do_not_fit_their_data() {
-    let (field, huge) = (Field::Goldilocks, usize::MAX);
+    let field = Field::Goldilocks;
+    let huge = usize::MAX;
     everywhere(&[0; 100], &[], |device, data, _| {
         for (messages, words) in [
             (Messages::fixed(data, 0), "0 bytes"),
@@ -44,7 +45,8 @@ fn shapes_that_do_not_fit_their_data() {
 
 #[test]
 fn sizes_that_no_memory_holds() {
-    let (never, huge) = (|_, _: &mut [u8]| Err(io::Error::other("nothing should be read")), usize::MAX);
+    let never = |_, _: &mut [u8]| Err(io::Error::other("nothing should be read"));
+    let huge = usize::MAX;
     for device in devices() {
         for (count, len) in [(huge, 0), (huge / 64, 0), (huge / 512, 8), (huge, huge), (3, huge / 2), (1, huge / 4)] {
             for hash in [Hash::SHA256, Hash::BLAKE3] {
@@ -87,7 +89,8 @@ fn bytes_and_other_fields_are_not_for_a_field_hash() {
 #[test]
 fn the_first_element_out_of_range_is_named() {
     for (hash, field) in field_hashes() {
-        let (size, count) = (field.element_len(), 138);
+        let size = field.element_len();
+        let count = 138;
         assert_not_canonical(hash.hash(&elements(field, [0, field.modulus()])), 0, "one message");
         for (at, word, value) in
             [(0, 0, field.modulus()), (77, 3, u64::MAX), (count - 2, 32 / size - 1, field.modulus())]

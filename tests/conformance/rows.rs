@@ -31,7 +31,8 @@ impl Matrix {
     }
 
     fn encode(&self, line: impl Iterator<Item = u64>) -> Vec<u8> {
-        let (p, radix) = (self.field.modulus(), models::radix(self.field));
+        let p = self.field.modulus();
+        let radix = models::radix(self.field);
         let largest = u64::MAX >> (64 - 8 * self.field.element_len());
         let word = |value| match self.encoding {
             Encoding::Montgomery => models::multiply(value, radix, p),
@@ -50,7 +51,8 @@ impl Matrix {
     }
 
     fn over<'a>(&self, memory: Data<'a>) -> Rows<'a> {
-        let (height, width) = (self.rows.len(), self.rows[0].len());
+        let height = self.rows.len();
+        let width = self.rows[0].len();
         let rows = match self.is_column_major {
             true => Rows::column_major(self.field, memory, height, width).stride(height + self.gap),
             false => Rows::row_major(self.field, memory, height, width).stride(width + self.gap),
@@ -188,7 +190,8 @@ fn matrices_of_mixed_heights_layouts_and_places() {
                 ..Matrix::new(field, height, 3 + 2 * i)
             };
             let matrices: Vec<_> = heights.iter().enumerate().map(matrix).collect();
-            let (levels, memory) = (mixed_levels(&hash, &matrices), matrices.iter().map(Matrix::memory));
+            let levels = mixed_levels(&hash, &matrices);
+            let memory = matrices.iter().map(Matrix::memory);
             let memory: Vec<_> = memory.collect();
             for device in devices() {
                 let buffers: Vec<_> = memory.iter().map(|bytes| device.upload(bytes).unwrap()).collect();

@@ -10,7 +10,8 @@ use crate::{assert_same, everywhere, input, oracle};
 pub fn assert_tree(tree: Result<Tree>, levels: &[Vec<Vec<u8>>], case: &str) {
     let tree = tree.unwrap_or_else(|error| panic!("{case}: {error}"));
     assert_eq!((tree.leaf_count(), tree.depth()), (levels[0].len() as u64, levels.len() as u32 - 1), "{case}");
-    let (mut positions, mut nodes) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut nodes = Vec::new();
     for (level, expected) in (0..).zip(levels) {
         assert_same(&tree.level(level).unwrap(), expected, &format!("level {level} of {case}"));
         for index in [expected.len() - 1, 0, expected.len() / 2] {
@@ -26,7 +27,8 @@ pub fn assert_tree(tree: Result<Tree>, levels: &[Vec<Vec<u8>>], case: &str) {
 }
 
 fn check(hash: &Hash, count: usize, is_padded: bool) {
-    let (size, scheme) = (hash.digest_len(), if is_padded { Scheme::plonky3 } else { Scheme::plain }(hash.clone()));
+    let size = hash.digest_len();
+    let scheme = if is_padded { Scheme::plonky3 } else { Scheme::plain }(hash.clone());
     let leaves = input(hash, count, count * size);
     let levels =
         oracle::levels(hash, leaves.chunks(size).map(<[u8]>::to_vec).collect(), is_padded.then_some(&vec![0; size]));
@@ -87,7 +89,8 @@ fn a_commitment_is_the_tree_over_a_batch() {
             let data = input(&hash, count, count * 40 - 8);
             let levels = oracle::levels(&hash, oracle::hash_each(&hash, data.chunks(40)), None);
             everywhere(&data, &[], |device, data, place| {
-                let (messages, case) = (Messages::blocks(data, 40), format!("{count} of {hash} on {place}"));
+                let messages = Messages::blocks(data, 40);
+                let case = format!("{count} of {hash} on {place}");
                 assert_tree(device.commit(&hash, messages.clone()), &levels, &case);
                 assert_tree(device.tree(&hash, &device.hash_batch(&hash, messages).unwrap()), &levels, &case);
             });

@@ -43,7 +43,8 @@ fn auto() -> Device {
 
 #[test]
 fn a_full_card_or_an_old_driver_leaves_the_job_to_the_cpu() {
-    let (mock, expected) = (Mock::take(""), JOBS.map(|job| job(&Device::cpu()).unwrap()));
+    let mock = Mock::take("");
+    let expected = JOBS.map(|job| job(&Device::cpu()).unwrap());
     for (setting, reason) in [
         ("memory=600", "out of GPU memory"),
         ("fail=cuModuleLoadDataEx:2", "memory ran out"),
@@ -64,7 +65,8 @@ fn a_full_card_or_an_old_driver_leaves_the_job_to_the_cpu() {
 
 #[test]
 fn other_faults_and_input_on_the_gpu_stay_errors() {
-    let (mock, device) = (Mock::take("fail=cuLaunchKernel:999"), auto());
+    let mock = Mock::take("fail=cuLaunchKernel:999");
+    let device = auto();
     assert!(matches!(on_threads(1, || JOBS[0](&device)), Err(Error::Driver { code: 999, .. })));
     let leaves = device.upload(&words(16)).unwrap();
     mock.configure("fail=cuModuleLoadDataEx:222");
@@ -74,7 +76,8 @@ fn other_faults_and_input_on_the_gpu_stay_errors() {
 
 #[test]
 fn with_fallback_retries_faults_on_the_cpu_but_not_bad_input() {
-    let (mock, expected) = (Mock::take(""), JOBS[0](&Device::cpu()).unwrap());
+    let mock = Mock::take("");
+    let expected = JOBS[0](&Device::cpu()).unwrap();
     for setting in ["memory=600", "fail=cuLaunchKernel:999", "fail=cuStreamSynchronize:700"] {
         mock.configure(setting);
         let device = Device::cuda(0).unwrap();
@@ -90,7 +93,9 @@ fn with_fallback_retries_faults_on_the_cpu_but_not_bad_input() {
 
 #[test]
 fn a_search_that_has_given_a_hit_is_not_run_again() {
-    let (_mock, device, mut hits) = (Mock::take("memory=4000000"), auto(), 0);
+    let _mock = Mock::take("memory=4000000");
+    let device = auto();
+    let mut hits = 0;
     let found = |_| {
         hits += 1;
         device.upload(&vec![0u8; 8 << 20]).map(drop)
@@ -101,7 +106,9 @@ fn a_search_that_has_given_a_hit_is_not_run_again() {
 
 #[test]
 fn a_stream_shrinks_its_subtrees_before_it_leaves_the_gpu() {
-    let (_mock, device, leaves) = (Mock::take(&format!("memory={}", 8 << 20)), auto(), words(4 << 17));
+    let _mock = Mock::take(&format!("memory={}", 8 << 20));
+    let device = auto();
+    let leaves = words(4 << 17);
     let root = on_threads(1, || {
         let mut builder = device.tree_builder(SLOW);
         builder.push_leaves(&leaves).unwrap();
@@ -112,7 +119,8 @@ fn a_stream_shrinks_its_subtrees_before_it_leaves_the_gpu() {
 
 #[test]
 fn an_autolykos_table_that_does_not_fit_stays_an_error() {
-    let (_mock, puzzle) = (Mock::take(""), Puzzle::at(4_198_400));
+    let _mock = Mock::take("");
+    let puzzle = Puzzle::at(4_198_400);
     for device in [auto(), Device::cuda(0).unwrap()] {
         let search = || device.find_lowest(puzzle.search(b"", &Target::leading_zeros(60))).err();
         for error in [device.autolykos_table(puzzle, |_| Continue(())).err(), on_threads(1, search)] {
@@ -131,11 +139,14 @@ fn an_autolykos_table_that_does_not_fit_stays_an_error() {
 fn the_cpu_takes_short_batches_until_the_gpu_has_started() {
     use hashgrove::input::{Batch, Kind, Reader, Source};
 
-    let (mock, file) = (Mock::take(""), tempfile::NamedTempFile::new().unwrap());
+    let mock = Mock::take("");
+    let file = tempfile::NamedTempFile::new().unwrap();
     // Hashes batches until one is whole, or is the last. Returns their sizes, and the device.
     let run = |len: u64| {
         file.as_file().set_len(len).unwrap();
-        let (device, source, mut counts) = (Device::auto(), Source::open(&file).unwrap(), Vec::new());
+        let device = Device::auto();
+        let source = Source::open(&file).unwrap();
+        let mut counts = Vec::new();
         let mut reader = Reader::new(source, Kind::Rows(8), SLOW).unwrap().paced_for(&device);
         while let Some(Batch::Messages(rows)) = reader.next_batch().unwrap() {
             counts.push(rows.count());

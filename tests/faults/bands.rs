@@ -26,7 +26,8 @@ fn launches<'a>(mock: &Mock, memory: usize, batch: Messages, plain: impl IntoIte
 
 #[test]
 fn wide_rows_take_turns_in_two_bands_of_bounded_size() {
-    let (mock, len) = (Mock::take(""), 24 * KIB + 1);
+    let mock = Mock::take("");
+    let len = 24 * KIB + 1;
     let data = random_bytes(1, 26 * MIB);
     assert_eq!(launches(&mock, 1 << 30, Messages::blocks(&data, len), data.chunks(len)), 3);
     assert!((23 * MIB..25 * MIB).contains(&(mock.count("peak_bytes") as usize)), "{}", mock.report());
@@ -34,8 +35,12 @@ fn wide_rows_take_turns_in_two_bands_of_bounded_size() {
 
 #[test]
 fn every_source_fills_one_band_or_several_on_a_small_card() {
-    let (mock, field, height, width) = (Mock::take(""), Field::Goldilocks, 75, 6001);
-    let (data, len) = (random_elements(field, 2, height * width), 8 * width);
+    let mock = Mock::take("");
+    let field = Field::Goldilocks;
+    let height = 75;
+    let width = 6001;
+    let data = random_elements(field, 2, height * width);
+    let len = 8 * width;
     let words = data.as_chunks::<8>().0;
     let columns: Vec<_> = (0..height * width).map(|i| words[i % height * width + i / height]).collect();
     let padded = data.chunks(len).collect::<Vec<_>>().join(&[9u8; 3][..]);
@@ -57,7 +62,8 @@ fn every_source_fills_one_band_or_several_on_a_small_card() {
 
 #[test]
 fn rows_longer_than_a_piece_share_a_launch() {
-    let (mock, len) = (Mock::take(""), 2 * MIB + 5);
+    let mock = Mock::take("");
+    let len = 2 * MIB + 5;
     let data = random_bytes(3, 2 * len);
     let callback = |rows: std::ops::Range<usize>, out: &mut [u8]| {
         out.copy_from_slice(&data[rows.start * len..rows.end * len]);
@@ -69,7 +75,8 @@ fn rows_longer_than_a_piece_share_a_launch() {
 
 #[test]
 fn ragged_messages_share_a_band_with_their_offsets() {
-    let (mock, mut offsets) = (Mock::take(""), vec![7]);
+    let mock = Mock::take("");
+    let mut offsets = vec![7];
     // The offsets of the short messages are more than a small copy.
     for len in [0, 2 * MIB + 1, 0, 300 * KIB].into_iter().chain((0..40_000).map(|i| i % 5)).chain([MIB + 3, 0]) {
         offsets.push(offsets[offsets.len() - 1] + len as u64);
@@ -83,7 +90,9 @@ fn ragged_messages_share_a_band_with_their_offsets() {
 
 #[test]
 fn matrices_from_both_sides_are_joined_in_bands_that_fit() {
-    let (_mock, field, height) = (Mock::take(&format!("memory={}", 5 * MIB)), Field::BabyBear, 400);
+    let _mock = Mock::take(&format!("memory={}", 5 * MIB));
+    let field = Field::BabyBear;
+    let height = 400;
     let data = random_elements(field, 5, height * 1500);
     let leaves = |device: &Device| {
         let buffer = device.upload(&data)?;
@@ -95,8 +104,11 @@ fn matrices_from_both_sides_are_joined_in_bands_that_fit() {
 
 #[test]
 fn an_error_in_a_later_band_names_its_cause_and_the_device_works_afterwards() {
-    let (_mock, device) = (Mock::take(&format!("memory={SMALL_CARD}")), Device::cuda(0).unwrap());
-    let (field, height, width) = (Field::BabyBear, 100, 8 * KIB);
+    let _mock = Mock::take(&format!("memory={SMALL_CARD}"));
+    let device = Device::cuda(0).unwrap();
+    let field = Field::BabyBear;
+    let height = 100;
+    let width = 8 * KIB;
     let error = |hash, batch: Messages| on_threads(1, || device.hash_batch(hash, batch)).unwrap_err();
 
     let mut words = vec![1u32; height * width];

@@ -21,10 +21,12 @@ const UNKNOWN: i32 = 999;
 
 /// Makes each call that `job` causes fail, from opening the device to dropping it, with each kind of error.
 fn fail_each_call(job: Job) -> BTreeSet<String> {
-    let (mock, expected) = (Mock::take(""), job(&Device::cpu()).unwrap());
+    let mock = Mock::take("");
+    let expected = job(&Device::cpu()).unwrap();
     let run = |code: i32| {
         let device = Device::cuda(0)?;
-        let (first, had_failed) = (job(&device), mock.report()["failed_call"] != "");
+        let first = job(&device);
+        let had_failed = mock.report()["failed_call"] != "";
         if had_failed && first.is_err() {
             match job(&device) {
                 Err(Error::Unusable { code: ILLEGAL_ADDRESS, .. }) if code == ILLEGAL_ADDRESS => {}
@@ -36,7 +38,8 @@ fn fail_each_call(job: Job) -> BTreeSet<String> {
     };
     // On one thread the calls come in the same order each time.
     assert!(on_threads(1, || run(0)).unwrap() == expected);
-    let (calls, mut failed) = (mock.count("calls"), BTreeSet::new());
+    let calls = mock.count("calls");
+    let mut failed = BTreeSet::new();
     for (number, code) in (1..=calls).flat_map(|n| [UNKNOWN, OUT_OF_MEMORY, ILLEGAL_ADDRESS].map(|code| (n, code))) {
         mock.configure(&format!("quiet fail={number}:{code}"));
         let (outcome, is_context_left) = on_threads(1, || (run(code), !current_context().is_null()));
@@ -94,7 +97,8 @@ fn while_hashing_long_messages_in_bands() {
 #[test]
 fn while_committing_to_matrices_on_the_device() {
     fail_each_call(|device| {
-        let (field, hash) = (Field::BabyBear, Hash::POSEIDON2_BABYBEAR_16);
+        let field = Field::BabyBear;
+        let hash = Hash::POSEIDON2_BABYBEAR_16;
         let words = device.upload(&random_elements(field, 1, 64))?;
         let tall = Rows::column_major(field, &words, 8, 8);
         let matrices = [tall.clone(), tall.encoding(Encoding::Montgomery), Rows::row_major(field, &words, 2, 5)];
@@ -105,8 +109,10 @@ fn while_committing_to_matrices_on_the_device() {
 #[test]
 fn while_extending_and_committing_in_a_pipeline() {
     fail_each_call(|device| {
-        let (field, words) = (Field::BabyBear, random_elements(Field::BabyBear, 1, 128));
-        let (from, to) = (Domain::plonky3(field, 7)?, Domain::plonky3(field, 8)?.shifted(31)?);
+        let field = Field::BabyBear;
+        let words = random_elements(Field::BabyBear, 1, 128);
+        let from = Domain::plonky3(field, 7)?;
+        let to = Domain::plonky3(field, 8)?.shifted(31)?;
         let (matrix, tree) = device.pipeline(|pipeline| {
             let trace = pipeline.upload(Rows::row_major(field, &words, 128, 1), Layout::default())?;
             let matrix = pipeline.lde(trace, from, to, RowOrder::Natural)?;
@@ -151,7 +157,8 @@ fn describe(hits: Vec<Hit>) -> Vec<u8> {
 #[test]
 fn while_searching() {
     fail_each_call(|device| {
-        let (template, target) = (Template::new(Hash::BLAKE3, &pat(76), 39, 4)?, Target::leading_zeros(5));
+        let template = Template::new(Hash::BLAKE3, &pat(76), 39, 4)?;
+        let target = Target::leading_zeros(5);
         let mut hits = device.find_all(template.search(&target).nonces(0..200))?;
         let grind = Search::permutation(Hash::POSEIDON2_BABYBEAR_16, &[1; 16], 3, 7, 4);
         hits.extend(device.find_lowest(grind.nonces(0..200))?);
@@ -189,7 +196,8 @@ fn after_a_sticky_error_the_device_says_that_it_is_unusable() {
 
 #[test]
 fn a_sticky_error_in_a_drop_is_reported_by_the_next_job() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
     device.keep_memory(0);
     let buffer = device.upload(&pat(100)).unwrap();
     mock.configure("fail=cuMemFree_v2:700");

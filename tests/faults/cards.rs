@@ -70,7 +70,8 @@ fn each_card_gets_its_own_verdict_and_the_worst_sets_the_status() {
         let run = bench(&format!("cards=3 {defects}"), &format!("--device all --json {CASE}"));
         assert_eq!(run.outcome(), outcome, "{defects}: {run:?}");
         for card in run.cards() {
-            let (verdict, reason) = (card["verdict"].as_str().unwrap(), card["reason"].as_str().unwrap());
+            let verdict = card["verdict"].as_str().unwrap();
+            let reason = card["reason"].as_str().unwrap();
             assert_eq!(card["wrong_runs"] != 0, verdict == "wrong", "{card}");
             assert_eq!(reason.contains("719"), verdict == "failed", "{card}");
             assert_eq!(run.messages.contains(&format!("GPU {}", card["ordinal"])), verdict != "ok", "{run:?}");
@@ -157,7 +158,8 @@ fn a_slowdown_past_the_limit_fails_the_comparison_with_a_report() {
 fn results_name_their_card_and_every_kind_has_a_ceiling() {
     for arch in [70, 75, 80, 86, 89, 90, 100, 120] {
         let results = bench(&format!("arch={arch} nvml"), &format!("--json --cpu-up-to 0 {CASE}")).json();
-        let (row, gpu) = (&results["results"][0], &results["gpu"]);
+        let row = &results["results"][0];
+        let gpu = &results["gpu"];
         assert!(row["ceiling_share"].as_f64() > Some(0.0) && row["ceiling_estimated"] == (arch != 90), "{row}");
         // 16 merges read 1,024 bytes, and a launch takes about 0.1 ms.
         assert!((row["gb_per_second"].as_f64().unwrap() / 0.01024 - 1.0).abs() < 0.01, "{row}");

@@ -14,7 +14,8 @@ fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 #[test]
 fn a_tree_outlives_its_device_and_each_step_has_its_own_thread() {
-    let (_mock, leaves) = (Mock::take(""), pat(32 * 100));
+    let _mock = Mock::take("");
+    let leaves = pat(32 * 100);
     let device = elsewhere(|| Device::cuda(0).unwrap());
     let tree = elsewhere(|| device.tree(Hash::SHA256, &leaves).unwrap());
     elsewhere(|| drop(device));
@@ -25,8 +26,10 @@ fn a_tree_outlives_its_device_and_each_step_has_its_own_thread() {
 
 #[test]
 fn two_devices_on_one_card_share_buffers_and_end_in_any_order() {
-    let (_mock, leaves) = (Mock::take(""), pat(32 * 100));
-    let (first, second) = (Device::cuda(0).unwrap(), Device::cuda(0).unwrap());
+    let _mock = Mock::take("");
+    let leaves = pat(32 * 100);
+    let first = Device::cuda(0).unwrap();
+    let second = Device::cuda(0).unwrap();
     assert_works(&first);
     let buffer = first.upload(&leaves).unwrap();
     drop(first);
@@ -40,7 +43,8 @@ fn two_devices_on_one_card_share_buffers_and_end_in_any_order() {
 
 #[test]
 fn the_context_of_other_code_is_left_as_it_was() {
-    let (_mock, mut theirs) = (Mock::take(""), current_context());
+    let _mock = Mock::take("");
+    let mut theirs = current_context();
     assert_eq!(cuCtxCreate_v2(&mut theirs, 0, 0), 0);
     let device = Device::cuda(0).unwrap();
     assert_works(&device);

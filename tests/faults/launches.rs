@@ -14,8 +14,12 @@ const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 #[test]
 fn the_mock_refuses_too_much_shared_memory_and_too_few_parameters() {
     for (setting, limit) in [("quiet", 227 << 10), ("quiet shared=65536", 64 << 10)] {
-        let (mock, mut context) = (Mock::take(setting), mock::current_context());
-        let (mut module, mut function, mut stream, mut reported) = (null_mut(), null_mut(), null_mut(), 0);
+        let mock = Mock::take(setting);
+        let mut context = mock::current_context();
+        let mut module = null_mut();
+        let mut function = null_mut();
+        let mut stream = null_mut();
+        let mut reported = 0;
         assert_eq!(mock::cuDeviceGetAttribute(&mut reported, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 0), 0);
         assert_eq!(reported, limit);
         let words = GatherArgs { digest_bytes: 32, ..GatherArgs::default() }.to_words();
@@ -45,7 +49,9 @@ fn the_mock_refuses_too_much_shared_memory_and_too_few_parameters() {
 
 #[test]
 fn a_shared_kernel_is_loaded_once_and_only_when_it_is_used() {
-    let (mock, device, data) = (Mock::take(""), Device::cuda(0).unwrap(), pat(1000));
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let data = pat(1000);
     device.hash_batch(Hash::SHA384, Messages::fixed(&data, 100)).unwrap();
     assert_eq!(mock.calls("cuModuleLoadDataEx"), 1);
     let on_card = device.upload(&data).unwrap();

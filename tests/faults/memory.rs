@@ -65,7 +65,8 @@ fn freed_memory_is_kept_up_to_the_limit_that_was_set() {
 
 #[test]
 fn memory_is_not_reused_after_a_failed_wait() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
     let leaves = pat(32 * 1000);
     device.tree(Hash::SHA256, &leaves).unwrap();
     let kept = mock.count("bytes");
@@ -79,7 +80,8 @@ fn memory_is_not_reused_after_a_failed_wait() {
 
 #[test]
 fn a_lease_raises_the_limit_until_it_ends_unless_a_limit_was_set() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
     let kept_after_a_job = || {
         drop(on_threads(1, || device.upload(&pat(64 * MIB as usize)).unwrap()));
         mock.count("bytes") / (64 * MIB)
@@ -96,7 +98,9 @@ fn a_lease_raises_the_limit_until_it_ends_unless_a_limit_was_set() {
 
 #[test]
 fn a_pipeline_reuses_what_it_drops_without_waiting() {
-    let (mock, device, words) = (Mock::take(""), Device::cuda(0).unwrap(), [7u32; 3000]);
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let words = [7u32; 3000];
     device.keep_memory(0);
     let calls_for = |count| {
         mock.configure("");
@@ -112,7 +116,8 @@ fn a_pipeline_reuses_what_it_drops_without_waiting() {
 
 #[test]
 fn a_limit_holds_for_blocks_in_use_and_kept_ones_together() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
     let upload = |mib| on_threads(1, || device.upload(&pat((mib * MIB) as usize)));
     device.limit_memory(20 * MIB);
     let held = upload(8).unwrap();

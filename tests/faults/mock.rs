@@ -123,7 +123,9 @@ impl Drop for Mock {
 
 #[test]
 fn a_leak_and_a_call_without_a_context_are_seen() {
-    let (mock, mut context, mut address) = (Mock::take("quiet"), current_context(), 0);
+    let mock = Mock::take("quiet");
+    let mut context = current_context();
+    let mut address = 0;
     assert_eq!(cuMemAlloc_v2(&mut address, 100), 201);
     assert_eq!(mock.count("misuses"), 1);
     mock.configure("quiet");

@@ -9,7 +9,8 @@ use crate::{assert_streams, on_threads};
 #[test]
 fn no_copy_races_a_kernel() {
     let _mock = Mock::take("");
-    let (device, inputs) = (Device::cuda(0).unwrap(), [1, 2].map(|seed| random_bytes(seed, 14 << 20)));
+    let device = Device::cuda(0).unwrap();
+    let inputs = [1, 2].map(|seed| random_bytes(seed, 14 << 20));
     // Few threads, so that each comes round to its own staging buffers again.
     on_threads(2, || {
         for (iteration, data) in inputs.iter().cycle().take(4).enumerate() {
@@ -20,7 +21,8 @@ fn no_copy_races_a_kernel() {
 
 #[test]
 fn no_stream_blocks_and_every_copy_is_pinned() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
     assert_streams(&device, &pat(3 << 20), "a large input");
     device.tree(Hash::SHA256, &pat(32 * 100)).unwrap().open(&[7]).unwrap();
     let template = Template::new(Hash::BLAKE3, &pat(76), 39, 4).unwrap();
@@ -52,8 +54,10 @@ fn a_callback_is_given_zeros_whatever_the_buffer_held() {
 /// The mock's card is full at 256 threads, and a second launch for the rest would take as long as the first.
 #[test]
 fn long_messages_that_do_not_fill_the_card_twice_take_one_launch() {
-    let (mock, data) = (Mock::take(""), random_bytes(3, 300 * (140 << 10)));
-    let (len, device) = (140 << 10, Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let data = random_bytes(3, 300 * (140 << 10));
+    let len = 140 << 10;
+    let device = Device::cuda(0).unwrap();
     let offsets: Vec<_> = (0..300).map(|i| i * len as u64 + i % 3).collect();
     for messages in [Messages::strided(&data, 300, len - 1, len), Messages::ragged(&data, &offsets)] {
         mock.configure("");
@@ -65,7 +69,8 @@ fn long_messages_that_do_not_fill_the_card_twice_take_one_launch() {
 
 #[test]
 fn bands_shrink_on_a_small_card_and_are_not_refilled_early() {
-    let (_mock, data) = (Mock::take(&format!("memory={}", 8 << 20)), random_bytes(4, 15 << 20));
+    let _mock = Mock::take(&format!("memory={}", 8 << 20));
+    let data = random_bytes(4, 15 << 20);
     let digests = |device: Device| device.hash_batch(Hash::SHA1, Messages::fixed(&data, 3 << 20))?.to_bytes();
     assert_eq!(digests(Device::cuda(0).unwrap()).unwrap(), digests(Device::cpu()).unwrap());
 }
@@ -84,8 +89,11 @@ fn borrowed_memory_is_read_after_the_default_stream() {
 
 /// Fills memory on a stream with these flags, and borrows it from the stream that `named` gives.
 fn read_borrowed_memory(flags: u32, named: fn(mock::Handle) -> mock::Handle) {
-    let (_mock, data) = (Mock::take(""), pat(32 * 50));
-    let (mut context, mut stream, mut address) = (current_context(), std::ptr::null_mut(), 0);
+    let _mock = Mock::take("");
+    let data = pat(32 * 50);
+    let mut context = current_context();
+    let mut stream = std::ptr::null_mut();
+    let mut address = 0;
     // SAFETY: each handle is used between the call that makes it and the one that ends it.
     unsafe {
         assert_eq!(mock::cuDevicePrimaryCtxRetain(&mut context, 0) | mock::cuCtxPushCurrent_v2(context), 0);

@@ -15,7 +15,8 @@ fn upload(pipeline: &mut Pipeline, log_height: u32, width: usize) -> Result<Matr
 
 fn extend(pipeline: &mut Pipeline, values: Matrix, log_blowup: u32, shift: u64) -> Result<Matrix> {
     let domain = |log_blowup| Domain::plonky3(FIELD, values.height().ilog2() + log_blowup);
-    let (from, to) = (domain(0)?, domain(log_blowup)?.shifted(shift)?);
+    let from = domain(0)?;
+    let to = domain(log_blowup)?.shifted(shift)?;
     pipeline.lde(values, from, to, RowOrder::BitReversed)
 }
 
@@ -53,7 +54,8 @@ fn a_matrix_that_nothing_shares_is_transformed_in_place() {
 
 #[test]
 fn tables_are_built_once_and_kept_within_a_sixteenth_of_the_card() {
-    let (mock, device) = (Mock::take(&format!("memory={}", 2 * MIB)), Device::cuda(0).unwrap());
+    let mock = Mock::take(&format!("memory={}", 2 * MIB));
+    let device = Device::cuda(0).unwrap();
     device.keep_memory(0);
     let launches = |shift| {
         let before = mock.count("launches");

@@ -39,9 +39,11 @@ fn current_context() -> Handle {
 #[test]
 #[ignore = "needs a GPU"]
 fn real_gpu_leaves_another_context_current() -> Result<()> {
-    let ((first, _turn), input) = (gpu(), vec![7u8; 32 * MIB]);
+    let (first, _turn) = gpu();
+    let input = vec![7u8; 32 * MIB];
     assert!(current_context().is_null());
-    let (mut theirs, mut address) = (null_mut(), 0);
+    let mut theirs = null_mut();
+    let mut address = 0;
     driver!(cuCtxCreate_v2(&mut theirs => *mut Handle, 0 => u32, 0 => i32));
     driver!(cuMemAlloc_v2(&mut address => *mut u64, 4 => usize));
     driver!(cuMemsetD8_v2(address => u64, 9 => u8, 4 => usize));
@@ -74,7 +76,9 @@ fn real_gpu_waits_for_the_owner_of_borrowed_memory() -> Result<()> {
     }
 
     let (gpu, _turn) = gpu();
-    let (mut primary, mut stream, mut address) = (null_mut(), null_mut(), 0);
+    let mut primary = null_mut();
+    let mut stream = null_mut();
+    let mut address = 0;
     driver!(cuDevicePrimaryCtxRetain(&mut primary => *mut Handle, 0 => i32));
     driver!(cuCtxPushCurrent_v2(primary => Handle));
     driver!(cuStreamCreate(&mut stream => *mut Handle, NON_BLOCKING => u32));

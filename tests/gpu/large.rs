@@ -30,7 +30,8 @@ fn telling_indices(count: usize, item_len: usize) -> Vec<usize> {
 #[ignore = "needs a GPU"]
 fn real_gpu_hashes_one_blake3_input_past_4_gib() -> Result<()> {
     let (gpu, _turn) = gpu();
-    let (mut input, period) = (vec![0; FOUR_GIB + 1025], crate::common::pat(251 << 12));
+    let mut input = vec![0; FOUR_GIB + 1025];
+    let period = crate::common::pat(251 << 12);
     input.par_chunks_mut(period.len()).for_each(|piece| piece.copy_from_slice(&period[..piece.len()]));
     let buffer = gpu.upload(&input)?;
     for data in [(&buffer).into(), Data::from(&input)] {
@@ -94,12 +95,14 @@ fn check_tree(gpu: &Device, hash: &Hash, buffer: &Buffer, input: &[u8]) -> Resul
 #[test]
 #[ignore = "needs a GPU"]
 fn real_gpu_reads_input_at_every_alignment() -> Result<()> {
-    let ((gpu, _turn), cpu) = (gpu(), Device::cpu());
+    let (gpu, _turn) = gpu();
+    let cpu = Device::cpu();
     for hash in Hash::all() {
         let len = 1001 * 8 * hash.digest_len();
         let input = hash.field().map_or_else(|| random_bytes(1, len), |f| random_elements(f, 1, len / f.element_len()));
         let rows = |device: &Device, data: Data| device.commit(&hash, Messages::blocks(data, 208));
-        let (committed, tree) = (rows(&cpu, (&input).into())?, cpu.tree(&hash, &input)?);
+        let committed = rows(&cpu, (&input).into())?;
+        let tree = cpu.tree(&hash, &input)?;
         for offset in 1..=16 {
             let buffer = gpu.upload(&[&vec![0xff; offset], &input[..]].concat())?;
             let data = buffer.slice(offset..buffer.len())?;

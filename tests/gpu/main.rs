@@ -47,7 +47,8 @@ fn assert_same_tree(got: &Tree, expected: &Tree) -> Result<()> {
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature")]
 fn the_quick_selftest_passes() -> Result<()> {
-    let ((_gpu, _turn), mut steps) = (gpu(), Vec::new());
+    let (_gpu, _turn) = gpu();
+    let mut steps = Vec::new();
     let report = Device::auto().selftest(SelftestScope::Quick, |progress| {
         steps.push((progress.done, progress.total));
         ControlFlow::Continue(())

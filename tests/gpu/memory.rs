@@ -12,7 +12,8 @@ use crate::{MIB, free_memory, gpu};
 
 /// The most that `job` holds at once, as far as polling sees, and what it gave.
 fn peak_use<T: Send>(gpu: &Device, job: impl FnOnce() -> T + Send) -> (usize, T) {
-    let (before, is_done) = (free_memory(gpu), AtomicBool::new(false));
+    let before = free_memory(gpu);
+    let is_done = AtomicBool::new(false);
     thread::scope(|scope| {
         let watcher = scope.spawn(|| {
             let polls = std::iter::from_fn(|| (!is_done.load(Ordering::Relaxed)).then(|| free_memory(gpu)));
@@ -43,7 +44,8 @@ fn real_gpu_holds_the_nodes_and_at_most_64_mib_more() -> Result<()> {
 
 /// Takes all but about `left` bytes, in ordinary allocations: the digests of empty messages.
 fn fill_card(gpu: &Device, left: usize) -> Result<Vec<Buffer>> {
-    let (mut ballast, nothing) = (Vec::new(), gpu.upload(&[0u8])?);
+    let mut ballast = Vec::new();
+    let nothing = gpu.upload(&[0u8])?;
     while let spare @ 0x100_0000.. = free_memory(gpu).saturating_sub(left) {
         let messages = Messages::strided(&nothing, spare.min(1024 * MIB) / 64, 0, 0);
         ballast.push(gpu.hash_batch(Hash::BLAKE2B_512, messages)?.buffer().clone());
@@ -54,7 +56,8 @@ fn fill_card(gpu: &Device, left: usize) -> Result<Vec<Buffer>> {
 #[test]
 #[ignore = "needs a GPU"]
 fn real_gpu_streams_or_refuses_when_nearly_full() -> Result<()> {
-    let ((gpu, _turn), cpu) = (gpu(), Device::cpu());
+    let (gpu, _turn) = gpu();
+    let cpu = Device::cpu();
     let input = random_bytes(2, 1024 * MIB);
     let commit = |device: &Device| Ok::<_, Error>(device.commit(Hash::BLAKE3, Messages::fixed(&input, 4096))?.root());
     let ballast = fill_card(&gpu, 256 * MIB)?;
@@ -68,7 +71,8 @@ fn real_gpu_streams_or_refuses_when_nearly_full() -> Result<()> {
     assert_eq!(gpu.tree(Hash::SHA256, small)?.root(), cpu.tree(Hash::SHA256, small)?.root());
 
     // One CPU thread is slow enough for `auto` to try the GPU.
-    let (auto, leaves) = (Device::auto(), vec![1u8; 256 * MIB]);
+    let auto = Device::auto();
+    let leaves = vec![1u8; 256 * MIB];
     auto.gpu_info()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let tree = pool.install(|| auto.tree(Hash::SHA3_256, &leaves))?;

@@ -72,7 +72,8 @@ fn real_gpu_serves_16_threads_without_growing() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU"]
 fn real_gpu_keeps_a_tree_across_threads_after_its_device_is_dropped() -> Result<()> {
-    let ((gpu, _turn), leaves) = (gpu(), random_bytes(6, 3200));
+    let (gpu, _turn) = gpu();
+    let leaves = random_bytes(6, 3200);
     let expected = Device::cpu().tree(Hash::SHA256, &leaves)?;
     let tree = thread::spawn(move || gpu.tree(Hash::SHA256, &leaves)).join().unwrap()?;
     thread::spawn(move || assert_same_tree(&tree, &expected)).join().unwrap()

@@ -11,7 +11,8 @@ use crate::oracles::{Case, Oracle};
 #[ignore = "needs a GPU"]
 fn real_gpu_transforms_equal_the_provers_at_every_height() {
     let (gpu, _turn) = gpu();
-    let (natural, reversed) = (RowOrder::Natural, RowOrder::BitReversed);
+    let natural = RowOrder::Natural;
+    let reversed = RowOrder::BitReversed;
     let layouts =
         [(Layout::default(), reversed), (Layout::default().order(reversed).encoding(Encoding::Montgomery), natural)];
     let mut cases = Vec::new();
@@ -58,8 +59,10 @@ fn lines(height: usize) -> Rows<'static> {
 #[test]
 #[ignore = "needs a GPU"]
 fn real_gpu_transforms_past_2_to_the_32_elements() -> Result<()> {
-    let ((gpu, _turn), reversed) = (gpu(), RowOrder::BitReversed);
-    let (small, large) = (Domain::plonky3(FIELD, 18)?, Domain::plonky3(FIELD, 22)?);
+    let (gpu, _turn) = gpu();
+    let reversed = RowOrder::BitReversed;
+    let small = Domain::plonky3(FIELD, 18)?;
+    let large = Domain::plonky3(FIELD, 22)?;
     let values = gpu.pipeline(|pipeline| {
         let coefficients = pipeline.upload(lines(large.size()), Layout::default())?;
         pipeline.evaluate(coefficients, large, reversed)

@@ -35,7 +35,8 @@ impl<'a> Array<'a> {
     /// [`Error::Invalid`] if an element lies outside the data, or there are more than 64 axes or 2^63 - 1 bytes.
     pub fn new(data: impl Into<Data<'a>>, start: usize, element_len: usize, axes: &[(usize, isize)]) -> Result<Self> {
         require!(axes.len() <= MAX_AXES, "an array has at most {MAX_AXES} axes, not {}", axes.len());
-        let (view, axes) = (data.into().view, axes.iter().copied().chain([(element_len, 1)]));
+        let view = data.into().view;
+        let axes = axes.iter().copied().chain([(element_len, 1)]);
         if axes.clone().any(|(len, _)| len == 0) {
             return Ok(Self(ArrayView::new(view, 0, [(0, 1)])));
         }
@@ -112,8 +113,8 @@ impl Device {
             Integer::U64 => (8, u64::MAX),
             Integer::I64 => (8, 1 << 63),
         };
-        let (view, job) =
-            (data.into().view, Conversion { field, integer_len, bound: field.modulus().min(first_negative) });
+        let view = data.into().view;
+        let job = Conversion { field, integer_len, bound: field.modulus().min(first_negative) };
         require!(view.len().is_multiple_of(integer_len), "{} bytes are no whole number of {integer:?}", view.len());
         Ok(Buffer::new(self, self.run_where(view, |backend| backend.convert(job, view))?))
     }

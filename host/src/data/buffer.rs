@@ -217,7 +217,8 @@ impl Device {
     /// use hashgrove::{Device, Hash};
     ///
     /// # if Device::cuda(0).is_err() { return Ok(()); }
-    /// let (device, leaves) = (Device::cuda(0)?, [7u8; 4 * 32]);
+    /// let device = Device::cuda(0)?;
+    /// let leaves = [7u8; 4 * 32];
     /// # let (mut context, mut address, stream) = (null_mut(), 0, null_mut());
     /// # assert_eq!(cuDevicePrimaryCtxRetain(&mut context, 0) | unsafe { cuCtxPushCurrent_v2(context) }, 0);
     /// // Other code, in the primary context, fills memory of its own.

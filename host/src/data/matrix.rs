@@ -89,7 +89,8 @@ impl Matrix {
     /// [`Invalid`](crate::Error::Invalid) for a column-major matrix, or a range that is empty, outside the matrix or
     /// against that rule.
     pub fn slice(&self, rows: Range<usize>) -> Result<Self> {
-        let (height, len) = (self.height(), rows.len());
+        let height = self.height();
+        let len = rows.len();
         require!(self.layout().major == Major::Row, "only a row-major matrix can be sliced; rearrange it first");
         require!(len > 0 && rows.end <= height, "the range {rows:?} is empty, or not within a matrix of {height} rows");
         require!(

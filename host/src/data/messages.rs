@@ -173,7 +173,9 @@ impl<'a> Rows<'a> {
     /// ```
     /// use hashgrove::{Device, Field, Hash, Rows};
     ///
-    /// let (device, hash, words) = (Device::auto(), Hash::RP64_256, [1u64, 2, 3, 4]);
+    /// let device = Device::auto();
+    /// let hash = Hash::RP64_256;
+    /// let words = [1u64, 2, 3, 4];
     /// let halves = device.hash_batch(&hash, Rows::row_major(Field::Goldilocks, &words, 2, 2))?;
     /// let row = Rows::row_major(Field::Goldilocks, &words, 1, 4).partitioned(2);
     /// assert_eq!(device.hash_batch(&hash, row)?.get(0)?, hash.hash(&halves.to_bytes()?)?);

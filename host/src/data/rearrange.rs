@@ -9,7 +9,8 @@ use crate::{Layout, Major, Matrix, Pipeline, Result, Rows};
 
 /// The shape of rows that are to be uploaded into `layout`, if they make a matrix.
 pub(crate) fn shape_of(rows: &MessageView, layout: Layout) -> Result<MatrixShape> {
-    let (field, height) = (rows.field.expect("every constructor of `Rows` takes a field"), rows.count);
+    let field = rows.field.expect("every constructor of `Rows` takes a field");
+    let height = rows.count;
     let width = rows.len / field.element_len();
     require!(height > 0 && width > 0, "a matrix needs a row and a column, but this one is {height} by {width}");
     require!(rows.partition.is_none(), "partitions are a way to hash rows; give them when you commit the matrix");
@@ -35,7 +36,8 @@ impl Pipeline<'_> {
     pub fn upload(&mut self, rows: Rows<'_>, layout: Layout) -> Result<Matrix> {
         let rows = self.admit(&rows.0);
         let from = shape_of(&rows, layout)?;
-        let (len, job) = (from.len_bytes()?, Rearrangement::new(from, layout));
+        let len = from.len_bytes()?;
+        let job = Rearrangement::new(from, layout);
 
         let is_on_gpu = self.is_on_gpu();
         let memory = self.step(|backend| match rows.view() {
@@ -91,7 +93,8 @@ impl Pipeline<'_> {
     /// outside its matrix. See also [when errors appear](Pipeline#when-errors-appear).
     pub fn join(&mut self, parts: &[(&Matrix, Range<usize>)]) -> Result<Matrix> {
         require!(!parts.is_empty(), "there is no matrix to join");
-        let (first, mut width) = (parts[0].0.shape(), 0);
+        let first = parts[0].0.shape();
+        let mut width = 0;
         for (i, (matrix, columns)) in parts.iter().enumerate() {
             require!(
                 (matrix.field(), matrix.height()) == (first.field, first.height),
@@ -108,16 +111,16 @@ impl Pipeline<'_> {
             );
             width += columns.len();
         }
-        let (shape, size) =
-            (MatrixShape { width, layout: first.layout.major(Major::Row), ..first }, first.field.element_len());
-        let (mut memory, mut start) = (self.step(|backend| backend.allocate(shape.len_bytes()?))?, 0);
+        let shape = MatrixShape { width, layout: first.layout.major(Major::Row), ..first };
+        let size = first.field.element_len();
+        let mut memory = self.step(|backend| backend.allocate(shape.len_bytes()?))?;
+        let mut start = 0;
         for (matrix, columns) in parts {
             let matrix = self.rearrange((*matrix).clone(), shape.layout)?;
-            let (view, len) = (self.view(&matrix)?, columns.len() * size);
-            let (from, to) = (
-                view.slice(columns.start * size..view.len()),
-                Output { memory: &mut memory, start, stride: width * size },
-            );
+            let view = self.view(&matrix)?;
+            let len = columns.len() * size;
+            let from = view.slice(columns.start * size..view.len());
+            let to = Output { memory: &mut memory, start, stride: width * size };
             self.step(|backend| backend.scatter(from, len, matrix.width() * size, to))?;
             start += len;
         }
@@ -160,7 +163,8 @@ impl Matrix {
     pub fn to_vec(&self, layout: Layout) -> Result<Vec<u8>> {
         let device = self.buffer().device();
         device.pipeline_on(self.is_on_gpu().then(|| device.gpu()).flatten(), |pipeline| {
-            let (matrix, mut bytes) = (pipeline.rearrange(self.clone(), layout)?, zeros(self.shape().len_bytes()?)?);
+            let matrix = pipeline.rearrange(self.clone(), layout)?;
+            let mut bytes = zeros(self.shape().len_bytes()?)?;
             pipeline.download(&matrix, &mut bytes).map(|()| bytes)
         })
     }

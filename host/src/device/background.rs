@@ -20,7 +20,8 @@ impl Device {
     /// Returns whether the GPU may soon take over, in which case the next job should be short. Either it is starting, or
     /// it would be faster and `cpu_seconds` is still an estimate.
     pub(crate) fn expect(&self, hash: &Hash, job: Cost, cpu_seconds: f64, is_measured: bool) -> bool {
-        let (shared, threads) = (&self.shared, rayon::current_num_threads());
+        let shared = &self.shared;
+        let threads = rayon::current_num_threads();
         if shared.is_starting.load(Ordering::Acquire) {
             return true;
         }

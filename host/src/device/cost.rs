@@ -36,7 +36,8 @@ impl Cost {
     /// `total` merges of `hash`, of which `chain` depend on one another.
     pub fn merges(hash: &Hash, total: f64, chain: f64) -> Self {
         let tuning = hash.routines().tuning;
-        let (cpu, gpu) = (total * tuning.cpu_ns * 1e-9, total * tuning.gpu_thread_ns * 1e-9);
+        let cpu = total * tuning.cpu_ns * 1e-9;
+        let gpu = total * tuning.gpu_thread_ns * 1e-9;
         Self { cpu, gpu, serial_share: chain / total.max(1.0), ..Self::default() }
     }
 
@@ -64,7 +65,8 @@ impl Cost {
     pub fn and(self, other: Self) -> Self {
         let gpu = self.gpu + other.gpu;
         let serial = self.gpu * self.serial_share + other.gpu * other.serial_share;
-        let (cpu, banded) = (self.cpu + other.cpu, self.banded + other.banded);
+        let cpu = self.cpu + other.cpu;
+        let banded = self.banded + other.banded;
         let both = Self { cpu, gpu, banded, serial_share: serial / gpu.max(f64::MIN_POSITIVE), ..self };
         both.over(other.moved_bytes as usize, other.is_on_gpu)
     }
@@ -117,7 +119,8 @@ mod tests {
 
     #[test]
     fn the_launches_over_a_single_band_do_not_hide_behind_the_bus() {
-        let (len, cost) = (8 << 30, Cost::batch(&Hash::SHA256, 1 << 13, 8 << 30, 1 << 20));
+        let len = 8 << 30;
+        let cost = Cost::batch(&Hash::SHA256, 1 << 13, 8 << 30, 1 << 20);
         let bus = cost.saving(Capacity::H100, 16) - cost.over(len, false).saving(Capacity::H100, 16);
         assert!((bus / (len as f64 / Capacity::H100.upload_bytes_per_second(16)) - 1.0).abs() < 1e-6, "{bus}");
     }

@@ -20,8 +20,8 @@ pub(super) struct Limits {
 
 impl Limits {
     pub fn apply_to(&self, gpu: &Gpu) {
-        let (kept, all) =
-            (self.kept.map_or(DEFAULT_KEPT_BYTES + self.leased, u128::from), self.all.unwrap_or(u64::MAX));
+        let kept = self.kept.map_or(DEFAULT_KEPT_BYTES + self.leased, u128::from);
+        let all = self.all.unwrap_or(u64::MAX);
         gpu.set_memory_limits(kept.try_into().unwrap_or(usize::MAX), all.try_into().unwrap_or(usize::MAX));
     }
 }

@@ -91,7 +91,8 @@ impl Device {
         if self.cancellation.as_ref().is_some_and(|flag| flag.load(std::sync::atomic::Ordering::Relaxed)) {
             return Err(crate::Error::Cancelled);
         }
-        let (mut stats, start) = (Stats::default(), Instant::now());
+        let mut stats = Stats::default();
+        let start = Instant::now();
         if let Some(gpu) = gpu {
             lock(&self.shared.limits).apply_to(gpu);
         }
@@ -101,7 +102,8 @@ impl Device {
             pipeline.finish().map(|()| output)
         });
         if gpu.is_none() {
-            (stats.cpu_jobs, stats.cpu) = (1, start.elapsed());
+            stats.cpu_jobs = 1;
+            stats.cpu = start.elapsed();
         }
         *lock(&self.shared.stats) += stats;
         result

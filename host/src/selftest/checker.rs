@@ -62,7 +62,10 @@ impl Checker {
             [] => "nothing".into(),
             bytes => hex::encode(bytes),
         };
-        let (module, len, got, expected) = (self.module, expected.len(), from_there(got), from_there(expected));
+        let module = self.module;
+        let len = expected.len();
+        let got = from_there(got);
+        let expected = from_there(expected);
         Err(Error::Mismatch(format!("{module}, {what}: at byte {at} of {len} is {got} in place of {expected}")))
     }
 

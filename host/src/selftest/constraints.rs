@@ -13,7 +13,8 @@ pub fn check(checker: &mut Checker, field: Field) -> Result<()> {
         let program = program(extension)?;
         let weights = numbers(field, program.constraint_count() * extension.degree());
         for &(log_n, log_cosets) in sizes {
-            let (trace, on) = (Domain::plonky3(field, log_n)?, Domain::plonky3(field, log_n + log_cosets)?.shifted(7)?);
+            let trace = Domain::plonky3(field, log_n)?;
+            let on = Domain::plonky3(field, log_n + log_cosets)?.shifted(7)?;
             checker.compare(format!("the quotient in {extension} at 2^{} points", on.log_size()), |device| {
                 let quotient = device.pipeline(|pipeline| {
                     let layout = Layout::default().order(RowOrder::BitReversed).encoding(Encoding::Montgomery);
@@ -31,12 +32,15 @@ pub fn check(checker: &mut Checker, field: Field) -> Result<()> {
 
 /// Each of these sums also runs the `scan` kernel of its field.
 pub fn check_running_sum(checker: &mut Checker, extension: Extension) -> Result<()> {
-    let (field, mut graph) = (extension.field(), Graph::new(extension));
+    let field = extension.field();
+    let mut graph = Graph::new(extension);
     let [a, b, c] =
         [(0, Row::Current), (1, Row::Next), (2, Row::Current)].map(|(column, row)| graph.cell(0, column, row));
     let coefficients: Vec<_> = (0..extension.degree()).map(|index| graph.parameter(index)).collect();
-    let (challenge, zero) = (graph.extension(&coefficients), graph.constant(0));
-    let (first, second) = (graph.sub(challenge, a), graph.mul(challenge, b));
+    let challenge = graph.extension(&coefficients);
+    let zero = graph.constant(0);
+    let first = graph.sub(challenge, a);
+    let second = graph.mul(challenge, b);
     let fractions =
         graph.compile_fractions(&[vec![[c, first], [zero, zero], [first, second]], vec![[a, c], [b, zero]]])?;
     for &log_height in checker.quick_or_full(&[7][..], &[0, 1, 5, 6, 11, 16]) {

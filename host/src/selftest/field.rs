@@ -78,7 +78,8 @@ impl Reference {
         let p = self.p;
         let [x, y] = pair.map(|word| u128::from(word) * self.unscale % p);
         let power = |x: u128, exponent| (0..exponent).fold(1, |power, _| power * x % p);
-        let (sum, product) = ((x + y) % p, x * y % p);
+        let sum = (x + y) % p;
+        let product = x * y % p;
         let dot = TERMS as u128 * product;
 
         let mut results = vec![x, sum, product, power(sum, 7), dot];
@@ -98,7 +99,8 @@ impl Reference {
 
     /// Long multiplication, and then long division by the extension's polynomial.
     fn product(&self, extension: ExtensionId, a: &[u128], b: &[u128]) -> Vec<u128> {
-        let (p, degree) = (self.p, extension.degree());
+        let p = self.p;
+        let degree = extension.degree();
         let mut product = vec![0; 2 * degree - 1];
         for (i, k) in (0..degree).flat_map(|i| (0..degree).map(move |k| (i, k))) {
             product[i + k] = (product[i + k] + a[i] * b[k]) % p;
@@ -133,7 +135,8 @@ mod tests {
 
     #[test]
     fn the_gpu_is_held_to_the_known_carries() {
-        let (field, p) = (Field::Goldilocks, Field::Goldilocks.modulus());
+        let field = Field::Goldilocks;
+        let p = Field::Goldilocks.modulus();
         let [power, last, ones] = KNOWN_CARRIES.map(|x| Vec::from_iter(Reference::new(field).probe(twice(field, x))));
         assert_eq!([power[2], last[1], ones[1]], [p - 1, p - 2, 8_589_934_588]);
     }

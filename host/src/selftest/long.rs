@@ -22,7 +22,8 @@ fn check_absorb(checker: &mut Checker, mode: &str, hasher: &Hasher, prefix_len: 
 
 /// Checks a hash that compresses its blocks one after another.
 pub fn check_serial(checker: &mut Checker, hash: &Hash) -> Result<()> {
-    let (block, hasher) = (block_len(hash), Hasher::new(hash)?);
+    let block = block_len(hash);
+    let hasher = Hasher::new(hash)?;
     let mut shapes = vec![(5, 3 * block)];
     if checker.quick_or_full(false, true) {
         shapes.extend(around(block).map(|len| (0, len)));

@@ -13,7 +13,8 @@ pub fn check_rearrange(checker: &mut Checker, field: Field) -> Result<()> {
     for &(height, width) in checker.quick_or_full(&[(64, 67), (1024, 3)][..], &full) {
         let mut words = noise(Some(field), height * width * field.element_len());
         let order = if height.is_power_of_two() { RowOrder::BitReversed } else { RowOrder::Natural };
-        let (rows, columns) = (Layout::default(), Layout::default().major(Major::Column));
+        let rows = Layout::default();
+        let columns = Layout::default().major(Major::Column);
         for (stored, read) in [(rows, rows.order(order)), (columns, rows.order(order)), (rows, columns.order(order))] {
             let stored = stored.encoding(Encoding::Montgomery);
             checker.compare_placed(
@@ -102,8 +103,10 @@ pub fn check_bands(checker: &mut Checker, hash: &Hash) -> Result<()> {
 }
 
 fn check_shape(checker: &mut Checker, field: Field, log_height: u32, width: usize) -> Result<()> {
-    let (subgroup, order) = (Domain::plonky3(field, log_height)?, RowOrder::BitReversed);
-    let (coset, larger) = (subgroup.shifted(5)?, Domain::plonky3(field, log_height + 1)?.shifted(7)?);
+    let subgroup = Domain::plonky3(field, log_height)?;
+    let order = RowOrder::BitReversed;
+    let coset = subgroup.shifted(5)?;
+    let larger = Domain::plonky3(field, log_height + 1)?.shifted(7)?;
     type Transform<'a> = &'a dyn Fn(&mut Pipeline, Matrix) -> Result<Matrix>;
     let transforms: [(&str, Transform); 4] = [
         ("the NTT", &|pipeline, matrix| pipeline.evaluate(matrix, subgroup, order)),

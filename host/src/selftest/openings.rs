@@ -24,15 +24,17 @@ pub fn check(checker: &mut Checker, extension: Extension) -> Result<()> {
 pub fn check_common(checker: &mut Checker) -> Result<()> {
     let log_height = checker.quick_or_full(8, 17);
     for extension in [Extension::BabyBear4, Extension::KoalaBear5, Extension::Goldilocks2] {
-        let (field, layout) = (extension.field(), Layout::default());
+        let field = extension.field();
+        let layout = Layout::default();
         let case = Case { extension, on: Domain::plonky3(field, log_height)?, width: 1, layout };
         checker.compare(format!("partial sums in {field}"), |device| case.evaluate(device))?;
         checker.compare(format!("gathering rows of {field} and nodes"), |device| {
             device.pipeline(|pipeline| {
-                let (narrow, wide) =
-                    (matrix(pipeline, field, [64, 1], layout)?, matrix(pipeline, field, [64, 131], layout)?);
+                let narrow = matrix(pipeline, field, [64, 1], layout)?;
+                let wide = matrix(pipeline, field, [64, 131], layout)?;
                 let tree = pipeline.commit(Hash::BLAKE3, &[narrow.rows()])?;
-                let (tree, rows) = (pipeline.wait(tree)?, [63, 0, 17, 17]);
+                let tree = pipeline.wait(tree)?;
+                let rows = [63, 0, 17, 17];
                 let answer =
                     pipeline.gather(&[(&wide, &rows), (&narrow, &rows)], &[(&tree, &[(0, 63), (6, 0), (2, 5)])])?;
                 let answer = pipeline.wait(answer)?;
@@ -71,9 +73,11 @@ impl Case {
     }
 
     fn reduce(&self, device: &Device) -> Result<Vec<u8>> {
-        let (points, factor) = (self.elements(3), self.elements(1));
+        let points = self.elements(3);
+        let factor = self.elements(1);
         let reduced = device.pipeline(|pipeline| {
-            let (matrices, lists) = (self.matrices(pipeline)?, [self.width, 3].map(|width| self.elements(width)));
+            let matrices = self.matrices(pipeline)?;
+            let lists = [self.width, 3].map(|width| self.elements(width));
             let openings = [0, 1].map(|i| {
                 let points = points.chunks(self.extension.degree()).skip(i);
                 points
@@ -85,10 +89,12 @@ impl Case {
     }
 
     fn fold(&self, device: &Device, log_arity: u32) -> Result<Vec<u8>> {
-        let (scalar, degree) = (self.elements(1), self.extension.degree());
+        let scalar = self.elements(1);
+        let degree = self.extension.degree();
         let folded = device.pipeline(|pipeline| {
             let mut column = |height| matrix(pipeline, self.on.field(), [height, degree], self.layout);
-            let (values, addend) = (column(self.on.size())?, column(self.on.size() >> log_arity)?);
+            let values = column(self.on.size())?;
+            let addend = column(self.on.size() >> log_arity)?;
             let plus = log_arity.is_multiple_of(2).then_some((&addend, &scalar[..]));
             pipeline.fold(&values, self.on, self.extension, log_arity, &scalar, plus)
         })?;

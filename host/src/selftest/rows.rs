@@ -38,7 +38,8 @@ fn digests<'a>(device: &Device, hash: &Hash, messages: impl Into<Messages<'a>>) 
 }
 
 fn check_fixed(checker: &mut Checker, hash: &Hash) -> Result<()> {
-    let (block, unit) = (block_len(hash), unit_len(hash));
+    let block = block_len(hash);
+    let unit = unit_len(hash);
     let mut lens = vec![64, block + unit, 256];
     if checker.quick_or_full(false, true) {
         // SHA-2's length field takes 8 or 16 bytes, after one of padding.
@@ -70,7 +71,8 @@ fn check_fixed(checker: &mut Checker, hash: &Hash) -> Result<()> {
 
 /// The offsets of messages of these lengths, and bytes for them.
 fn ragged(hash: &Hash, lens: impl IntoIterator<Item = usize>) -> (Vec<u64>, Vec<u8>) {
-    let (mut offsets, mut end) = (vec![0], 0);
+    let mut offsets = vec![0];
+    let mut end = 0;
     for len in lens {
         end += len;
         offsets.push(end as u64);
@@ -100,7 +102,8 @@ pub fn around(size: usize) -> [usize; 3] {
 /// The words of a matrix in `encoding`: edge cases first, then random words. They are reduced unless the encoding is
 /// `Unreduced`.
 fn matrix_words(field: Field, encoding: Encoding, count: usize) -> Vec<u8> {
-    let (size, is_reduced) = (field.element_len(), encoding != Encoding::Unreduced);
+    let size = field.element_len();
+    let is_reduced = encoding != Encoding::Unreduced;
     let mut bytes = noise(is_reduced.then_some(field), count * size);
     let edges = edge_words(field).into_iter().filter(|&word| !is_reduced || word < field.modulus());
     bytes.chunks_mut(size).zip(edges).for_each(|(slot, word)| slot.copy_from_slice(&word.to_le_bytes()[..size]));
@@ -158,7 +161,9 @@ pub fn check_pack(checker: &mut Checker) -> Result<()> {
 pub fn check_bands(checker: &mut Checker) -> Result<()> {
     const PAST_A_PIECE: usize = (2 << 20) + 1;
     const WIDTH: usize = 4099;
-    let (hash, field, height) = (&Hash::SHA1, Field::BabyBear, checker.quick_or_full(5, 12_001));
+    let hash = &Hash::SHA1;
+    let field = Field::BabyBear;
+    let height = checker.quick_or_full(5, 12_001);
     let (offsets, input) = ragged(hash, [3, PAST_A_PIECE, 0].into_iter().chain((0..height).map(|i| i * 7 % WIDTH)));
     checker.compare("ragged messages, one longer than an upload's piece", |device| {
         digests(device, hash, Messages::ragged(&input, &offsets))

@@ -87,7 +87,8 @@ pub fn check_autolykos(checker: &mut Checker) -> Result<()> {
             // Read three elements directly. The searches below depend on the others.
             let mut results = [table.element(0)?, table.element(size / 2)?, table.element(size - 1)?].concat();
             for (len, first) in [(32, (1 << 32) - count / 2), (0, 0), (121, u64::MAX - (count - 1))] {
-                let (message, nonces) = (noise(None, len), Nonces::counted(first, count));
+                let message = noise(None, len);
+                let nonces = Nonces::counted(first, count);
                 let search = || table.search(puzzle.height(), &message, &Target::leading_zeros(3)).nonces(nonces);
                 results.extend(hits(device, search)?);
             }

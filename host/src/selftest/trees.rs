@@ -64,10 +64,12 @@ fn leaf_counts(checker: &Checker, hash: &Hash) -> Result<Vec<usize>> {
 /// The levels above `leaves`, from the bottom up. It calls the back end directly, because the public schemes do not
 /// offer every rule for odd nodes with every hash.
 fn inner_nodes(device: &Device, hash: &Hash, odd: Odd, leaves: &[u8]) -> Result<Vec<u8>> {
-    let (size, count) = (hash.digest_len(), leaves.len() / hash.digest_len());
+    let size = hash.digest_len();
+    let count = leaves.len() / hash.digest_len();
     let depth = count.next_power_of_two().ilog2();
     let slots = device.run_on(device.gpu(), |backend| {
-        let (leaves, mut nodes) = (backend.copy_of(View::Host(leaves))?, backend.allocate(node_slots(count) * size)?);
+        let leaves = backend.copy_of(View::Host(leaves))?;
+        let mut nodes = backend.allocate(node_slots(count) * size)?;
         backend.reduce(
             &Levels::of_tree(hash.instance(), odd, count, depth),
             Children::Apart(leaves.view()),
@@ -104,7 +106,8 @@ pub fn check_gather(checker: &mut Checker) -> Result<()> {
 pub fn check_sorted(checker: &mut Checker) -> Result<()> {
     let schemes = [Hash::SHA1, Hash::SHA224, Hash::SHA384, Hash::SHA512].map(Scheme::sorted_pairs);
     for scheme in schemes.into_iter().chain([Ok(Scheme::OPENZEPPELIN)]) {
-        let (scheme, count) = (scheme?, checker.quick_or_full(131, 100_001));
+        let scheme = scheme?;
+        let count = checker.quick_or_full(131, 100_001);
         let size = scheme.hash().digest_len();
         let mut leaves = noise(None, count * size);
         for (i, pair) in leaves.chunks_exact_mut(2 * size).enumerate() {

@@ -71,7 +71,8 @@ impl Extension {
 
     /// Refuses `numbers` unless they are the canonical coefficients of `count` elements. `what` names them.
     pub(crate) fn check_elements(self, what: &str, numbers: &[u64], count: usize) -> Result<()> {
-        let (len, degree) = (numbers.len(), self.degree());
+        let len = numbers.len();
+        let degree = self.degree();
         require!(
             Some(len) == count.checked_mul(degree),
             "{what}: there are {len} numbers, but {count} elements of {self} have {degree} each"

@@ -163,7 +163,8 @@ impl Hash {
 
     /// Refuses what is not a digest of this hash. `index` is for the message.
     pub(crate) fn check_digest(&self, digest: &Digest, index: usize) -> Result<()> {
-        let (len, size) = (digest.as_bytes().len(), self.digest_len());
+        let len = digest.as_bytes().len();
+        let size = self.digest_len();
         require!(len == size, "a {self} digest has {size} bytes, not {len}");
         self.check_elements(digest.as_bytes(), index)
     }

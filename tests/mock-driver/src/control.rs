@@ -143,7 +143,8 @@ pub struct Counters {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mockConfigure(settings: Text) {
     let mut driver = driver();
-    (driver.settings, driver.counters) = (Settings::parse(settings.get()), Counters::default());
+    driver.settings = Settings::parse(settings.get());
+    driver.counters = Counters::default();
     driver.cards.iter_mut().for_each(|card| (card.sticky, card.launches) = (None, 0));
 }
 
@@ -154,7 +155,9 @@ extern "C" fn mockReport() -> *const c_char {
     let Counters { calls, launches, misuses, peak_bytes, blocking_streams, pageable_copies, by_function, failed_call } =
         &driver.counters;
     let sum = |count: fn(&Card) -> u64| driver.cards.iter().map(count).sum::<u64>();
-    let (objects, retains, bytes) = (sum(Card::live_objects), sum(|card| card.retains), sum(Card::device_bytes));
+    let objects = sum(Card::live_objects);
+    let retains = sum(|card| card.retains);
+    let bytes = sum(Card::device_bytes);
     let report = format!(
         r#"{{"calls": {calls}, "launches": {launches}, "misuses": {misuses}, "failed_call": "{failed_call}",
             "objects": {objects}, "retains": {retains}, "bytes": {bytes}, "peak_bytes": {peak_bytes},

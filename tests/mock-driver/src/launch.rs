@@ -74,7 +74,8 @@ impl Driver {
 
     fn run_kernel(&mut self, function: Handle, grid: &Grid, words: &[u64; ARGUMENT_WORDS]) -> Result {
         let function = self.function(function)?;
-        let (symbol, kernel) = (function.symbol.clone(), function.emulated()?.run);
+        let symbol = function.symbol.clone();
+        let kernel = function.emulated()?.run;
         let launch = self.card().launches + 1;
         let [is_flaky, dies, is_slow] = [Defect::Flaky, Defect::Dies, Defect::Slows]
             .map(|defect| self.settings.shows(defect, self.ordinal, launch));
@@ -86,7 +87,8 @@ impl Driver {
             card.sticky = Some(LAUNCH_FAILED);
             return Ok(());
         }
-        let (memory, flips) = (Vec::from_iter(card.regions.values().map(Region::range)), Cell::new(is_flaky));
+        let memory = Vec::from_iter(card.regions.values().map(Region::range));
+        let flips = Cell::new(is_flaky);
         let kernel = |block: &Block| {
             if flips.take() {
                 block.flip_next_store();

@@ -27,8 +27,10 @@ impl Constraints for Cpu {
 }
 
 fn quotient<E: Extension>(job: &Run) -> Result<Memory> {
-    let (sizes, constants) = ([job.on.log_size(), job.trace_domain.log_size()], job.selector_constants());
-    let (inputs, mut memory) = (Inputs::<E>::new(job)?, Cpu.allocate(job.on.size().saturating_mul(size_of::<E>()))?);
+    let sizes = [job.on.log_size(), job.trace_domain.log_size()];
+    let constants = job.selector_constants();
+    let inputs = Inputs::<E>::new(job)?;
+    let mut memory = Cpu.allocate(job.on.size().saturating_mul(size_of::<E>()))?;
     bytes_mut(&mut memory)?.par_chunks_mut(ROWS * size_of::<E>()).enumerate().for_each(|(i, out)| {
         let points: [u32; ROWS] = from_fn(|row| (i * ROWS + row) as u32);
         let selectors = points.map(|point| air::selectors_at(point, sizes, constants));
@@ -42,16 +44,19 @@ fn quotient<E: Extension>(job: &Run) -> Result<Memory> {
 }
 
 fn running_sum<E: Extension>(job: &Summation) -> Result<[Memory; 2]> {
-    let (Run { code, on, .. }, width) = (&job.run, job.width());
-    let (inputs, mut memory) =
-        (Inputs::<E>::new(&job.run)?, Cpu.allocate(on.size().saturating_mul(width * size_of::<E>()))?);
+    let Run { code, on, .. } = &job.run;
+    let width = job.width();
+    let inputs = Inputs::<E>::new(&job.run)?;
+    let mut memory = Cpu.allocate(on.size().saturating_mul(width * size_of::<E>()))?;
     let rows_at = |(i, out): (usize, &mut [u8])| {
         let mut task = inputs.task(from_fn(|row| reverse_bits((i * ROWS + row) % on.size(), on.log_size()) as u32));
         let mut chunk =
             |index: usize| air::interpret::<E, ROWS>(&mut task, code.positions()[index], code.positions()[index + 1]);
-        let (mut rows, mut fault) = (vec![E::ZERO; out.len() / size_of::<E>()], Summation::NO_FAULT);
+        let mut rows = vec![E::ZERO; out.len() / size_of::<E>()];
+        let mut fault = Summation::NO_FAULT;
         for (fraction, &column) in job.columns.iter().enumerate() {
-            let (numerators, denominators) = (chunk(2 * fraction), chunk(2 * fraction + 1));
+            let numerators = chunk(2 * fraction);
+            let denominators = chunk(2 * fraction + 1);
             for (r, row) in rows.chunks_mut(width).enumerate().filter(|&(r, _)| numerators[r] != E::ZERO) {
                 if denominators[r] == E::ZERO {
                     fault = fault.min(((i * ROWS + r) as u64) << 32 | fraction as u64);
@@ -64,7 +69,8 @@ fn running_sum<E: Extension>(job: &Summation) -> Result<[Memory; 2]> {
         out.copy_from_slice(bytemuck::cast_slice(&rows));
         fault
     };
-    let (rows, mut total) = (bytes_mut(&mut memory)?, E::ZERO);
+    let rows = bytes_mut(&mut memory)?;
+    let mut total = E::ZERO;
     let fault = rows.par_chunks_mut(ROWS * width * size_of::<E>()).enumerate().map(rows_at).min();
     for first in rows.chunks_mut(width * size_of::<E>()).map(|row| &mut row[..size_of::<E>()]) {
         let own: E = pod_read_unaligned(first);
@@ -134,7 +140,8 @@ impl<F: Field, E: Extension<Base = F>> Machine<E, ROWS> for Task<'_, E> {
             return self.selectors.map(|selectors| selectors[column]);
         };
         let shape = &job.matrices[index].1;
-        let (rows, (row_step, column_step)) = (job.rows(shape, is_next), shape.steps(shape.runs().1));
+        let rows = job.rows(shape, is_next);
+        let (row_step, column_step) = shape.steps(shape.runs().1);
         self.points.map(|point| {
             let bytes = &matrices[index][rows.row(point) as usize * row_step + column * column_step..];
             let words: F::Words = pod_read_unaligned(&bytes[..size_of::<F>()]);

@@ -15,7 +15,8 @@ const BAND: u64 = 64;
 impl Arrays for Cpu {
     fn pack(&mut self, arrays: &[ArrayView]) -> Result<Memory> {
         let mut memory = self.allocate(arrays.iter().map(ArrayView::len).sum())?;
-        let (mut rest, mut pieces) = (bytes_mut(&mut memory)?, Vec::new());
+        let mut rest = bytes_mut(&mut memory)?;
+        let mut pieces = Vec::new();
         for array in arrays {
             let ranges = (0..array.len()).step_by(PIECE).map(|start| start..array.len().min(start + PIECE));
             for part in ranges.flat_map(|range| array.parts(range)) {
@@ -23,7 +24,8 @@ impl Arrays for Cpu {
             }
         }
         pieces.into_par_iter().try_for_each(|(out, part)| {
-            let (plan, data) = (part.plan(0), part.view.on_host()?);
+            let plan = part.plan(0);
+            let data = part.view.on_host()?;
             copy(&plan, &plan.others, data, part.start as u64, out);
             Ok::<_, Error>(())
         })?;
@@ -83,7 +85,8 @@ fn copy_plane<const UNIT: usize>(CopyPlan { x, y, .. }: &CopyPlan, data: &[u8], 
     let band = if is_dense { x.len } else { BAND };
     for first in (0..x.len).step_by(band as usize) {
         for row in 0..y.len {
-            let (from, len) = (step(step(from, row, y), first, x), band.min(x.len - first) as usize * UNIT);
+            let from = step(step(from, row, y), first, x);
+            let len = band.min(x.len - first) as usize * UNIT;
             let out = &mut out[(row * y.out_stride) as usize + first as usize * UNIT..][..len];
             if is_dense {
                 out.copy_from_slice(&data[from as usize..][..len]);

@@ -69,8 +69,11 @@ fn row_of<F: Pod>((bytes, width): (&[u8], usize), row: usize) -> impl Iterator<I
 
 /// The barycentric formula over `n` roots: `p(z) = (z^n - 1) / n * sum of p(x) x / (z - x)`.
 fn evaluate_at<E: Extension>(job: &Evaluation) -> Result<Memory> {
-    let (matrices, width, height) = (on_host(job.matrices.iter().copied())?, job.width(), job.roots.size());
-    let (tasks, count) = (height.div_ceil(TASK_ROWS).min(MAX_EVALUATION_TASKS), job.points.len() * width);
+    let matrices = on_host(job.matrices.iter().copied())?;
+    let width = job.width();
+    let height = job.roots.size();
+    let tasks = height.div_ceil(TASK_ROWS).min(MAX_EVALUATION_TASKS);
+    let count = job.points.len() * width;
     let parts = fill(tasks, count * size_of::<E>(), 1, &|task, bytes| {
         let mut sums = vec![E::ZERO; count];
         for row in height / tasks * task..height / tasks * (task + 1) {
@@ -84,7 +87,8 @@ fn evaluate_at<E: Extension>(job: &Evaluation) -> Result<Memory> {
         bytes.copy_from_slice(bytemuck::cast_slice(&sums));
     })?;
 
-    let (parts, over_height) = (parts.view().on_host()?, E::Base::new(height as u64).inverse());
+    let parts = parts.view().on_host()?;
+    let over_height = E::Base::new(height as u64).inverse();
     let scales: Vec<_> = job.points.iter().map(|z| (z.get::<E>().pow(height as u64) - E::ONE) * over_height).collect();
     column(count, |i| {
         (0..tasks).fold(E::ZERO, |sum, task| sum + read::<E>(parts, task * count + i)) * scales[i / width]
@@ -110,20 +114,24 @@ fn reduce_openings<E: Extension>(job: &Reduction) -> Result<Memory> {
 
 /// Folding by `2^k` is folding by 2, `k` times, and squaring the challenge in between.
 fn fold<E: Extension>(job: &Folding) -> Result<Memory> {
-    let (mut roots, mut beta) = (job.roots, job.beta.get::<E>());
+    let mut roots = job.roots;
+    let mut beta = job.beta.get::<E>();
     let mut folded = fold_by_two(job.values.on_host()?, roots, beta)?;
     for _ in 1..job.log_arity {
-        (roots, beta) = (roots.folded::<E::Base>(1), beta.square());
+        roots = roots.folded::<E::Base>(1);
+        beta = beta.square();
         folded = fold_by_two(folded.view().on_host()?, roots, beta)?;
     }
     let Some((addend, factor)) = job.plus else { return Ok(folded) };
-    let (folded, addend) = (folded.view().on_host()?, addend.on_host()?);
+    let folded = folded.view().on_host()?;
+    let addend = addend.on_host()?;
     column(roots.size() / 2, |row| read::<E>(folded, row) + read::<E>(addend, row) * factor.get::<E>())
 }
 
 /// The value at `x^2` is `(f(x) + f(-x)) / 2 + beta (f(x) - f(-x)) / 2x`.
 fn fold_by_two<E: Extension>(values: &[u8], roots: Roots, beta: E) -> Result<Memory> {
-    let (squares, inverses) = (roots.folded::<E::Base>(1), roots.inverses::<E::Base>());
+    let squares = roots.folded::<E::Base>(1);
+    let inverses = roots.inverses::<E::Base>();
     column(squares.size(), |square| {
         let rows = [0, squares.size()].map(|half_turn| roots.exponent(squares.exponent(square) + half_turn));
         let [at_x, at_minus_x] = rows.map(|row| read::<E>(values, row));

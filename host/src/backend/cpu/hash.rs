@@ -29,9 +29,11 @@ impl Hashes for Cpu {
     }
 
     fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>> {
-        let (data, chunk) = (data.on_host()?, CHUNK_BYTES as usize);
+        let data = data.on_host()?;
+        let chunk = CHUNK_BYTES as usize;
         let subtree = |(start, count): (usize, usize)| {
-            let (mut hasher, bytes) = (params::<Parent>(tree.params).native(), &data[start * chunk..][..count * chunk]);
+            let mut hasher = params::<Parent>(tree.params).native();
+            let bytes = &data[start * chunk..][..count * chunk];
             hasher.set_input_offset((first_chunk + start as u64) * CHUNK_BYTES);
             let hasher =
                 if bytes.len() < PARALLEL_BLAKE3_BYTES { hasher.update(bytes) } else { hasher.update_rayon(bytes) };
@@ -55,7 +57,8 @@ fn hash_batch(instance: Instance, messages: &Joined, mut out: &mut [u8], stride:
 
 /// The messages of each task. Long ones come in whole groups too, while that leaves every thread some.
 fn tasks(hash: &Hash, messages: &Joined) -> Vec<Range<usize>> {
-    let (merges, count) = (merges_per_task(hash), messages.count());
+    let merges = merges_per_task(hash);
+    let count = messages.count();
     let group_len = hash.routines().group_len.min(count.div_ceil(rayon::current_num_threads()));
     // The `blake3` crate fills its vectors from one long message. The other hashes need a message for each lane.
     let most = if *hash == Hash::BLAKE3 { MAX_GROUP_BYTES } else { MAX_LANES_BYTES };
@@ -88,7 +91,8 @@ fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &
 
 /// Neighbours of one length are hashed together.
 fn hash_slices(instance: Instance, messages: &[&[u8]], encoding: Encoding, out: &mut [u8], stride: usize) {
-    let (routines, len) = (instance.hash.routines(), instance.digest_len);
+    let routines = instance.hash.routines();
+    let len = instance.digest_len;
     let hash_into = |mut digests: &mut [u8]| {
         for run in messages.chunk_by(|a, b| a.len() == b.len()) {
             let digests = digests.split_off_mut(..run.len() * routines.digest_bytes).unwrap_or_default();

@@ -21,8 +21,10 @@ pub(super) fn write_word<F: Field>(bytes: &mut [u8], word: u64) {
 
 impl Matrices for Cpu {
     fn rearrange(&mut self, job: &Rearrangement, from: Operand) -> Result<Memory> {
-        let (field, mut memory) = (job.from.field, self.allocate(job.to.len_bytes()?)?);
-        let (from, to) = (from.view().on_host()?, bytes_mut(&mut memory)?);
+        let field = job.from.field;
+        let mut memory = self.allocate(job.to.len_bytes()?)?;
+        let from = from.view().on_host()?;
+        let to = bytes_mut(&mut memory)?;
         match with_field!(field.id(), |F| rearrange::<F>(job, from, to)) {
             Some(row) => Err(Error::NotCanonical { index: row as u64, field }),
             None => Ok(memory),
@@ -32,10 +34,14 @@ impl Matrices for Cpu {
 
 /// Fills `to`, and gives the first stored row of `from` that should be canonical and is not.
 fn rearrange<F: Field>(job: &Rearrangement, from: &[u8], to: &mut [u8]) -> Option<usize> {
-    let (source, target, size) = (job.from.layout, job.to.layout, size_of::<F>());
-    let ((row_step, column_step), run_len) = (job.from.steps(job.stride), job.to.runs().1 / size);
+    let source = job.from.layout;
+    let target = job.to.layout;
+    let size = size_of::<F>();
+    let (row_step, column_step) = job.from.steps(job.stride);
+    let run_len = job.to.runs().1 / size;
     let convert_piece = |(piece, to): (usize, &mut [u8])| {
-        let (mut run, mut at) = (piece * PIECE / size / run_len, piece * PIECE / size % run_len);
+        let mut run = piece * PIECE / size / run_len;
+        let mut at = piece * PIECE / size % run_len;
         let convert = |to: &mut [u8]| {
             let (row, column) = if target.major == Major::Row { (run, at) } else { (at, run) };
             (run, at) = if at + 1 == run_len { (run + 1, 0) } else { (run, at + 1) };

@@ -28,7 +28,8 @@ impl Trees for Cpu {
     }
 
     fn gather(&mut self, leaves: View, nodes: View, size: usize, indices: &[u64]) -> Result<Vec<u8>> {
-        let (leaves, nodes) = (leaves.on_host()?, nodes.on_host()?);
+        let leaves = leaves.on_host()?;
+        let nodes = nodes.on_host()?;
         let node = |&index: &u64| {
             &(if index & INNER == 0 { leaves } else { nodes })[(index & !INNER) as usize * size..][..size]
         };

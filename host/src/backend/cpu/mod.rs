@@ -47,7 +47,8 @@ fn prefer_huge_pages(bytes: &mut [u8]) {
     const HUGE_PAGE: usize = 2 << 20;
     let start = bytes.as_ptr().align_offset(HUGE_PAGE);
     if let Some(pages) = bytes.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
-        let (pointer, len) = (pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE);
+        let pointer = pages.as_mut_ptr().cast();
+        let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range is ours, and this advice does not change its contents.
         let _ = unsafe { rustix::mm::madvise(pointer, len, rustix::mm::Advice::LinuxHugepage) };
     }

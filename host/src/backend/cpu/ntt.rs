@@ -30,7 +30,8 @@ fn repeated(job: &Transform, input: Operand) -> Result<Memory> {
     match input {
         Operand::Owned(memory) if job.domain.size() == job.input.height => Ok(memory),
         _ => {
-            let (input, mut memory) = (input.view(), Cpu.allocate(job.output().len_bytes()?)?);
+            let input = input.view();
+            let mut memory = Cpu.allocate(job.output().len_bytes()?)?;
             bytes_mut(&mut memory)?.par_chunks_mut(input.len()).try_for_each(|copy| Cpu.read(input, copy))?;
             Ok(memory)
         }
@@ -41,7 +42,8 @@ fn repeated(job: &Transform, input: Operand) -> Result<Memory> {
 /// add multiples of the zeros that the polynomials could be padded with.
 fn evaluate<F: Butterfly>(job: &Transform, matrix: &mut [u8]) -> Result<()> {
     let tree = Butterflies::<F>::new(job, F::new(job.domain.generator()))?;
-    let (shift, copy_len) = (F::new(job.domain.shift()), job.input.len_bytes()?);
+    let shift = F::new(job.domain.shift());
+    let copy_len = job.input.len_bytes()?;
     let shifts = powers(F::ONE, shift, job.input.height, |i| i)?;
     matrix.par_chunks_mut(copy_len).enumerate().for_each(|(node, copy)| {
         tree.scale(copy, &shifts);
@@ -52,7 +54,8 @@ fn evaluate<F: Butterfly>(job: &Transform, matrix: &mut [u8]) -> Result<()> {
 
 fn interpolate<F: Butterfly>(job: &Transform, matrix: &mut [u8]) -> Result<()> {
     let tree = Butterflies::<F>::new(job, F::new(job.domain.generator()).inverse())?;
-    let (height, shift) = (job.input.height, F::new(job.domain.shift()));
+    let height = job.input.height;
+    let shift = F::new(job.domain.shift());
     let scales = powers(F::new(height as u64).inverse(), shift.inverse(), height, |i| reverse_bits(i, height.ilog2()))?;
     tree.run(matrix, 0);
     tree.scale(matrix, &scales);
@@ -67,7 +70,8 @@ fn powers<F: Butterfly>(
     exponent: impl Fn(usize) -> usize + Sync,
 ) -> Result<Vec<Twiddle>> {
     let power = |i: usize| ratio.pow(exponent(i) as u64);
-    let (mut table, low) = (zeros(len)?, (0..1 << (len.ilog2() / 2)).map(power).collect::<Vec<_>>());
+    let mut table = zeros(len)?;
+    let low = (0..1 << (len.ilog2() / 2)).map(power).collect::<Vec<_>>();
     table.par_chunks_mut(low.len()).with_min_len(16).enumerate().for_each(|(i, entries)| {
         let high = first * power(i * low.len());
         entries.iter_mut().zip(&low).for_each(|(entry, &low)| *entry = (high * low).twiddle());

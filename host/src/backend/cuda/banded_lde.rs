@@ -26,7 +26,8 @@ struct Sponges {
 impl Job<'_> {
     pub(super) fn extend_bands(&mut self, job: &BandedLde) -> Result<Extended> {
         let Rearrangement { from: whole, to: MatrixShape { layout, .. }, .. } = job.upload;
-        let (size, height) = (whole.field.element_len(), job.to.size());
+        let size = whole.field.element_len();
+        let height = job.to.size();
         let mut matrix = self.allocate(MatrixShape { height, ..whole }.len_bytes()?)?;
 
         let routines = job.hash.routines();
@@ -36,16 +37,19 @@ impl Job<'_> {
         let sponges = leaves.as_ref().map(|leaves| self.span(leaves.view())).transpose()?;
         let sponges = sponges.map(|leaves| Sponges { states, leaves });
 
-        let (count, piece_rows) = (whole.width.div_ceil(job.band_width), (PIECE / (job.band_width * size)).max(1));
+        let count = whole.width.div_ceil(job.band_width);
+        let piece_rows = (PIECE / (job.band_width * size)).max(1);
         let parts = Parts { count, pieces: whole.height.div_ceil(piece_rows), len: whole.len_bytes()? };
         let buffers = (0..BUFFERS).map(|_| self.allocate(whole.height * job.band_width * size));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let spans = buffers.iter().map(|buffer| self.span(buffer.view())).collect::<Result<Vec<_>>>()?;
 
         let send = |ring: &mut StagingRing, band: usize, piece: usize| {
-            let (columns, first) = (job.columns(band), piece * piece_rows);
+            let columns = job.columns(band);
+            let first = piece * piece_rows;
             let rows = job.rows.columns(columns.start * size..columns.end * size);
-            let (to, end) = (rest(spans[band % BUFFERS], first * rows.len), whole.height.min(first + piece_rows));
+            let to = rest(spans[band % BUFFERS], first * rows.len);
+            let end = whole.height.min(first + piece_rows);
             // SAFETY: the job holds the span.
             unsafe {
                 upload_piece(ring, &Joined { encoding: rows.encoding, first: 0, parts: &[rows] }, first..end, to, 1)
@@ -55,7 +59,8 @@ impl Job<'_> {
             let columns = job.columns(band);
             let upload = Rearrangement::new(MatrixShape { width: columns.len(), ..whole }, layout);
             let uploaded = buffers[band % BUFFERS].view().slice(0..upload.from.len_bytes()?);
-            let (values, is_free) = (this.rearrange(&upload, Operand::Shared(uploaded))?, this.mark()?);
+            let values = this.rearrange(&upload, Operand::Shared(uploaded))?;
+            let is_free = this.mark()?;
             let extension =
                 this.extend(&Transform { input: upload.to, domain: job.to }, job.from, Operand::Owned(values))?;
             let place = Output { memory: &mut matrix, start: columns.start * size, stride: whole.width * size };
@@ -69,11 +74,15 @@ impl Job<'_> {
 
     /// Takes a band into each row's sponge.
     fn absorb_band(&mut self, job: &BandedLde, columns: Range<usize>, extension: View, sponges: Sponges) -> Result<()> {
-        let (MatrixShape { field, width, layout, .. }, Sponges { states, leaves }) = (job.upload.to, sponges);
-        let (count, len_bytes) = (job.to.size() as u64, (columns.len() * field.element_len()) as u64);
-        let (data, encoding) = (self.span(extension)?, layout.encoding.id() as u64);
+        let MatrixShape { field, width, layout, .. } = job.upload.to;
+        let Sponges { states, leaves } = sponges;
+        let count = job.to.size() as u64;
+        let len_bytes = (columns.len() * field.element_len()) as u64;
+        let data = self.span(extension)?;
+        let encoding = layout.encoding.id() as u64;
         let parts = Layout { data, count, len_bytes, stride: len_bytes, encoding, ..Layout::default() };
-        let (hash, is_first) = (self.params(job.hash.instance())?, (columns.start == 0).into());
+        let hash = self.params(job.hash.instance())?;
+        let is_first = (columns.start == 0).into();
         let digests = if columns.end == width { leaves } else { Span::default() };
         let arguments = ResumeArgs { hash, parts, states, is_first, digests };
         // SAFETY: the band, the states and the leaves each have a row for every point.

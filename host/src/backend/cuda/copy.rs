@@ -28,7 +28,8 @@ impl Copies for Job<'_> {
     }
 
     fn write_messages(&mut self, messages: &Joined, to: &mut Memory) -> Result<()> {
-        let (after, to) = (self.order_for_upload(to), self.span(to.view())?);
+        let after = self.order_for_upload(to);
+        let to = self.span(to.view())?;
         self.upload_messages(messages, 0..messages.count(), to, after)
     }
 
@@ -41,9 +42,13 @@ impl Copies for Job<'_> {
     }
 
     fn scatter(&mut self, from: View, size: usize, stride: usize, to: Output) -> Result<()> {
-        let (count, run_words) = (from.len().div_ceil(stride), size as u64 / 4);
-        let (from, out) = (self.span(from)?, self.output(&to, count, size)?);
-        let (count, from_stride, out_stride) = (count as u64, stride as u64, to.stride as u64);
+        let count = from.len().div_ceil(stride);
+        let run_words = size as u64 / 4;
+        let from = self.span(from)?;
+        let out = self.output(&to, count, size)?;
+        let count = count as u64;
+        let from_stride = stride as u64;
+        let out_stride = to.stride as u64;
         assert!((from.address | from_stride).is_multiple_of(4), "the items are not made of aligned words");
         let scatter = ScatterArgs { from, from_stride, count, run_words, out, out_stride };
         // SAFETY: both spans are aligned, and hold `count` items.

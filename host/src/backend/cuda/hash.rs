@@ -107,7 +107,8 @@ impl Job<'_> {
     ///
     /// As for [`Self::launch`].
     unsafe fn launch_rows(&mut self, instance: Instance, rows: RowsArgs, config: LaunchConfig) -> Result<()> {
-        let (module, Layout { data, offsets, count, len_bytes, stride, .. }) = (instance.hash.module(), rows.messages);
+        let module = instance.hash.module();
+        let Layout { data, offsets, count, len_bytes, stride, .. } = rows.messages;
         let have_one_length = offsets.len_bytes == 0 && count.saturating_sub(1) * stride + len_bytes <= data.len_bytes;
         // Teams compute in integers, so a thread in doubles overtakes them sooner.
         let most_teams = self.gpu.capacity().threads() / if self.gpu.twin_of(module).is_some() { 2 } else { 1 };
@@ -137,7 +138,8 @@ impl Job<'_> {
             }
             _ if messages.len == 0 => layout.stride = 0,
             MessageLayout::Columns => {
-                (layout.column_stride, layout.stride) = (layout.stride, messages.element_len() as u64);
+                layout.column_stride = layout.stride;
+                layout.stride = messages.element_len() as u64;
                 if !layout.data.address.is_multiple_of(4) {
                     let copy = self.copy_of(view)?;
                     layout.data = self.span(copy.view())?;
@@ -225,7 +227,8 @@ impl Job<'_> {
 
     /// Uploads messages that each fit a piece, and hashes each piece on the stream that carried it.
     fn hash_in_pieces(&mut self, instance: Instance, messages: &Joined, batch: RowsLaunch) -> Result<()> {
-        let (first, all) = (&messages.parts[0], 0..messages.count());
+        let first = &messages.parts[0];
+        let all = 0..messages.count();
         let ranges = match first.shape {
             MessageLayout::Ragged(_) => messages.ranges(all.clone(), PIECE / 4 * 3, RAGGED_COUNT),
             _ => messages.ranges(all.clone(), PIECE, PIECE),

@@ -31,10 +31,12 @@ impl Job<'_> {
 
     /// Hashes every chunk, builds the tree over them, and gathers the tops of its complete subtrees.
     pub(super) fn blake3_subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>> {
-        let (chunk, size) = (CHUNK_BYTES as usize, tree.digest_len);
+        let chunk = CHUNK_BYTES as usize;
+        let size = tree.digest_len;
         let count = data.len() / chunk;
-        let (hash, values, nodes) =
-            (self.params(tree)?, self.scratch(count * size)?, self.scratch(node_slots(count) * size)?);
+        let hash = self.params(tree)?;
+        let values = self.scratch(count * size)?;
+        let nodes = self.scratch(node_slots(count) * size)?;
         let chunks = |data: Span, first: usize| {
             let count = data.len_bytes as usize / chunk;
             let values = part(values, first * size, count * size);

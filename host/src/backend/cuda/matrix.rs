@@ -37,7 +37,8 @@ impl Matrices for Job<'_> {
         // With bit reversal, a tile's rows are split so that runs are about equally long on both sides.
         let row_bits = |shape: MatrixShape| if shape.layout.major == Major::Row { tile_width.ilog2() } else { 0 };
         let balanced = (tile_height.ilog2() + row_bits(job.to)).saturating_sub(row_bits(job.from)) / 2;
-        let (from_steps, to_steps) = (job.from.steps(job.stride), job.to.steps(job.to.runs().1));
+        let from_steps = job.from.steps(job.stride);
+        let to_steps = job.to.steps(job.to.runs().1);
         let arguments = RearrangeArgs {
             from: source,
             to: self.span(memory.view())?,

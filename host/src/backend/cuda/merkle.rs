@@ -15,8 +15,10 @@ use crate::{Hash, Result};
 
 impl Trees for Job<'_> {
     fn sort_pairs(&mut self, nodes: View, size: usize) -> Result<Memory> {
-        let (sorted, width) = (self.allocate(nodes.len())?, (nodes.len() / size) as u64);
-        let (nodes, out) = (self.span(nodes)?, self.span(sorted.view())?);
+        let sorted = self.allocate(nodes.len())?;
+        let width = (nodes.len() / size) as u64;
+        let nodes = self.span(nodes)?;
+        let out = self.span(sorted.view())?;
         let sort = SortPairsArgs { nodes, width, digest_bytes: size as u64, out };
         // SAFETY: both spans hold `width` nodes.
         unsafe { self.launch(&modules::COMMON, &sort, LaunchConfig::of(width.div_ceil(2))) }?;
@@ -34,7 +36,8 @@ impl Trees for Job<'_> {
     }
 
     fn gather(&mut self, leaves: View, nodes: View, size: usize, indices: &[u64]) -> Result<Vec<u8>> {
-        let (leaves, nodes) = (self.span(leaves)?, self.span(nodes)?);
+        let leaves = self.span(leaves)?;
+        let nodes = self.span(nodes)?;
         self.gather_spans(leaves, nodes, size, indices)
     }
 }
@@ -45,7 +48,8 @@ impl Job<'_> {
             |&index: &u64| (index & !INNER) < (if index & INNER == 0 { leaves } else { nodes }).len_bytes / size as u64;
         assert!(indices.iter().all(is_inside), "a node is outside its tree");
         let mut bytes = zeros(indices.len() * size)?;
-        let (out, indices) = (self.scratch(bytes.len())?, self.upload_small(bytemuck::cast_slice(indices))?);
+        let out = self.scratch(bytes.len())?;
+        let indices = self.upload_small(bytemuck::cast_slice(indices))?;
         let gather = GatherArgs { leaves, nodes, indices, digest_bytes: size as u64, out };
         // SAFETY: every index is inside its span, and there is room for every node.
         unsafe { self.launch(&modules::COMMON, &gather, LaunchConfig::of(out.len_bytes / 4)) }?;
@@ -100,7 +104,8 @@ impl Job<'_> {
                 }
             }?;
             let (remaining, Children::Inner(at)) = levels.after(step.depth) else { break };
-            (levels, children) = (remaining, rest(nodes, at * size));
+            levels = remaining;
+            children = rest(nodes, at * size);
             pads = rest(pads, (step.depth as usize * size).min(pads.len_bytes as usize));
         }
         Ok(())

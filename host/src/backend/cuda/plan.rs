@@ -62,7 +62,8 @@ pub struct Planner {
 
 impl Planner {
     pub fn new(hash: &Hash, multiprocessors: u32, uses_teams: bool) -> Self {
-        let (has, multiprocessors) = (|kernel| hash.module().kernels.contains(&kernel), u64::from(multiprocessors));
+        let has = |kernel| hash.module().kernels.contains(&kernel);
+        let multiprocessors = u64::from(multiprocessors);
         Self {
             tuning: hash.routines().tuning,
             has_pow2: has(ReducePow2Args::KERNEL),
@@ -113,7 +114,8 @@ impl Planner {
 
     /// Many small blocks, which stop while each thread still has a node.
     fn wide(&self, width: u64, depth: u32) -> Step {
-        let (threads, depth) = (self.tuning.wide_threads, depth.min(self.tuning.wide_levels));
+        let threads = self.tuning.wide_threads;
+        let depth = depth.min(self.tuning.wide_levels);
         let tile = (u64::from(threads) << depth).min(width.next_power_of_two());
         Step {
             tile,
@@ -141,7 +143,8 @@ impl Planner {
 }
 
 fn teams(width: u64, depth: u32) -> Step {
-    let (tile, threads) = (TEAMS_TILE, TEAMS_TILE as u32 / 2 * TEAM);
+    let tile = TEAMS_TILE;
+    let threads = TEAMS_TILE as u32 / 2 * TEAM;
     let config = LaunchConfig { blocks: width.div_ceil(tile), threads, shared_bytes: 0 };
     Step { tile, tile_depth: depth.min(tile.ilog2()), depth, config }
 }
@@ -184,11 +187,13 @@ mod tests {
             let counts =
                 (1..36).flat_map(|log| [-1, 0, 1, 1 << (log - 1)].map(|off| (1u64 << log).wrapping_add_signed(off)));
             for (count, levels) in counts.flat_map(|count| [1, 3, 64].map(|levels| (count, levels))) {
-                let (mut width, mut depth) = (count, count.next_power_of_two().ilog2().min(levels));
+                let mut width = count;
+                let mut depth = count.next_power_of_two().ilog2().min(levels);
                 while depth > 0 {
                     let step = planner.step(width, depth, max_threads);
                     check(planner.kind(width), width, step, max_threads);
-                    (width, depth) = (width.div_ceil(1 << step.depth), depth - step.depth);
+                    width = width.div_ceil(1 << step.depth);
+                    depth = depth - step.depth;
                 }
             }
         }

@@ -83,7 +83,8 @@ impl Job<'_> {
 
 impl Searches for Job<'_> {
     fn hash_nonces(&mut self, template: &Template, first: u64, digests: &mut Memory) -> Result<()> {
-        let (digests, prefix) = (self.span(digests.view())?, &template.prefix);
+        let digests = self.span(digests.view())?;
+        let prefix = &template.prefix;
         let nonces = abi::Candidates { first, count: digests.len_bytes / prefix.digest_len() as u64, ..<_>::default() };
         let job = NonceArgs { nonces, digests, ..self.nonce_arguments(template, &template.rest, template.offset)? };
         // SAFETY: `digests` is a whole allocation with room for each nonce, and then no report is touched.
@@ -97,7 +98,8 @@ impl Searches for Job<'_> {
         keep: Keep,
         count: u128,
     ) -> Result<Box<dyn Scanner + 'a>> {
-        let (filter, of_hash) = (problem.filter(rule), problem.hash().module());
+        let filter = problem.filter(rule);
+        let of_hash = problem.hash().module();
         let (module, kernel) = match problem {
             Problem::Template(template) => (of_hash, self.template_kernel(template, filter, count)?),
             Problem::Permutation(permutation) => (of_hash, self.grind_kernel(permutation)?),
@@ -138,7 +140,8 @@ struct Launches<'a, 'gpu> {
 
 impl Launches<'_, '_> {
     fn launch(&mut self, nonces: abi::Candidates) -> Result<()> {
-        let (module, config) = (self.module, LaunchConfig::of(nonces.count));
+        let module = self.module;
+        let config = LaunchConfig::of(nonces.count);
         // SAFETY: the job holds every span, each from the start of an allocation. The problem passed its
         // check, so lanes and the nonce lie in their spans. Each launch has its kernel's shared memory.
         unsafe {

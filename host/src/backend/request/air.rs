@@ -42,7 +42,9 @@ impl Code {
         [slot_count, spill_count]: [usize; 2],
     ) -> Self {
         let mut words = [instructions, bytemuck::cast_slice(positions)].concat();
-        let (position_words, mut sources, mut first) = (instructions.len()..words.len(), Vec::new(), 0);
+        let position_words = instructions.len()..words.len();
+        let mut sources = Vec::new();
+        let mut first = 0;
         words.extend(cells.iter().map(|&(_, column)| column as u32));
         for run in cells.chunk_by(|a, b| a.0 == b.0) {
             sources.push((run[0].0, first..first + run.len()));

@@ -94,7 +94,8 @@ impl<'a> ArrayView<'a> {
             axis
         });
         let none = CopyAxis { len: 1, ..CopyAxis::default() };
-        let (x, mut others) = (axes.next().unwrap_or(none), axes.collect::<Vec<_>>());
+        let x = axes.next().unwrap_or(none);
+        let mut others = axes.collect::<Vec<_>>();
         let densest = (0..others.len()).min_by_key(|&i| (others[i].stride as i64).unsigned_abs());
         let longest = || (0..others.len()).max_by_key(|&i| others[i].len);
         let y = densest.filter(|&i| x.len * others[i].len >= SMALLEST_PLANE).or_else(longest);

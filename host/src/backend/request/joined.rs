@@ -54,7 +54,8 @@ impl<'a> Joined<'a> {
 
     /// Cuts these messages into ranges of at most `max_bytes` and `max_count` messages, or of one message.
     pub fn ranges(&self, all: Range<usize>, max_bytes: usize, max_count: usize) -> Vec<Range<usize>> {
-        let (mut ranges, mut start) = (Vec::new(), all.start);
+        let mut ranges = Vec::new();
+        let mut start = all.start;
         while start < all.end {
             let fitting = match self.parts[0].shape {
                 MessageLayout::Ragged(offsets) => {
@@ -71,7 +72,8 @@ impl<'a> Joined<'a> {
 
     /// Writes these messages, which are on the host, back to back. `out` is aligned to 8 bytes.
     pub fn pack(&self, range: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let (row_len, mut at) = (self.parts.iter().map(|part| part.len).sum(), 0);
+        let row_len = self.parts.iter().map(|part| part.len).sum();
+        let mut at = 0;
         for part in self.parts {
             copy(part, range.clone(), out, at, row_len)?;
             if let Some(field) = part.field.filter(|_| part.encoding != self.encoding && part.len > 0) {

@@ -53,7 +53,8 @@ impl<'a> Levels<'a> {
 
     /// The levels that remain when the first `built` are done, and where their children are.
     pub fn after(&self, built: u32) -> (Self, Children<'static>) {
-        let (mut rest, mut children_at) = (*self, 0);
+        let mut rest = *self;
+        let mut children_at = 0;
         for _ in 0..built {
             children_at = rest.parents_at;
             rest.width = level_width(rest.width, 1);

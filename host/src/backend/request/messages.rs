@@ -86,7 +86,8 @@ impl<'a> MessageView<'a> {
         match self.shape {
             MessageLayout::Fixed | MessageLayout::Blocks => {
                 require!(len > 0, "messages that lie back to back cannot be 0 bytes long");
-                let (rest, may_be_short) = (size % len, matches!(self.shape, MessageLayout::Blocks));
+                let rest = size % len;
+                let may_be_short = matches!(self.shape, MessageLayout::Blocks);
                 require!(
                     rest == 0 || may_be_short,
                     "the data ends inside a message: {size} bytes are {} messages of {len}, and {rest} more",
@@ -164,7 +165,8 @@ impl<'a> MessageView<'a> {
         let mut part = Self { count: range.len(), ..self.clone() };
         match (&self.source, self.shape) {
             (Source::Fill(fill, len), _) => {
-                let (fill, first) = (fill.clone(), range.start);
+                let fill = fill.clone();
+                let first = range.start;
                 part.source =
                     Source::Fill(Arc::new(move |rows, out| fill(first + rows.start..first + rows.end, out)), *len);
             }

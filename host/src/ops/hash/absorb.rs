@@ -44,7 +44,8 @@ pub(crate) fn absorb(backend: &mut dyn Backend, prefix: &mut Prefix, mut data: V
         for (cv, (_, size)) in subtrees.into_iter().zip(binary_parts(count)) {
             state.push_subtree(cv, size as u64);
         }
-        (data, chunk_count) = (data.slice(count * CHUNK..data.len()), chunk_count - count);
+        data = data.slice(count * CHUNK..data.len());
+        chunk_count = chunk_count - count;
     }
     prefix.absorb_blocks(&backend.to_vec(data)?, more);
     Ok(())

@@ -47,7 +47,9 @@ impl Device {
     pub fn hash_arrays(&self, hash: impl Into<Hash>, arrays: &[Array]) -> Result<Vec<Digest>> {
         let hash = &hash.into();
         let _span = tracing::info_span!("hash_arrays", %hash, count = arrays.len()).entered();
-        let (mut long, mut full, mut open) = (Vec::new(), Vec::new(), <[Group; 2]>::default());
+        let mut long = Vec::new();
+        let mut full = Vec::new();
+        let mut open = <[Group; 2]>::default();
         for (index, Array(array)) in arrays.iter().enumerate() {
             hash.check_whole_elements(array.len())?;
             let is_on_gpu = array.view.is_on_gpu();

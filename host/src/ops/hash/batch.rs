@@ -45,7 +45,8 @@ impl Device {
     ///
     /// As for [`Self::hash_batch`]. Rows in partitions are refused.
     pub fn finish_batch<'a>(&self, hasher: &Hasher, messages: impl Into<Messages<'a>>) -> Result<Digests> {
-        let (mut prefix, messages) = (hasher.0.clone(), messages.into().0);
+        let mut prefix = hasher.0.clone();
+        let messages = messages.into().0;
         require!(messages.partition.is_none(), "rows in partitions cannot follow a prefix; use hash_batch");
         messages.check(prefix.hash())?;
         // A full block, such as BLAKE2b's key, is compressed once here if no message is empty.
@@ -75,9 +76,11 @@ impl Device {
     /// device](crate#errors).
     pub fn merge_batch<'a>(&self, hash: impl Into<Hash>, pairs: impl Into<Data<'a>>) -> Result<Digests> {
         let hash = &hash.into();
-        let (view, size) = (pairs.into().view, hash.digest_len());
+        let view = pairs.into().view;
+        let size = hash.digest_len();
         let _span = tracing::info_span!("merge_batch", %hash, bytes = view.len()).entered();
-        let (count, rest) = (view.len() / (2 * size), view.len() % (2 * size));
+        let count = view.len() / (2 * size);
+        let rest = view.len() % (2 * size);
         require!(
             rest == 0,
             "the data ends inside a pair of {hash} digests: {count} pairs of {} bytes, and {rest} more",

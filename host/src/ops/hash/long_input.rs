@@ -23,7 +23,8 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash, Hasher};
     ///
-    /// let (data, mut hasher) = (vec![9u8; 100_000], Hasher::new(Hash::BLAKE3)?);
+    /// let data = vec![9u8; 100_000];
+    /// let mut hasher = Hasher::new(Hash::BLAKE3)?;
     /// Device::auto().absorb(&mut hasher, &data)?;
     /// assert_eq!(hasher.finalize(), Hash::BLAKE3.hash(&data)?);
     /// # Ok::<(), hashgrove::Error>(())
@@ -55,8 +56,10 @@ impl Device {
     /// [`Io`](crate::Error::Io) if the reader fails. Any [error of the device](crate#errors).
     pub fn absorb_reader(&self, hasher: &mut Hasher, mut reader: impl Read) -> Result<u64> {
         let _span = tracing::info_span!("absorb_reader", hash = %hasher.0.hash()).entered();
-        let (mut prefix, mut total) = (hasher.0.clone(), 0);
-        let (mut current, mut following) = (vec![0; SHORT], Vec::new());
+        let mut prefix = hasher.0.clone();
+        let mut total = 0;
+        let mut current = vec![0; SHORT];
+        let mut following = Vec::new();
         let mut len = fill(&mut reader, &mut current)?;
         if len == SHORT {
             // A segment is read with one byte over, which tells whether it is the last.
@@ -69,7 +72,8 @@ impl Device {
                 following = zeros(SEGMENT + 1)?;
             }
             following[0] = current[SEGMENT];
-            let (segment, mut hashed) = (View::Host(&current[..SEGMENT]), Ok(()));
+            let segment = View::Host(&current[..SEGMENT]);
+            let mut hashed = Ok(());
             len = 1 + rayon::in_place_scope(|scope| {
                 scope.spawn(|_| hashed = self.extended(&prefix, segment, true).map(|next| prefix = next));
                 fill(&mut reader, &mut following[1..])

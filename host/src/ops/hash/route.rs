@@ -15,7 +15,8 @@ const LONG_MESSAGE: usize = 1 << 20;
 
 /// The cost of hashing a batch that has passed its checks.
 pub(crate) fn cost(hash: &Hash, messages: &MessageView) -> Cost {
-    let (bytes, longest) = (messages.packed_len(0..messages.count), messages.longest());
+    let bytes = messages.packed_len(0..messages.count);
+    let longest = messages.longest();
     let work = match *hash == Hash::BLAKE3 && longest > LONG_MESSAGE {
         true => Cost::long_blake3(bytes),
         false => Cost::batch(hash, messages.count, bytes, longest),
@@ -63,7 +64,8 @@ fn hash_partitions(
     len: usize,
     to: Output,
 ) -> Result<()> {
-    let (size, count) = (instance.digest_len, rows.len.div_ceil(len));
+    let size = instance.digest_len;
+    let count = rows.len.div_ceil(len);
     let stride = count * size;
     let mut digests = backend.allocate(rows.count.saturating_mul(stride))?;
     for i in 0..count {

@@ -95,7 +95,8 @@ impl Puzzle {
 
     /// Refuses the table of another puzzle.
     pub(crate) fn check_table(&self, built_for: Self) -> Result<()> {
-        let (height, other) = (self.height, built_for.height);
+        let height = self.height;
+        let other = built_for.height;
         require!(*self == built_for, "the table is for height {other}, not {height}; build one for each height");
         Ok(())
     }
@@ -119,7 +120,8 @@ impl Puzzle {
 
     /// A function from a nonce to its hit. It reads elements from `table`, or else computes them.
     pub(crate) fn hits<'a>(&self, message: &[u8], table: Option<&'a [u8]>) -> impl FnMut(u64) -> Digest + use<'a> {
-        let (size, mut compute) = (self.table_size, self.entries());
+        let size = self.table_size;
+        let mut compute = self.entries();
         let mut entry = move |index: u32| table.map_or_else(|| compute(index), |t| t.as_chunks().0[index as usize]);
         let mut input = [&[0; ELEMENT_BYTES], message, &[0; 8]].concat();
         move |nonce| {
@@ -130,12 +132,14 @@ impl Puzzle {
             input[..ELEMENT_BYTES].copy_from_slice(&element_of(&first));
             let seed = blake2b(&input);
             // An element is below 2^248, so the sum of 32 cannot overflow.
-            let (mut low, mut high) = (0u128, 0u128);
+            let mut low = 0u128;
+            let mut high = 0u128;
             for k in 0..DRAWS {
                 let index = u32::from_be_bytes(from_fn(|i| seed[(k + i) % seed.len()])) % size;
                 let element: [u128; 2] = bytemuck::must_cast(entry(index));
                 let (sum, carry) = low.overflowing_add(element[0]);
-                (low, high) = (sum, high + element[1] + u128::from(carry));
+                low = sum;
+                high = high + element[1] + u128::from(carry);
             }
             Digest::copy_of(&blake2b([high.to_be_bytes(), low.to_be_bytes()].as_flattened()))
         }
@@ -148,7 +152,8 @@ pub(crate) fn element_of(entry: &Entry) -> [u8; ELEMENT_BYTES] {
 }
 
 pub(crate) fn blake2b(bytes: &[u8]) -> [u8; 32] {
-    let (hash, mut digest) = (Hash::BLAKE2B_256, [0; 32]);
+    let hash = Hash::BLAKE2B_256;
+    let mut digest = [0; 32];
     (hash.routines().hash)(hash.params(), bytes, Encoding::Canonical.id(), &mut digest);
     digest
 }

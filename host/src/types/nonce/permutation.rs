@@ -22,7 +22,8 @@ impl Permutation {
 
     /// Checks the arguments, and returns the hash's field.
     pub fn check(&self) -> Result<Field> {
-        let (Self { hash, state, zero_bits, .. }, (field, &FieldRoutines { width, .. })) = (self, self.parts()?);
+        let Self { hash, state, zero_bits, .. } = self;
+        let (field, &FieldRoutines { width, .. }) = self.parts()?;
         require!(state.len() == width, "the state of {hash} has {width} lanes, not {}", state.len());
         for (role, lane) in [("nonce", self.nonce_lane), ("output", self.output_lane)] {
             require!(lane < width, "the {role} lane is {lane}, and {hash} has lanes 0 to {}", width - 1);

@@ -66,7 +66,8 @@ impl Target {
                 Ok(Rule::Below(bytes))
             }
             &Kind::LeadingZeros(bits) => {
-                let (bits, size) = (bits as usize, 8 * len);
+                let bits = bits as usize;
+                let size = 8 * len;
                 require!(bits <= size, "a digest of {size} bits cannot start with {bits} zeros; ask for fewer");
                 Ok(Rule::Zeros(from_fn(|i| (0xff00_u16 >> bits.saturating_sub(8 * i).min(8)) as u8)))
             }

@@ -40,7 +40,8 @@ impl Template {
     /// [`Error::Invalid`] for a field hash, a `width` other than 4 or 8, or a nonce that passes the end of `bytes`.
     /// Also for a BLAKE3 template that ends more than 4 MiB after the start of the nonce's 64-byte block.
     pub fn new(hash: impl Into<Hash>, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
-        let (mut prefix, len) = (Prefix::new(hash.into())?, bytes.len());
+        let mut prefix = Prefix::new(hash.into())?;
+        let len = bytes.len();
         require!(matches!(width, 4 | 8), "a nonce has 4 or 8 bytes, not {width}");
         require!(
             offset <= len && width <= len - offset,
@@ -55,7 +56,8 @@ impl Template {
             rest.len()
         );
         prefix.absorb_blocks(before, true);
-        let (mut rest, offset) = (rest.to_vec(), offset - before.len());
+        let mut rest = rest.to_vec();
+        let offset = offset - before.len();
         rest[offset..][..width].fill(0);
         Ok(Self { prefix, rest, offset, width, montgomery: None })
     }
@@ -76,7 +78,8 @@ impl Template {
     ///
     /// [`Error::Invalid`] unless the nonce is as wide as an element of `field`.
     pub fn in_montgomery_form(self, field: Field) -> Result<Self> {
-        let (width, size) = (self.width, field.element_len());
+        let width = self.width;
+        let size = field.element_len();
         require!(width == size, "a {field} element has {size} bytes, and this template's nonce has {width}");
         Ok(Self { montgomery: Some(field), ..self })
     }

@@ -20,7 +20,8 @@ type Digests<'a> = Box<dyn FnMut(u64, &mut [u8]) + 'a>;
 
 /// [`Problem::digests`] for groups, where the problem has them.
 pub fn digests<'a>(problem: &'a Problem) -> Digests<'a> {
-    let (hash, group_len) = (problem.hash(), group_len(problem));
+    let hash = problem.hash();
+    let group_len = group_len(problem);
     match (problem, hash.field().zip(hash.routines().permutation.as_ref())) {
         (Problem::Template(template), _) if group_len > 1 => {
             let Instance { params, digest_len, .. } = template.prefix.instance();
@@ -31,7 +32,8 @@ pub fn digests<'a>(problem: &'a Problem) -> Digests<'a> {
             })
         }
         (Problem::Permutation(permutation), Some((field, routines))) if group_len > 1 => {
-            let (size, mut state) = (field.element_len(), permutation.state.clone());
+            let size = field.element_len();
+            let mut state = permutation.state.clone();
             state[permutation.nonce_lane] = 0;
             let words = state.iter().flat_map(|word| word.to_le_bytes().into_iter().take(size)).collect();
             let mut copies = Copies::new(words, permutation.nonce_lane * size, group_len);

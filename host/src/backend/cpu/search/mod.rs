@@ -23,7 +23,8 @@ fn nonces_per_task(problem: &Problem) -> usize {
 impl Searches for Cpu {
     fn hash_nonces(&mut self, template: &Template, first: u64, out: &mut Memory) -> Result<()> {
         let problem = &Problem::Template(template);
-        let (group_len, per_task) = (group_len(problem), nonces_per_task(problem));
+        let group_len = group_len(problem);
+        let per_task = nonces_per_task(problem);
         let groups = bytes_mut(out)?.par_chunks_mut(group_len * template.prefix.digest_len());
         (groups.enumerate().with_min_len(per_task / group_len))
             .for_each_init(|| digests(problem), |write, (i, slots)| write(first + (i * group_len) as u64, slots));
@@ -40,7 +41,8 @@ impl Searches for Cpu {
         if let Problem::Autolykos(Autolykos { table: Some((table, _)), .. }) = problem {
             table.on_host()?;
         }
-        let (digest_len, size) = (problem.check()?.digest_len, nonces_per_task(problem) as u64);
+        let digest_len = problem.check()?.digest_len;
+        let size = nonces_per_task(problem) as u64;
         Ok(Box::new(Tasks { problem, rule, keep, digest_len, size, threads: self.parallelism() }))
     }
 
@@ -76,9 +78,12 @@ impl Scanner for Tasks<'_> {
     }
 
     fn scan(&mut self, first: u64, count: u64) -> Result<Candidates> {
-        let (next, end, group_len) = (AtomicU64::new(0), AtomicU64::new(count), group_len(self.problem));
+        let next = AtomicU64::new(0);
+        let end = AtomicU64::new(count);
+        let group_len = group_len(self.problem);
         let work = |_| {
-            let (mut write, mut hits) = (digests(self.problem), Vec::new());
+            let mut write = digests(self.problem);
+            let mut hits = Vec::new();
             let mut slots = vec![0; group_len * self.digest_len];
             loop {
                 let start = next.fetch_add(self.size, Relaxed);

@@ -24,10 +24,14 @@ use crate::{Encoding, Layout, Major, Result, RowOrder};
 
 impl Constraints for Job<'_> {
     fn quotient(&mut self, job: &Run) -> Result<Memory> {
-        let (field, points, degree) = (job.on.field(), job.on.size(), job.code.extension.degree());
-        let (size, tiling) = (field.element_len(), Tiling::to_sum(job.code, points, self.gpu.multiprocessors()));
+        let field = job.on.field();
+        let points = job.on.size();
+        let degree = job.code.extension.degree();
+        let size = field.element_len();
+        let tiling = Tiling::to_sum(job.code, points, self.gpu.multiprocessors());
         let memory = self.allocate(points.saturating_mul(degree * size))?;
-        let (out, selectors) = (self.span(memory.view())?, self.selectors(job)?);
+        let out = self.span(memory.view())?;
+        let selectors = self.selectors(job)?;
         self.interpret(job, selectors, tiling, |this, band, sums| {
             let arguments = CombineArgs {
                 sums,
@@ -56,9 +60,14 @@ impl Job<'_> {
         Tiling { tiles, groups }: Tiling,
         mut finish: impl FnMut(&mut Self, Range<usize>, Span) -> Result<()>,
     ) -> Result<()> {
-        let (code, field, points) = (job.code, job.on.field(), job.on.size());
-        let (degree, module, program) = (code.extension.degree(), module_for("air", field), self.program(code)?);
-        let (vector_points, tile_width) = (VECTOR_BYTES / field.element_len(), code.columns().len());
+        let code = job.code;
+        let field = job.on.field();
+        let points = job.on.size();
+        let degree = code.extension.degree();
+        let module = module_for("air", field);
+        let program = self.program(code)?;
+        let vector_points = VECTOR_BYTES / field.element_len();
+        let tile_width = code.columns().len();
         let copies = self.tile_copies(job, selectors, rest(program, 4 * code.position_words.end))?;
         let run = InterpretArgs {
             instructions: part(program, 0, 4 * code.position_words.start),
@@ -106,7 +115,8 @@ impl Job<'_> {
 
     /// The cached selectors at each point, as a column-major matrix in bit-reversed order.
     fn selectors(&mut self, job: &Run) -> Result<Span> {
-        let (on, log_n) = (job.on, job.trace_domain.log_size().into());
+        let on = job.on;
+        let log_n = job.trace_domain.log_size().into();
         let key = ("selectors", [on.field().id().code(), on.generator(), on.shift(), log_n]);
         self.table(key, SELECTOR_COLUMNS * on.size() * on.field().element_len(), |this, out| {
             let constants = with_field!(on.field().id(), |F| job.selector_constants::<F>().map(F::raw));

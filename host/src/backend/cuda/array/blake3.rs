@@ -33,7 +33,8 @@ impl Tasks {
 
 impl Job<'_> {
     pub(super) fn blake3_of_arrays(&mut self, arrays: &[ArrayView]) -> Result<Vec<u8>> {
-        let (hash, digests) = (self.params(Hash::BLAKE3_TREE.instance())?, self.scratch(arrays.len() * CV_BYTES)?);
+        let hash = self.params(Hash::BLAKE3_TREE.instance())?;
+        let digests = self.scratch(arrays.len() * CV_BYTES)?;
         let mut level =
             self.place_level(arrays.iter().map(|array| array.len().div_ceil(TILE_BYTES)).enumerate(), digests)?;
         self.hash_chunks(hash, arrays, &level)?;
@@ -45,7 +46,8 @@ impl Job<'_> {
             let tiles = |&(index, values): &(usize, Span)| {
                 (index, (values.len_bytes as usize / CV_BYTES).div_ceil(HashTask::TILE as usize))
             };
-            let (above, mut tasks) = (self.place_level(level.iter().map(tiles), digests)?, Tasks::default());
+            let above = self.place_level(level.iter().map(tiles), digests)?;
+            let mut tasks = Tasks::default();
             for (&(_, values), &(_, out)) in level.iter().zip(&above) {
                 tasks.push(values, 0, out.len_bytes == CV_BYTES as u64, out);
             }
@@ -66,7 +68,8 @@ impl Job<'_> {
         digests: Span,
     ) -> Result<Vec<(usize, Span)>> {
         let total: usize = counts.clone().map(|(_, count)| count).filter(|&count| count > 1).sum();
-        let (values, mut used) = (self.scratch(total * CV_BYTES)?, 0);
+        let values = self.scratch(total * CV_BYTES)?;
+        let mut used = 0;
         let place = |(index, count): (usize, usize)| {
             if count <= 1 {
                 return (index, part(digests, index * CV_BYTES, CV_BYTES));
@@ -82,7 +85,9 @@ impl Job<'_> {
         let in_place = |array: &ArrayView| array.contiguous().is_some_and(|view| view.is_on_gpu() || view.len() == 0);
         let copied = arrays.iter().filter(|array| !in_place(array)).map(|array| array.len().next_multiple_of(16));
         let band = self.scratch(copied.fold(0, usize::saturating_add).min(BAND_BYTES))?;
-        let (mut tasks, mut copies, mut used) = (Tasks::default(), Vec::new(), 0);
+        let mut tasks = Tasks::default();
+        let mut copies = Vec::new();
+        let mut used = 0;
         for (array, &(_, values)) in arrays.iter().zip(level) {
             let is_root = values.len_bytes == CV_BYTES as u64;
             if let Some(view) = array.contiguous().filter(|_| in_place(array)) {

@@ -27,7 +27,8 @@ impl Arrays for Job<'_> {
         if *hash == Hash::BLAKE3 {
             return self.blake3_of_arrays(arrays);
         }
-        let (packed, size) = (self.pack(arrays)?, hash.digest_len());
+        let packed = self.pack(arrays)?;
+        let size = hash.digest_len();
         let offsets: Vec<_> = starts(arrays).map(|start| start as u64).collect();
         let messages =
             MessageView::new(Source::Memory(packed.view()), MessageLayout::Ragged(&offsets), arrays.len(), 0, 0);
@@ -66,17 +67,22 @@ fn starts(arrays: &[ArrayView]) -> impl Iterator<Item = usize> {
 impl Job<'_> {
     /// Queues a copy of each array to its offset in `out`.
     fn copy_arrays(&mut self, copies: &[(ArrayView, usize)], out: Span) -> Result<()> {
-        let (mut tasks, mut axes, mut blocks, mut words) = (Vec::new(), Vec::new(), 0, 1);
+        let mut tasks = Vec::new();
+        let mut axes = Vec::new();
+        let mut blocks = 0;
+        let mut words = 1;
         for (array, offset) in copies.iter().filter(|(array, _)| array.len() > 0) {
             let out = part(out, *offset, array.len());
             if !array.view.is_on_gpu() {
                 self.upload(Cpu.pack(std::slice::from_ref(array))?.view().on_host()?, out, After::Queued)?;
                 continue;
             }
-            let (data, start) = (self.span(array.view)?, array.start as u64);
+            let data = self.span(array.view)?;
+            let start = array.start as u64;
             let CopyPlan { unit, x, y, others } = array.plan((data.address + start) | out.address);
             let reads_along_y = y.len > 1 && (y.stride as i64).unsigned_abs() < (x.stride as i64).unsigned_abs();
-            let (log_tile, log) = (CopyTask::TILE.ilog2(), |len: u64| len.next_power_of_two().ilog2());
+            let log_tile = CopyTask::TILE.ilog2();
+            let log = |len: u64| len.next_power_of_two().ilog2();
             // A transposition wants square tiles. Either side gives way to the other where the array is narrow.
             let wanted = if reads_along_y { log_tile / 2 } else { log_tile };
             let log_tile_x = log(x.len).min(wanted.max(log_tile.saturating_sub(log(y.len))));
@@ -101,8 +107,8 @@ impl Job<'_> {
         if tasks.is_empty() {
             return Ok(());
         }
-        let (tasks, axes) =
-            (self.upload_small(bytemuck::cast_slice(&tasks))?, self.upload_small(bytemuck::cast_slice(&axes))?);
+        let tasks = self.upload_small(bytemuck::cast_slice(&tasks))?;
+        let axes = self.upload_small(bytemuck::cast_slice(&axes))?;
         let config = LaunchConfig { blocks, threads: TASK_THREADS, shared_bytes: words * CopyTask::SHARED_BYTES };
         // SAFETY: an array's bytes lie in its view, its output is as long as it is, and its unit divides both addresses.
         unsafe { self.launch(&modules::ARRAY, &CopyTilesArgs { tasks, axes }, config) }

@@ -23,13 +23,15 @@ impl Job<'_> {
         for matrix in job.matrices {
             list.push(self.span(matrix.rows)?, matrix.width);
         }
-        let (MatrixList { entries, width, lanes }, height) = (list, job.roots.size() as u64);
+        let MatrixList { entries, width, lanes } = list;
+        let height = job.roots.size() as u64;
         let most_groups = u64::from(self.gpu.multiprocessors()) * THREADS_PER_SM / lanes;
         let groups = most_groups.min(height / MIN_THREAD_ROWS).max(1);
 
         let pair_len = 2 * job.width() * size_of::<E>();
         let memory = self.allocate(job.points.len().div_ceil(2) * pair_len)?;
-        let (results, matrices) = (self.span(memory.view())?, self.upload_small(bytemuck::cast_slice(&entries))?);
+        let results = self.span(memory.view())?;
+        let matrices = self.upload_small(bytemuck::cast_slice(&entries))?;
         for (i, points) in pairs(job.points).enumerate() {
             self.scoped(|this| {
                 let weights = this.barycentric_weights::<E>(job.roots, points.map(|point| point.get()))?;

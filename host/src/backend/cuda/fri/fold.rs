@@ -23,7 +23,8 @@ impl Job<'_> {
             });
         }
 
-        let (inverses, count) = (roots.inverses::<E::Base>(), roots.size() >> log_arity);
+        let inverses = roots.inverses::<E::Base>();
+        let count = roots.size() >> log_arity;
         let memory = self.allocate(count * size_of::<E>())?;
         let (addend, factor) = match job.plus {
             Some((addend, factor)) => (self.aligned_for::<E>(addend)?, factor),

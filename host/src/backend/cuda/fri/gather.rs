@@ -10,15 +10,18 @@ use crate::backend::{Copies, Job, Memory, Pieces};
 
 impl Job<'_> {
     pub(super) fn concatenate_pieces(&mut self, pieces: &[Pieces]) -> Result<Memory> {
-        let (mut runs, mut first_word, mut first_piece) = (Vec::new(), 0, 0);
+        let mut runs = Vec::new();
+        let mut first_word = 0;
+        let mut first_piece = 0;
         for run in pieces.chunk_by(|a, b| a.len == b.len) {
-            let (piece_words, count) =
-                (run[0].len as u64 / 4, run.iter().map(|it| it.starts.len() as u64).sum::<u64>());
+            let piece_words = run[0].len as u64 / 4;
+            let count = run.iter().map(|it| it.starts.len() as u64).sum::<u64>();
             runs.push(PieceRun { first_word, first_piece, piece_words });
             first_word += count * piece_words;
             first_piece += count;
         }
-        let (addresses, memory) = (self.addresses(pieces)?, self.allocate(4 * first_word as usize)?);
+        let addresses = self.addresses(pieces)?;
+        let memory = self.allocate(4 * first_word as usize)?;
         let arguments = ConcatenateArgs {
             addresses: self.upload_small(bytemuck::cast_slice(&addresses))?,
             runs: self.upload_small(bytemuck::cast_slice(&runs))?,

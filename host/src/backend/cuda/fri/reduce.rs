@@ -24,7 +24,8 @@ struct Narrow<E> {
 
 impl Job<'_> {
     pub(super) fn reduce_in<E: Extension>(&mut self, job: &Reduction) -> Result<Memory> {
-        let (roots, height) = (self.root_table::<E::Base>(job.roots)?, job.roots.size());
+        let roots = self.root_table::<E::Base>(job.roots)?;
+        let height = job.roots.size();
         let narrow = job.matrices.iter().map(|(matrix, weights)| self.narrow::<E>(*matrix, height, weights));
         let narrow = narrow.collect::<Result<Vec<_>>>()?;
         let memory = self.allocate(height * size_of::<E>())?;
@@ -33,7 +34,8 @@ impl Job<'_> {
         for (i, fractions) in pairs(&job.fractions).enumerate() {
             // A fraction that is paired with itself counts once.
             let counts = [E::ONE, if 2 * i + 1 < job.fractions.len() { E::ONE } else { E::ZERO }];
-            let (mut list, mut weights) = (MatrixList::default(), Vec::new());
+            let mut list = MatrixList::default();
+            let mut weights = Vec::new();
             for (m, matrix) in narrow.iter().enumerate() {
                 let factors = [0, 1].map(|j| fractions[j].factors[m].get::<E>() * counts[j]);
                 if factors != [E::ZERO; 2] {
@@ -58,7 +60,8 @@ impl Job<'_> {
 
     /// A wide matrix is replaced by the coefficients of its weighted sums, whose weights are the powers of `X`.
     fn narrow<E: Extension>(&mut self, matrix: Columns, height: usize, weights: &[Scalar]) -> Result<Narrow<E>> {
-        let (rows, weights) = (self.span(matrix.rows)?, weights.iter().map(|weight| weight.get()).collect::<Vec<E>>());
+        let rows = self.span(matrix.rows)?;
+        let weights = weights.iter().map(|weight| weight.get()).collect::<Vec<E>>();
         if matrix.width * size_of::<E::Base>() <= NARROW_ROW_BYTES {
             return Ok(Narrow { rows, weights });
         }

@@ -43,10 +43,12 @@ impl Transforms for Job<'_> {
 
     fn interpolate(&mut self, job: &Transform, values: Operand) -> Result<Memory> {
         let MatrixShape { field, height, .. } = job.input;
-        let (root, factor) = (invert(field, job.domain.generator()), invert(field, height as u64));
+        let root = invert(field, job.domain.generator());
+        let factor = invert(field, height as u64);
         let memory = self.transform(job, Substitution { root, shift: 1, factor }, values)?;
         if job.domain.shift() != 1 {
-            let (ratio, log_len) = (invert(field, job.domain.shift()), job.input.height.ilog2());
+            let ratio = invert(field, job.domain.shift());
+            let log_len = job.input.height.ilog2();
             self.scale(job, &memory, Powers { field, first: 1, ratio, log_len, order: RowOrder::BitReversed })?;
         }
         Ok(memory)
@@ -57,20 +59,24 @@ impl Transforms for Job<'_> {
     }
 
     fn extend(&mut self, job: &Transform, from: Domain, values: Operand) -> Result<Memory> {
-        let (MatrixShape { field, height, width, .. }, log_height) = (job.input, job.input.height.ilog2());
+        let MatrixShape { field, height, width, .. } = job.input;
+        let log_height = job.input.height.ilog2();
         let cosets = job.domain.size() / height;
         if log_height < MIN_STAGES || cosets > MAX_FUSED_BLOWUP {
             return self.extend_in_steps(job, from, values);
         }
         let plan = Plan::new(field, log_height, self.gpu.choices().shared_bytes);
-        let (mut inverse, forward) = (plan.mirrored_windows(), plan.windows());
+        let mut inverse = plan.mirrored_windows();
+        let forward = plan.windows();
         let last = inverse.pop().expect("a plan has a window");
-        let (memory, mut source) = (self.allocate(job.output().len_bytes()?)?, self.span(values.view())?);
+        let memory = self.allocate(job.output().len_bytes()?)?;
+        let mut source = self.span(values.view())?;
         let shift = field.multiply(job.domain.shift(), invert(field, from.shift()));
         let onward =
             Butterflies { field, root: job.domain.generator(), log_size: job.domain.log_size(), log_height, shift };
         let back = Butterflies { root: invert(field, from.generator()), log_size: log_height, shift: 1, ..onward };
-        let (first, log_len) = (invert(field, height as u64), last.first_stage);
+        let first = invert(field, height as u64);
+        let log_len = last.first_stage;
         let mut middle = MiddleArgs {
             from: source,
             to: self.span(memory.view())?,
@@ -101,18 +107,21 @@ impl Transforms for Job<'_> {
 
 impl Job<'_> {
     fn transform(&mut self, job: &Transform, substitution: Substitution, input: Operand) -> Result<Memory> {
-        let (field, log_height) = (job.input.field, job.input.height.ilog2());
+        let field = job.input.field;
+        let log_height = job.input.height.ilog2();
         if log_height < MIN_STAGES {
             return self.transform_directly(job, substitution, input);
         }
         let Substitution { root, shift, factor } = substitution;
-        let (from, is_as_large) = (self.span(input.view())?, job.domain.size() == job.input.height);
+        let from = self.span(input.view())?;
+        let is_as_large = job.domain.size() == job.input.height;
         let memory = match input {
             Operand::Owned(memory) if is_as_large => memory,
             _ => self.allocate(job.output().len_bytes()?)?,
         };
         let plan = Plan::new(field, log_height, self.gpu.choices().shared_bytes);
-        let (windows, to) = (plan.windows(), self.span(memory.view())?);
+        let windows = plan.windows();
+        let to = self.span(memory.view())?;
         let mut first =
             PassArgs { from, to, repeats_input: 1, settles: (windows.len() == 1).into(), ..PassArgs::default() };
         if (shift, factor) != (1, 1) {
@@ -145,8 +154,8 @@ impl Job<'_> {
     fn pass(&mut self, plan: &Plan, job: &Transform, all: Butterflies, window: Window, pass: PassArgs) -> Result<()> {
         let MatrixShape { field, height, width, .. } = job.input;
         let lanes = (pass.to.len_bytes as usize / field.element_len()) >> window.stages;
-        let (stride, skips_stage) =
-            ((width * height) >> (window.first_stage + window.stages), window.skips_stage.into());
+        let stride = (width * height) >> (window.first_stage + window.stages);
+        let skips_stage = window.skips_stage.into();
         let factors = self.factors(all, window)?;
         let pass =
             PassArgs { factors, lanes: lanes as u64, stride: stride as u64, width: width as u64, skips_stage, ..pass };
@@ -157,10 +166,13 @@ impl Job<'_> {
     }
 
     fn transform_directly(&mut self, job: &Transform, substitution: Substitution, input: Operand) -> Result<Memory> {
-        let (MatrixShape { field, width, .. }, Substitution { root, shift, factor }) = (job.input, substitution);
-        let (memory, log_len) = (self.allocate(job.output().len_bytes()?)?, job.domain.log_size());
+        let MatrixShape { field, width, .. } = job.input;
+        let Substitution { root, shift, factor } = substitution;
+        let memory = self.allocate(job.output().len_bytes()?)?;
+        let log_len = job.domain.log_size();
         let points = self.powers(Powers { field, first: shift, ratio: root, log_len, order: RowOrder::BitReversed })?;
-        let (from, to) = (self.span(input.view())?, self.span(memory.view())?);
+        let from = self.span(input.view())?;
+        let to = self.span(memory.view())?;
         let config = LaunchConfig::of((width << log_len) as u64);
         // SAFETY: both matrices have whole rows of this width, and there is a point for each row of the result.
         unsafe { self.launch(module(field), &HornerArgs { from, to, points, width: width as u64 }, config) }?;
@@ -172,7 +184,9 @@ impl Job<'_> {
 
     /// Multiplies each row of the job's result by its entry of `scales`.
     fn scale(&mut self, job: &Transform, result: &Memory, scales: Powers) -> Result<()> {
-        let (matrix, scales, width) = (self.span(result.view())?, self.powers(scales)?, job.input.width as u64);
+        let matrix = self.span(result.view())?;
+        let scales = self.powers(scales)?;
+        let width = job.input.width as u64;
         let config = LaunchConfig::of(width << job.domain.log_size());
         // SAFETY: the table has an entry for each row.
         unsafe { self.launch(module(job.input.field), &ScaleArgs { matrix, scales, width }, config) }

@@ -58,7 +58,8 @@ impl Plan {
     /// The plan for at least [`MIN_STAGES`] stages, on a card that gives a block `shared_bytes`.
     pub fn new(field: Field, log_height: u32, shared_bytes: u32) -> Self {
         let kernels = if field.element_len() == 8 { GOLDILOCKS } else { SMALL_FIELDS };
-        let (total, most) = (log_height.next_multiple_of(2), kernels.middles[0].stages());
+        let total = log_height.next_multiple_of(2);
+        let most = kernels.middles[0].stages();
         let count = total.div_ceil(most).max(1 + log_height % 2);
         let sizes = match total / count {
             _ if kernels.starts_small => {
@@ -124,7 +125,8 @@ mod tests {
         for (field, limit) in Field::ALL.into_iter().flat_map(|field| [48, 64, 227].map(|kib| (field, kib << 10))) {
             for log_height in MIN_STAGES..=field.two_adicity() {
                 let plan = Plan::new(field, log_height, limit);
-                let (windows, mirrored) = (plan.windows(), plan.mirrored_windows());
+                let windows = plan.windows();
+                let mirrored = plan.mirrored_windows();
                 for list in [&windows, &mirrored] {
                     let run = |w: &Window| w.first_stage + u32::from(w.skips_stage)..w.first_stage + w.stages;
                     assert!(list.iter().flat_map(run).eq(0..log_height), "{field}, 2^{log_height}: {list:?}");

@@ -65,8 +65,11 @@ impl Job<'_> {
         let key = ("shifted nodes", [field.id().code(), root, shift, (log_height << 8 | stages).into()]);
         self.table(key, TWIDDLE_BYTES << (log_blowup + stages), |job, table| {
             (0..stages).try_for_each(|stage| {
-                let (raise, log_len) = (|x| field.power(x, 1 << (log_height - 1 - stage)), log_blowup + stage);
-                let (first, ratio, len) = (raise(shift), raise(root), TWIDDLE_BYTES << log_len);
+                let raise = |x| field.power(x, 1 << (log_height - 1 - stage));
+                let log_len = log_blowup + stage;
+                let first = raise(shift);
+                let ratio = raise(root);
+                let len = TWIDDLE_BYTES << log_len;
                 job.fill(Powers { field, first, ratio, log_len, order: RowOrder::BitReversed }, part(table, len, len))
             })
         })
@@ -75,15 +78,19 @@ impl Job<'_> {
     /// A table from [`PowersOfTilesArgs`]. The other factors are powers of 2, and need none.
     fn goldilocks_factors(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
         let Butterflies { field, root, log_size, log_height, shift } = all;
-        let (log_tiles, log_values) = (log_size - log_height + window.first_stage, window.stages / 2);
+        let log_tiles = log_size - log_height + window.first_stage;
+        let log_values = window.stages / 2;
         let [first, ratio] =
             [shift, root].map(|x| field.power(x, 1 << (log_height - window.first_stage - window.stages)));
-        let (values, wanted) = (1 << log_values, field.power(ratio, 1 << (log_tiles + log_values)));
+        let values = 1 << log_values;
+        let wanted = field.power(ratio, 1 << (log_tiles + log_values));
         let is_wanted = |&power: &u64| field.power(2, u64::from(ORDER_OF_TWO) / values * power) == wanted;
         let root_power = (0..values).find(is_wanted).expect("the roots of unity of one order are powers of each other");
 
-        let (skips_stage, count) = (window.skips_stage.into(), ((values + 1) * values) << log_tiles);
-        let (log_tiles, log_values) = (log_tiles.into(), log_values.into());
+        let skips_stage = window.skips_stage.into();
+        let count = ((values + 1) * values) << log_tiles;
+        let log_tiles = log_tiles.into();
+        let log_values = log_values.into();
         let key = ("powers of tiles", [first, ratio, log_values, skips_stage]);
         let table = self.table(key, TWIDDLE_BYTES * count as usize, |job, out| {
             let arguments = PowersOfTilesArgs { out, first, ratio, log_tiles, log_values, root_power, skips_stage };

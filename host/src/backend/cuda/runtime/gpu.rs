@@ -54,14 +54,16 @@ impl Gpu {
         let device = Device::get_device(ordinal).during("cuDeviceGet")?;
         let attribute = |which| device.get_attribute(which).during("cuDeviceGetAttribute").map(|number| number as u32);
         let name = device.name().during("cuDeviceGetName")?;
-        let (major, minor) =
-            (attribute(DeviceAttribute::ComputeCapabilityMajor)?, attribute(DeviceAttribute::ComputeCapabilityMinor)?);
+        let major = attribute(DeviceAttribute::ComputeCapabilityMajor)?;
+        let minor = attribute(DeviceAttribute::ComputeCapabilityMinor)?;
         if (major, minor) < OLDEST {
             return Err(Error::NoGpu(format!(
                 "{name} has compute capability {major}.{minor}, and the kernels need 7.0; use the CPU"
             )));
         }
-        let (mut version, mut shared_bytes, mut uuid) = (0, 0, [0; 16]);
+        let mut version = 0;
+        let mut shared_bytes = 0;
+        let mut uuid = [0; 16];
         // SAFETY: the call writes one number.
         unsafe { call!(cuDriverGetVersion(&mut version)) }?;
         // SAFETY: as above.
@@ -174,7 +176,8 @@ impl Gpu {
     /// A kernel that `module` offers, or its twin in doubles. The module that holds its code is loaded on first use.
     pub fn kernel(&self, module: &Module, name: &str) -> Result<Arc<Kernel>> {
         let module = self.twin_of(module).filter(|twin| twin.kernels.contains(&name)).unwrap_or(module);
-        let (holder, (major, minor)) = (module.shared(name).unwrap_or(module), self.info.compute_capability);
+        let holder = module.shared(name).unwrap_or(module);
+        let (major, minor) = self.info.compute_capability;
         match lock(&self.modules).entry(holder.name) {
             Entry::Occupied(loaded) => loaded.get().kernel(name),
             Entry::Vacant(place) => {

@@ -54,8 +54,11 @@ impl<'a> Job<'a> {
             stats.gpu_jobs += 1;
             let spare = lock(&gpu.slots).pop();
             let is_new = spare.is_none();
-            let (slot, held, in_flight) = (Some(spare.map_or_else(|| new_slot(gpu), Ok)?), Vec::new(), Vec::new());
-            let (has_fault_words, is_streaming) = (false, false);
+            let slot = Some(spare.map_or_else(|| new_slot(gpu), Ok)?);
+            let held = Vec::new();
+            let in_flight = Vec::new();
+            let has_fault_words = false;
+            let is_streaming = false;
             let mut job = Self { gpu, stats, slot, held, in_flight, pinned_used: 0, has_fault_words, is_streaming };
             if is_new {
                 let idle_words = [&[NO_FAULT; Field::ALL.len()][..], &[0]].concat();
@@ -128,7 +131,8 @@ impl<'a> Job<'a> {
     }
 
     fn allocate_from_pool(&mut self, len: usize) -> Result<Allocation> {
-        let (pool, mut is_reused) = (&self.gpu.pool, false);
+        let pool = &self.gpu.pool;
+        let mut is_reused = false;
         let StreamSlot { stream, fence, .. } = self.slot.as_ref().expect("the job has not finished");
         let dropped: Vec<_> = (0..self.in_flight.len()).filter(|&i| self.in_flight[i].is_unshared(pool)).collect();
         if !dropped.is_empty() {
@@ -191,14 +195,16 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn switch(&mut self, activity: Activity) -> Result<()> {
-        let (context, is_streaming) = (&self.gpu.context, self.is_streaming);
+        let context = &self.gpu.context;
+        let is_streaming = self.is_streaming;
         let StreamSlot { stream, clock, .. } = self.slot();
         if is_streaming { Ok(()) } else { clock.switch(activity, stream, context) }
     }
 
     /// Waits for all that is queued, updates the statistics, and reports an element that was out of range.
     pub fn wait(&mut self) -> Result<()> {
-        let (place, has_fault_words) = (SMALL_COPY..SMALL_COPY + FAULT_BYTES, self.has_fault_words);
+        let place = SMALL_COPY..SMALL_COPY + FAULT_BYTES;
+        let has_fault_words = self.has_fault_words;
         self.switch(Activity::Idle)?;
         if has_fault_words {
             let StreamSlot { stream, pinned, words, .. } = self.slot();
@@ -218,7 +224,8 @@ impl<'a> Job<'a> {
 
     /// Waits for the stream, and lets go of the memory that its work held. The clock runs on.
     pub fn synchronize(&mut self) -> Result<()> {
-        let (gpu, result) = (self.gpu, self.slot().stream.wait());
+        let gpu = self.gpu;
+        let result = self.slot().stream.wait();
         gpu.pool.lift(&self.slot().fence, result.is_ok());
         if result.is_ok() {
             self.in_flight.clear();

@@ -40,18 +40,22 @@ impl Stream {
     /// The arguments and the configuration must be as the kernels' `abi` describes them: every span
     /// large enough, aligned, and allocated until the kernel has run.
     pub unsafe fn launch<A: Arguments>(&self, kernel: &Kernel, arguments: &A, config: LaunchConfig) -> Result<()> {
-        let (LaunchConfig { blocks, threads, shared_bytes }, most) = (config, kernel.max_threads);
+        let LaunchConfig { blocks, threads, shared_bytes } = config;
+        let most = kernel.max_threads;
         require!(blocks <= i32::MAX as u64, "the job needs {blocks} blocks, more than one launch takes; split it");
         require!(threads <= most, "this GPU runs at most {most} threads of a kernel that needs {threads}");
         if blocks == 0 {
             return Ok(());
         }
         kernel.allow_shared(shared_bytes)?;
-        let (mut words, mut parameters) = (arguments.to_words(), [null_mut::<c_void>(); ARGUMENT_WORDS]);
+        let mut words = arguments.to_words();
+        let mut parameters = [null_mut::<c_void>(); ARGUMENT_WORDS];
         for (parameter, word) in parameters.iter_mut().zip(&mut words[..A::WORDS]) {
             *parameter = (&raw mut *word).cast();
         }
-        let (function, stream, parameters) = (kernel.handle, self.handle(), parameters.as_mut_ptr());
+        let function = kernel.handle;
+        let stream = self.handle();
+        let parameters = parameters.as_mut_ptr();
         // SAFETY: the driver only copies the words. The caller vouches for their meaning.
         unsafe {
             call!(cuLaunchKernel(
@@ -84,7 +88,8 @@ mod tests {
     fn a_block_may_have_all_the_shared_memory_of_the_card_and_no_more() {
         let gpu = Gpu::open(0).expect("this test needs a GPU, or `scripts/with-mock`");
         let launch = |shared_bytes| {
-            let (mut stats, config) = (Stats::default(), LaunchConfig { shared_bytes, ..LaunchConfig::of(1) });
+            let mut stats = Stats::default();
+            let config = LaunchConfig { shared_bytes, ..LaunchConfig::of(1) };
             let mut job = Job::start(&gpu, &mut stats)?;
             let nothing = GatherArgs { digest_bytes: 32, ..GatherArgs::default() };
             // SAFETY: with no nodes to gather, the kernel touches no memory.

@@ -60,7 +60,8 @@ pub struct MemoryPool {
 impl MemoryPool {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
         let (free_blocks, fenced_blocks, staged_bytes, spare_bytes, held_bytes, peak_bytes) = Default::default();
-        let (limit, context) = (usize::MAX.into(), context.clone());
+        let limit = usize::MAX.into();
+        let context = context.clone();
         Arc::new(Self { free_blocks, fenced_blocks, staged_bytes, spare_bytes, held_bytes, limit, peak_bytes, context })
     }
 
@@ -89,7 +90,8 @@ impl MemoryPool {
 
     /// The bytes that are free, and the card's total.
     pub fn usage(&self) -> Result<(u64, u64)> {
-        let (mut free, mut total) = (0, 0);
+        let mut free = 0;
+        let mut total = 0;
         // SAFETY: the call writes two sizes.
         unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok((free as u64, total as u64))
@@ -132,7 +134,9 @@ impl MemoryPool {
 
     /// A block from the driver, unless the card or the limit has no room for it.
     fn new_block(&self, capacity: usize) -> Result<Option<Block>> {
-        let (held_bytes, limit, mut address) = (&self.held_bytes, self.limit.load(Ordering::Relaxed), 0);
+        let held_bytes = &self.held_bytes;
+        let limit = self.limit.load(Ordering::Relaxed);
+        let mut address = 0;
         let with_block = |held: usize| held.checked_add(capacity).filter(|&held| held <= limit);
         if held_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, with_block).is_err() {
             return Ok(None);

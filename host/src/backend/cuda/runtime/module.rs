@@ -124,7 +124,9 @@ fn missing(name: &str) -> Error {
 fn diagnose(ptx: &str, error: Error) -> Error {
     const ERROR_LOG_BUFFER: u32 = 5;
     const ERROR_LOG_BUFFER_SIZE: u32 = 6;
-    let (ptx, mut log, mut module) = ([ptx, "\0"].concat(), [0u8; 512], null_mut());
+    let ptx = [ptx, "\0"].concat();
+    let mut log = [0u8; 512];
+    let mut module = null_mut();
     let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
     let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
     // SAFETY: the image ends in a NUL, and the options name the log and its size.

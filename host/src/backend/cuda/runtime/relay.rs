@@ -77,10 +77,11 @@ impl Job<'_> {
     ) -> Result<()> {
         self.stats.uploaded_bytes += parts.len as u64;
         self.streaming(|job| {
-            let (gpu, turns) = (job.gpu, (0..BUFFERS).map(|_| job.mark()).collect::<Result<_>>()?);
+            let gpu = job.gpu;
+            let turns = (0..BUFFERS).map(|_| job.mark()).collect::<Result<_>>()?;
             let arrived = (0..parts.count).map(|_| Default::default()).collect();
-            let (relay, changed) =
-                (Mutex::new(Relay { job, consume, arrived, turns, has_failed: false }), Condvar::new());
+            let relay = Mutex::new(Relay { job, consume, arrived, turns, has_failed: false });
+            let changed = Condvar::new();
 
             let send = |ring: &mut StagingRing, part: usize, piece: usize| {
                 // Pieces are handed out in order, so the earlier ones are with threads that are running.
@@ -120,10 +121,13 @@ mod tests {
     /// Relays a word for each piece on these threads, and copies each part out of its buffer. The second piece is so
     /// late that the other threads must wait for its buffer. `before` is given each piece, and then `pieces` for the copy.
     fn relay(threads: usize, before: impl Fn(usize, usize) -> Result<()> + Sync) -> Result<Vec<u32>> {
-        let (gpu, mut stats) = (Gpu::open(0).expect("this test needs a GPU, or `scripts/with-mock`"), Stats::default());
-        let (mut job, mut words) = (Job::start(&gpu, &mut stats)?, vec![0u32; PARTS.count * PARTS.pieces]);
+        let gpu = Gpu::open(0).expect("this test needs a GPU, or `scripts/with-mock`");
+        let mut stats = Stats::default();
+        let mut job = Job::start(&gpu, &mut stats)?;
+        let mut words = vec![0u32; PARTS.count * PARTS.pieces];
         let work = |job: &mut Job| {
-            let (buffers, out) = (job.scratch(BUFFERS * PART_BYTES)?, job.scratch(PARTS.len)?);
+            let buffers = job.scratch(BUFFERS * PART_BYTES)?;
+            let out = job.scratch(PARTS.len)?;
             let buffer = |part: usize| slice(buffers, part % BUFFERS * PART_BYTES, PART_BYTES);
             let upload = |ring: &mut StagingRing, part: usize, piece: usize| {
                 std::thread::sleep(Duration::from_millis(if (part, piece) == (0, 1) { 50 } else { 0 }));

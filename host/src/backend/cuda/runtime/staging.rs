@@ -41,7 +41,9 @@ pub struct StagingRing {
 impl StagingRing {
     fn new(context: &Arc<Context>) -> Result<Self> {
         let buffer = || -> Result<_> { Ok((Pinned::new(context, PIECE)?, Event::new(context)?)) };
-        let (stream, buffers, done) = (Stream::new(context)?, [buffer()?, buffer()?], Event::new(context)?);
+        let stream = Stream::new(context)?;
+        let buffers = [buffer()?, buffer()?];
+        let done = Event::new(context)?;
         Ok(Self { stream, buffers, done, number: 0, context: context.clone() })
     }
 

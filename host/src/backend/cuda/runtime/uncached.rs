@@ -37,7 +37,8 @@ mod tests {
     fn every_alignment_and_length_is_copied_and_nothing_else() {
         let from = Vec::from_iter(1..=255);
         for (start, len) in (0..64).flat_map(|start| (0..200).map(move |len| (start, len))) {
-            let (mut to, from) = ([0; 300], &from[start % 7..][..len]);
+            let mut to = [0; 300];
+            let from = &from[start % 7..][..len];
             super::copy(from, &mut to[start..][..len]);
             assert_eq!(to[..], [&vec![0; start], from, &vec![0; 300 - start - len]].concat(), "{len} at {start}");
         }
