@@ -147,7 +147,11 @@ fn the_cpu_takes_short_batches_until_the_gpu_has_started() {
         let device = Device::auto();
         let source = Source::open(&file).unwrap();
         let mut counts = Vec::new();
-        let mut reader = Reader::new(source, Kind::Rows(8), SLOW).unwrap().paced_for(&device);
+        let mut reader = Reader::new(source, Kind::Rows(8), SLOW)
+            .unwrap()
+            .encoding(hashgrove::Encoding::Canonical)
+            .unwrap()
+            .paced_for(&device);
         while let Some(Batch::Messages(rows)) = reader.next_batch().unwrap() {
             counts.push(rows.count());
             if rows.count() > 1 << 18 {

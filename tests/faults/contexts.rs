@@ -92,3 +92,14 @@ fn sixteen_threads_share_a_device_and_memory_does_not_grow() {
     // With a stream, two events and a few blocks for each thread. A leak in each job would be 1,600.
     assert!(mock.count("objects") < 600 && mock.count("peak_bytes") < 64 << 20, "{}", mock.report());
 }
+
+#[test]
+fn a_card_is_in_use_while_its_context_is_held_and_asking_starts_nothing() {
+    let mock = Mock::take("cards=2");
+    assert_eq!([0, 1, 2].map(Device::is_gpu_in_use), [false; 3]);
+    assert_eq!([mock.calls("cuInit"), mock.calls("cuDevicePrimaryCtxRetain")], [0, 0]);
+    let device = Device::cuda(1).unwrap();
+    assert_eq!([0, 1, 2].map(Device::is_gpu_in_use), [false, true, false]);
+    drop(device);
+    assert!(!Device::is_gpu_in_use(1));
+}

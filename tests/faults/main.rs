@@ -8,6 +8,7 @@ mod common;
 mod auto;
 mod bands;
 mod calls;
+mod cancelling;
 #[cfg(feature = "cli-core")]
 mod cards;
 #[cfg(feature = "cli-core")]

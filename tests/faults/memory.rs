@@ -131,3 +131,12 @@ fn a_limit_holds_for_blocks_in_use_and_kept_ones_together() {
     drop(held);
     device.check_memory(19 * MIB).unwrap();
 }
+
+#[test]
+fn zeros_do_not_cross_the_bus() {
+    let _mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let matrix = device.pipeline(|pipeline| pipeline.zeros(Field::Goldilocks, 100, 3, Layout::default())).unwrap();
+    assert_eq!(device.stats().uploaded_bytes, 0);
+    assert_eq!(matrix.to_vec(Layout::default()).unwrap(), [0; 2400]);
+}

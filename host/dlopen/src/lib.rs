@@ -64,6 +64,7 @@ forward! {
     cuDeviceGetName(name: Pointer, room: i32, device: i32);
     cuDeviceGetUuid(uuid: Pointer, device: i32);
     cuDeviceGetAttribute(value: Pointer, attribute: u32, device: i32);
+    cuDevicePrimaryCtxGetState(device: i32, flags: Pointer, is_active: Pointer);
     cuDevicePrimaryCtxRetain(context: Pointer, device: i32);
     cuDevicePrimaryCtxRelease_v2(device: i32);
     cuCtxPushCurrent_v2(context: Pointer);
@@ -74,6 +75,7 @@ forward! {
     cuMemFree_v2(address: u64);
     cuMemHostAlloc(pointer: Pointer, len: usize, flags: u32);
     cuMemFreeHost(pointer: Pointer);
+    cuMemsetD8Async(to: u64, byte: u8, len: usize, stream: Pointer);
     cuMemcpyHtoDAsync_v2(to: u64, from: Pointer, len: usize, stream: Pointer);
     cuMemcpyDtoHAsync_v2(to: Pointer, from: u64, len: usize, stream: Pointer);
     cuMemcpyDtoDAsync_v2(to: u64, from: u64, len: usize, stream: Pointer);

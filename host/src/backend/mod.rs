@@ -33,6 +33,9 @@ pub trait Copies {
     /// Memory whose contents are unspecified.
     fn allocate(&mut self, len: usize) -> Result<Memory>;
 
+    /// Memory that holds zeros.
+    fn zeros(&mut self, len: usize) -> Result<Memory>;
+
     /// Copies `from` to byte `at` of `to`.
     fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()>;
 

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::path::Path;
 
-use super::{Capacity, Choices, Cpu};
+use super::{Cancellation, Capacity, Choices, Cpu};
 use crate::{Error, GpuInfo, Result, Stats};
 
 pub enum Gpu {}
@@ -23,6 +23,10 @@ impl Gpu {
 
     pub fn count() -> Result<u32> {
         Self::open(0).map(|gpu| match gpu {})
+    }
+
+    pub fn is_in_use(_: u32) -> bool {
+        false
     }
 
     pub fn info(&self) -> Result<GpuInfo> {
@@ -68,7 +72,7 @@ impl Gpu {
 }
 
 impl<'a> Job<'a> {
-    pub fn start(gpu: &'a Gpu, _: &'a mut Stats) -> Result<Self> {
+    pub fn start(gpu: &'a Gpu, _: &'a mut Stats, _: Cancellation<'a>) -> Result<Self> {
         Ok(Self(gpu))
     }
 

@@ -5,18 +5,24 @@ use std::ops::Range;
 use super::matrix::check_order;
 use crate::backend::{Joined, MatrixShape, MessageLayout, MessageView, Operand, Output, Rearrangement, zeros};
 use crate::types::error::require;
-use crate::{Layout, Major, Matrix, Pipeline, Result, Rows};
+use crate::{Field, Layout, Major, Matrix, Pipeline, Result, Rows};
 
 /// The shape of rows that are to be uploaded into `layout`, if they make a matrix.
 pub(crate) fn shape_of(rows: &MessageView, layout: Layout) -> Result<MatrixShape> {
     let field = rows.field.expect("every constructor of `Rows` takes a field");
     let height = rows.count;
     let width = rows.len / field.element_len();
-    require!(height > 0 && width > 0, "a matrix needs a row and a column, but this one is {height} by {width}");
+
     require!(rows.partition.is_none(), "partitions are a way to hash rows; give them when you commit the matrix");
     rows.check_shape(|_| Ok(()))?;
     let major = if matches!(rows.shape, MessageLayout::Columns) { Major::Column } else { Major::Row };
     let shape = MatrixShape { field, height, width, layout: layout.major(major).encoding(rows.encoding) };
+    check_shape(shape)
+}
+
+fn check_shape(shape: MatrixShape) -> Result<MatrixShape> {
+    let MatrixShape { height, width, .. } = shape;
+    require!(height > 0 && width > 0, "a matrix needs a row and a column, but this one is {height} by {width}");
     check_order(&shape).map(|()| shape)
 }
 
@@ -54,6 +60,26 @@ impl Pipeline<'_> {
             }
         })?;
         Ok(self.matrix(memory, job.to))
+    }
+
+    /// A new matrix of zeros. Nothing crosses the bus.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Field, Layout};
+    ///
+    /// let matrix = Device::auto().pipeline(|pipeline| pipeline.zeros(Field::BabyBear, 2, 3, Layout::default()))?;
+    /// assert_eq!(matrix.to_vec(Layout::default())?, [0; 24]);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::Error::Invalid) if there is no row or no column, or for bit-reversed order if the height is
+    /// not a power of two. See also [when errors appear](Pipeline#when-errors-appear).
+    pub fn zeros(&mut self, field: Field, height: usize, width: usize, layout: Layout) -> Result<Matrix> {
+        let shape = check_shape(MatrixShape { field, height, width, layout })?;
+        let memory = self.step(|backend| backend.zeros(shape.len_bytes()?))?;
+        Ok(self.matrix(memory, shape))
     }
 
     /// The same matrix in `layout`: transposed, reordered and converted in one pass. If it has that layout

@@ -2,7 +2,7 @@
 //!
 //! | the error is | [`Device::auto`] | [`Device::with_fallback`] |
 //! |---|---|---|
-//! | bad input | returns it | returns it |
+//! | bad or unsupported input, or a cancellation | returns it | returns it |
 //! | recoverable | retries | retries |
 //! | a device fault | returns it | retries |
 
@@ -17,6 +17,13 @@ pub(super) fn print_if_unheard(what: std::fmt::Arguments) {
     if !tracing::enabled!(tracing::Level::WARN) {
         eprintln!("warning: hashgrove is {what}");
     }
+}
+
+/// Warns through `tracing`, or on standard error if nothing listens there. `what` follows "hashgrove is".
+#[allow(dead_code, reason = "it is for the provers' runner")]
+pub(crate) fn warn(what: std::fmt::Arguments) {
+    print_if_unheard(what);
+    tracing::warn!("{what}");
 }
 
 impl Device {
@@ -39,11 +46,40 @@ impl Device {
     ///
     /// An error in the input, which is not tried twice, or the error of the second run.
     pub fn with_fallback<T>(&self, job: impl Fn(&Device) -> Result<T>) -> Result<T> {
-        match job(self) {
+        self.or_else(&job, &job)
+    }
+
+    /// As [`Self::with_fallback`], where the CPU's job differs from the GPU's.
+    ///
+    /// `on_gpu` is given this device. If the GPU fails or lacks the memory, `on_failure` is given a clone that runs
+    /// every job on the CPU.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash};
+    ///
+    /// let device = Device::auto();
+    /// let leaves = [7u8; 4 * 32];
+    /// let tree = device.tree(Hash::BLAKE3, &leaves)?;
+    /// // A fault takes the tree's nodes with it, so the CPU builds them again.
+    /// let proof = device.or_else(|_| tree.open(&[2]), |cpu| cpu.tree(Hash::BLAKE3, &leaves)?.open(&[2]))?;
+    /// assert_eq!(proof.nodes().len(), 2);
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// An error of `on_gpu` that is not the GPU's fault, such as [`Error::Invalid`], [`Error::Unsupported`] or
+    /// [`Error::Cancelled`]. Any error of `on_failure`.
+    pub fn or_else<T>(
+        &self,
+        on_gpu: impl FnOnce(&Device) -> Result<T>,
+        on_failure: impl FnOnce(&Device) -> Result<T>,
+    ) -> Result<T> {
+        match on_gpu(self) {
             Err(error) if error.severity() != Severity::BadInput => {
                 print_if_unheard(format_args!("finishing on the CPU: {error}"));
                 self.record_fallback(error);
-                job(&self.on_cpu())
+                on_failure(&self.on_cpu())
             }
             result => result,
         }
@@ -77,7 +113,8 @@ impl Device {
         }
     }
 
-    fn record_fallback(&self, error: Error) {
+    /// Warns through `tracing`, and keeps the first such error for [`Self::fallback_reason`].
+    pub(crate) fn record_fallback(&self, error: Error) {
         tracing::warn!("finishing on the CPU: {error}");
         self.shared.first_fallback.get_or_init(|| error);
     }

@@ -3,7 +3,7 @@
 #[cfg(feature = "formats")]
 mod background;
 pub mod cost;
-mod fallback;
+pub mod fallback;
 pub mod memory;
 pub mod pipeline;
 pub mod runner;
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use self::cost::{Cost, START_SECONDS};
 use self::memory::Limits;
-use crate::backend::{Backend, Capacity, Gpu, View};
+use crate::backend::{Backend, Cancellation, Capacity, Gpu, View};
 use crate::util::lock;
 use crate::{Error, GpuInfo, Result, Stats};
 
@@ -137,9 +137,11 @@ impl Device {
         matches!(self.shared.choice, Choice::Auto(_))
     }
 
-    /// A clone that starts no more jobs once `flag` is set, and returns [`Error::Cancelled`] instead. A job that is under
-    /// way runs to its end. [`Self::hash_arrays`], [`Self::absorb_reader`] and a [`TreeBuilder`](crate::TreeBuilder) cut
-    /// long work into many jobs.
+    /// A clone whose work stops once `flag` is set, and returns [`Error::Cancelled`].
+    ///
+    /// The flag is read before each job, and before each step and wait of a pipeline. On a GPU it is also read before
+    /// each launch and each piece of a large copy, but what is queued runs to its end. [`Self::hash_arrays`],
+    /// [`Self::absorb_reader`] and a [`TreeBuilder`](crate::TreeBuilder) cut long work into many jobs.
     ///
     /// ```
     /// use std::sync::Arc;
@@ -168,6 +170,16 @@ impl Device {
     /// [`Error::NoGpu`] if this build has no CUDA back end, and [`Error::Driver`] if the driver cannot start.
     pub fn gpu_count() -> Result<u32> {
         Gpu::count()
+    }
+
+    /// Whether any code in this process has started that GPU's primary context, as the CUDA runtime and this library
+    /// do. This starts neither the driver nor the card, so the process can still `fork`.
+    ///
+    /// ```
+    /// assert!(!hashgrove::Device::is_gpu_in_use(999));
+    /// ```
+    pub fn is_gpu_in_use(ordinal: u32) -> bool {
+        Gpu::is_in_use(ordinal)
     }
 
     /// The GPU that this device uses, or why it has none. This starts the driver.
@@ -215,6 +227,15 @@ impl Device {
     /// ```
     pub fn take_stats(&self) -> Stats {
         std::mem::take(&mut lock(&self.shared.stats))
+    }
+
+    /// Fails once the flag of [`Self::cancelled_by`] is set.
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        self.cancellation().check()
+    }
+
+    fn cancellation(&self) -> Cancellation<'_> {
+        Cancellation(self.cancellation.as_deref())
     }
 
     fn started(&self) -> &Result<Gpu> {

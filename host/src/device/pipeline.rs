@@ -21,6 +21,8 @@ type Brand<'p> = PhantomData<fn(&'p ()) -> &'p ()>;
 /// an element that is not canonical is reported by the next [`wait`](Self::wait) at the latest, or when the
 /// pipeline ends. It fails the pipeline: every later call is refused, and so is any use of its matrices.
 ///
+/// Once the device is [cancelled](Device::cancelled_by), every call gives [`Cancelled`](crate::Error::Cancelled).
+///
 /// After an error, a matrix that was passed by value is gone, and one that was borrowed is unchanged.
 pub struct Pipeline<'p> {
     device: &'p Device,
@@ -88,15 +90,13 @@ impl Device {
         gpu: Option<&Gpu>,
         work: impl FnOnce(&mut Pipeline<'_>) -> Result<T>,
     ) -> Result<T> {
-        if self.cancellation.as_ref().is_some_and(|flag| flag.load(std::sync::atomic::Ordering::Relaxed)) {
-            return Err(crate::Error::Cancelled);
-        }
+        self.check_cancelled()?;
         let mut stats = Stats::default();
         let start = Instant::now();
         if let Some(gpu) = gpu {
             lock(&self.shared.limits).apply_to(gpu);
         }
-        let result = gpu.map(|gpu| Job::start(gpu, &mut stats)).transpose().and_then(|job| {
+        let result = gpu.map(|gpu| Job::start(gpu, &mut stats, self.cancellation())).transpose().and_then(|job| {
             let mut pipeline = Pipeline { device: self, job, origin: Origin::default(), brand: PhantomData };
             let output = work(&mut pipeline)?;
             pipeline.finish().map(|()| output)
@@ -160,6 +160,7 @@ impl<'p> Pipeline<'p> {
 
     /// Queues one operation. The GPU's context is current only during it, since the caller's code runs between.
     pub(crate) fn step<T>(&mut self, work: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+        self.device.check_cancelled()?;
         self.check_has_not_failed()?;
         let result = match &mut self.job {
             Some(job) => job.step(|job| work(job)),

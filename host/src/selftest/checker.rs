@@ -103,14 +103,15 @@ impl Checker {
 
     /// Runs `job` on the GPU. The CPU has accepted the same input, so an error about the input is a wrong result.
     fn on_gpu(&self, what: impl Display, job: impl FnOnce(&Device) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        job(&self.gpu).map_err(|error| match error {
+        job(&self.gpu).map_err(|mut error| match &mut error {
             Error::NotCanonical { .. } | Error::Invalid(_) | Error::Mismatch(_) => {
                 Error::Mismatch(format!("{}, {what}: {error}", self.module))
             }
-            Error::Driver { call, code, log } if log.is_empty() => {
-                Error::Driver { call, code, log: format!("in the check of {}, {what}", self.module) }
+            Error::Driver { log, .. } if log.is_empty() => {
+                *log = format!("in the check of {}, {what}", self.module);
+                error
             }
-            error => error,
+            _ => error,
         })
     }
 }

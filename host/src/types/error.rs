@@ -13,6 +13,10 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// The input makes sense, but asks for something that hashgrove, or this GPU, cannot do.
+    #[error("{0}")]
+    Unsupported(String),
+
     /// A tree was asked for over nothing.
     #[error("there are no leaves; a tree needs at least one")]
     NoLeaves,
@@ -37,6 +41,15 @@ pub enum Error {
         /// The line, from 1.
         line: u64,
         /// What is wrong there, and the remedy.
+        reason: String,
+    },
+
+    /// A trace breaks a constraint or a lookup, so it has no proof.
+    #[error("the trace is false in row {row}: {reason}")]
+    FalseTrace {
+        /// The first such row, from 0.
+        row: usize,
+        /// What does not hold there.
         reason: String,
     },
 
@@ -74,15 +87,19 @@ pub enum Error {
     NoGpu(String),
 
     /// A call to the CUDA driver failed.
-    #[error("{call} failed with CUDA error {code}: {}{}", explain(*code), if log.is_empty() { String::new() } else { format!(" ({log})") })]
+    #[error("{call} failed with CUDA error {code}: {explanation}{}", if log.is_empty() { String::new() } else { format!(" ({log})") })]
     #[non_exhaustive]
     Driver {
         /// The driver's function.
         call: &'static str,
         /// Its `CUresult`.
         code: i32,
+        /// The cause of that code, and the remedy.
+        explanation: &'static str,
         /// What the driver's compiler printed, if that is what failed.
         log: String,
+        /// Whether the GPU is still sound: memory ran out, or a kernel could not be loaded.
+        is_recoverable: bool,
     },
 
     /// An earlier fault ruined the CUDA context.
@@ -101,7 +118,7 @@ pub enum Error {
 /// Whose fault an error is, which decides whether the CPU may take the job over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Severity {
-    /// The CPU would fail in the same way.
+    /// The input is wrong or unsupported, or the caller gave up. The error goes to the caller as it is.
     BadInput,
     /// The GPU is sound, but cannot take this job: it is short of memory, or cannot load the kernels.
     Recoverable,
@@ -109,24 +126,16 @@ pub(crate) enum Severity {
     DeviceFault,
 }
 
-pub(crate) const CUDA_OUT_OF_MEMORY: i32 = 2;
-
 impl Error {
     pub(crate) fn severity(&self) -> Severity {
-        let is_loading = |call: &str| call.starts_with("cuModule") || call.starts_with("cuFunc");
-        match *self {
-            Self::Driver { code, .. } if is_sticky(code) => Severity::DeviceFault,
-            Self::Driver { call, code, .. } if code == CUDA_OUT_OF_MEMORY || is_loading(call) => Severity::Recoverable,
-            Self::OutOfMemory { free: Some(_), .. } | Self::NoGpu(_) => Severity::Recoverable,
+        match self {
+            Self::Driver { is_recoverable: true, .. } | Self::OutOfMemory { free: Some(_), .. } | Self::NoGpu(_) => {
+                Severity::Recoverable
+            }
             Self::Driver { .. } | Self::Unusable { .. } | Self::Mismatch(_) => Severity::DeviceFault,
             _ => Severity::BadInput,
         }
     }
-}
-
-/// Whether a `CUresult` ruins the context. After these, the driver's manual says to restart the process.
-pub(crate) fn is_sticky(code: i32) -> bool {
-    matches!(code, 214 | 226 | 700 | 702 | 709 | 710 | 714..=719 | 721 | 810 | 911)
 }
 
 /// Returns [`Error::Invalid`], with a formatted message, unless the condition holds.
@@ -139,32 +148,12 @@ macro_rules! require {
 }
 pub(crate) use require;
 
-/// The cause and remedy of a `CUresult`.
-fn explain(code: i32) -> &'static str {
-    match code {
-        2 => "memory ran out; free some on the GPU or the host",
-        34 => {
-            "libcuda.so.1 is the toolkit's stub; take the stubs folder off LD_LIBRARY_PATH and install the NVIDIA driver"
+/// Returns [`Error::Unsupported`], with a formatted message, unless the condition holds.
+macro_rules! require_support {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Unsupported(format!($($message)+)));
         }
-        35 | 36 | 222 => "the driver is too old; update the NVIDIA driver",
-        46 => "the GPU is busy or reserved by another process; wait, or choose another device",
-        100 => "the driver finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES, and give a container --gpus all",
-        101 => "there is no such GPU; nvidia-smi lists them",
-        209 | 218 => "the driver cannot run these kernels on this GPU; update the NVIDIA driver",
-        214 => "the GPU's memory is faulty; check nvidia-smi -q, and restart the process",
-        221 => "the driver's PTX compiler is missing; install libnvidia-ptxjitcompiler, or build with ptxas on PATH",
-        223 => "PTX compilation is turned off; unset CUDA_DISABLE_PTX_JIT, or build with ptxas on PATH",
-        302 => "there is no NVIDIA driver (libcuda.so.1); install it, and give a container --gpus all",
-        500 => "the driver lacks a function or kernel; update the NVIDIA driver",
-        700 | 716 => "a kernel reached a bad address; check any device pointer passed in, and restart the process",
-        702 => {
-            "a kernel ran past the display's watchdog; use smaller input or a GPU without a display, and restart the process"
-        }
-        802 => "the system is not ready; start nvidia-fabricmanager",
-        803 | 804 => {
-            "libcuda does not match the kernel's driver; reboot after a driver update, or remove the compat library"
-        }
-        _ if is_sticky(code) => "a fault has ruined the CUDA context; check nvidia-smi -q, and restart the process",
-        _ => "see CUresult in the CUDA driver manual, and check nvidia-smi",
-    }
+    };
 }
+pub(crate) use require_support;

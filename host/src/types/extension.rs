@@ -7,46 +7,40 @@ use hashgrove_kernels::field::{self, ExtensionId, Field as _};
 use super::error::require;
 use crate::{Field, Result};
 
-/// An extension of a prime field. Provers choose different polynomials, so a degree alone would not name one.
-///
-/// An element is its [`degree`](Self::degree) coefficients, the constant term first. In a matrix they are
-/// adjacent columns, and in an argument or a result they are canonical numbers.
-///
-/// ```
-/// use hashgrove::{Extension, Field};
-///
-/// assert_eq!((Extension::KoalaBear5.field(), Extension::KoalaBear5.degree()), (Field::KoalaBear, 5));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Extension {
-    /// BabyBear modulo `X^4 - 11`.
-    BabyBear4,
-    /// BabyBear modulo `X^5 - 2`.
-    BabyBear5,
-    /// KoalaBear modulo `X^4 - 3`.
-    KoalaBear4,
-    /// KoalaBear modulo `X^5 + X^2 - 1`.
-    KoalaBear5,
-    /// Goldilocks modulo `X^2 - 7`, as in Plonky3.
-    Goldilocks2,
-    /// Goldilocks modulo `X^2 - X + 2`.
-    WinterfellQuadratic,
-    /// Goldilocks modulo `X^3 - X - 1`.
-    WinterfellCubic,
+macro_rules! extensions {
+    ([] $($(#[$doc:meta])* $name:ident = $code:literal,)*) => {
+        /// An extension of a prime field. Provers choose different polynomials, so a degree alone would not name one.
+        ///
+        /// An element is its [`degree`](Self::degree) coefficients, the constant term first. In a matrix they are
+        /// adjacent columns, and in an argument or a result they are canonical numbers.
+        ///
+        /// ```
+        /// use hashgrove::{Extension, Field};
+        ///
+        /// assert_eq!((Extension::KoalaBear5.field(), Extension::KoalaBear5.degree()), (Field::KoalaBear, 5));
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Extension {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Extension {
+            pub(crate) const ALL: [Self; ExtensionId::ALL.len()] = [$(Self::$name),*];
+
+            pub(crate) const fn id(self) -> ExtensionId {
+                ExtensionId::ALL[self as usize]
+            }
+
+            pub(crate) const fn name(self) -> &'static str {
+                [$(stringify!($name)),*][self as usize]
+            }
+        }
+    };
 }
+hashgrove_kernels::list_extensions!([extensions] []);
 
 impl Extension {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::BabyBear4,
-        Self::BabyBear5,
-        Self::KoalaBear4,
-        Self::KoalaBear5,
-        Self::Goldilocks2,
-        Self::WinterfellQuadratic,
-        Self::WinterfellCubic,
-    ];
-
     /// The field of the coefficients.
     pub const fn field(self) -> Field {
         Field::of(self.id().base())
@@ -55,18 +49,6 @@ impl Extension {
     /// The number of coefficients in an element.
     pub const fn degree(self) -> usize {
         self.id().degree()
-    }
-
-    pub(crate) const fn id(self) -> ExtensionId {
-        match self {
-            Self::BabyBear4 => ExtensionId::BabyBear4,
-            Self::BabyBear5 => ExtensionId::BabyBear5,
-            Self::KoalaBear4 => ExtensionId::KoalaBear4,
-            Self::KoalaBear5 => ExtensionId::KoalaBear5,
-            Self::Goldilocks2 => ExtensionId::Goldilocks2,
-            Self::WinterfellQuadratic => ExtensionId::WinterfellQuadratic,
-            Self::WinterfellCubic => ExtensionId::WinterfellCubic,
-        }
     }
 
     /// Refuses `numbers` unless they are the canonical coefficients of `count` elements. `what` names them.
@@ -83,7 +65,7 @@ impl Extension {
 
 impl fmt::Display for Extension {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+        f.pad(self.name())
     }
 }
 

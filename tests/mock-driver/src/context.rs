@@ -136,6 +136,11 @@ exports! {
         context.set(FIRST_PRIMARY + ordinal as Handle)
     }
 
+    Plain fn cuDevicePrimaryCtxGetState(driver, device: i32, flags: Out<u32>, is_active: Out<i32>) {
+        flags.set(0)?;
+        is_active.set((driver.cards[driver.ordinal_of(device)?].retains > 0).into())
+    }
+
     Undo fn cuDevicePrimaryCtxRelease_v2(driver, device: i32) {
         let card = driver.cards.get_mut(device as usize).filter(|card| card.retains > 0);
         let card = card.ok_or_else(|| misuse(INVALID_CONTEXT, "the context is not retained"))?;

@@ -69,6 +69,10 @@ impl Copies for Cpu {
         Ok(Memory::Host(bytes))
     }
 
+    fn zeros(&mut self, len: usize) -> Result<Memory> {
+        self.allocate(len)
+    }
+
     fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()> {
         self.read(from, &mut bytes_mut(to)?[at..][..from.len()])
     }

@@ -18,6 +18,12 @@ impl Copies for Job<'_> {
         Ok(Memory::Gpu(self.allocation(len)?))
     }
 
+    fn zeros(&mut self, len: usize) -> Result<Memory> {
+        let memory = self.allocate(len)?;
+        let span = self.span(memory.view())?;
+        self.clear(span).map(|()| memory)
+    }
+
     fn write(&mut self, from: View, to: &mut Memory, at: usize) -> Result<()> {
         let after = self.order_for_upload(to);
         let to = part(self.span(to.view())?, at, from.len());

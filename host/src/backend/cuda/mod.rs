@@ -23,9 +23,17 @@ pub use runtime::gpu::Gpu;
 pub use runtime::job::Job;
 pub use runtime::memory::Allocation;
 
-use crate::Field;
+use crate::types::hash::same_name;
+use crate::{Extension, Field};
 
 /// The module of a family that has one for each field.
 fn module_for(family: &str, field: Field) -> &'static Module {
     modules::for_field(family, field.id()).expect("the family has a module for each field")
+}
+
+/// The module of a family that has one for each extension, such as `fri-babybear4`.
+fn module_for_extension(family: &str, extension: Extension) -> &'static Module {
+    let is_wanted = |(stem, name): (&str, &str)| stem == family && same_name(name, extension.name());
+    let module = modules::with_shared().find(|module| module.name.split_once('-').is_some_and(is_wanted));
+    module.expect("the family has a module for each extension")
 }

@@ -6,6 +6,7 @@ use hashgrove_kernels::registry::modules;
 
 use super::runtime::launch::LaunchConfig;
 use super::{Gpu, Job};
+use crate::backend::Cancellation;
 use crate::{Field, Result, Stats};
 
 impl Gpu {
@@ -14,7 +15,7 @@ impl Gpu {
         let count = probe::result_count(field.id());
         let mut results = vec![0; pairs.len() * count];
         let mut stats = Stats::default();
-        let mut job = Job::start(self, &mut stats)?;
+        let mut job = Job::start(self, &mut stats, Cancellation::NEVER)?;
         job.step(|job| {
             let input = job.upload_small(bytemuck::cast_slice(pairs))?;
             let out = job.scratch(size_of_val(&results[..]))?;

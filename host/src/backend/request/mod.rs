@@ -3,6 +3,7 @@
 mod air;
 mod array;
 mod banded;
+mod cancellation;
 mod capacity;
 mod choices;
 mod fri;
@@ -20,6 +21,7 @@ mod transform;
 pub use air::{CellSource, Code, Run, Summation};
 pub use array::{ArrayView, Conversion, CopyPlan};
 pub use banded::{BandedLde, Extended};
+pub use cancellation::Cancellation;
 pub use capacity::*;
 pub use choices::Choices;
 pub use fri::{Columns, Evaluation, Folding, Fraction, Pieces, Reduction, Roots};

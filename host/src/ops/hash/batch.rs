@@ -3,7 +3,7 @@
 use super::route::{cost, hash_into};
 use crate::backend::{Children, Levels, MessageLayout, MessageView, Output};
 use crate::device::cost::Cost;
-use crate::types::error::require;
+use crate::types::error::{require, require_support};
 use crate::types::hash::Instance;
 use crate::{Buffer, Data, Device, Digests, Hash, Hasher, Messages, Result};
 
@@ -43,11 +43,11 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// As for [`Self::hash_batch`]. Rows in partitions are refused.
+    /// As for [`Self::hash_batch`]. Rows in partitions are [`Unsupported`](crate::Error::Unsupported).
     pub fn finish_batch<'a>(&self, hasher: &Hasher, messages: impl Into<Messages<'a>>) -> Result<Digests> {
         let mut prefix = hasher.0.clone();
         let messages = messages.into().0;
-        require!(messages.partition.is_none(), "rows in partitions cannot follow a prefix; use hash_batch");
+        require_support!(messages.partition.is_none(), "rows in partitions cannot follow a prefix; use hash_batch");
         messages.check(prefix.hash())?;
         // A full block, such as BLAKE2b's key, is compressed once here if no message is empty.
         let none_is_empty = match messages.shape {

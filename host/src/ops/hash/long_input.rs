@@ -5,6 +5,7 @@ use std::io::Read;
 use super::absorb::absorb;
 use crate::backend::{View, zeros};
 use crate::device::cost::Cost;
+use crate::types::error::require;
 use crate::types::prefix::Prefix;
 use crate::util::fill;
 use crate::{Data, Device, Hash, Hasher, Result};
@@ -53,9 +54,15 @@ impl Device {
     ///
     /// # Errors
     ///
+    /// [`Invalid`](crate::Error::Invalid) for a hash with no padding, whose digest would not bind the length.
     /// [`Io`](crate::Error::Io) if the reader fails. Any [error of the device](crate#errors).
     pub fn absorb_reader(&self, hasher: &mut Hasher, mut reader: impl Read) -> Result<u64> {
-        let _span = tracing::info_span!("absorb_reader", hash = %hasher.0.hash()).entered();
+        let hash = hasher.0.hash();
+        require!(
+            *hash != Hash::PLONKY3_KECCAK,
+            "{hash} has no padding, so a file has the same digest with zeros appended; choose another hash, such as keccak256"
+        );
+        let _span = tracing::info_span!("absorb_reader", %hash).entered();
         let mut prefix = hasher.0.clone();
         let mut total = 0;
         let mut current = vec![0; SHORT];

@@ -5,7 +5,7 @@ use hashgrove_kernels::hash::blake3::MAX_MESSAGE_BYTES;
 use super::absorb::absorb;
 use crate::backend::{Backend, Joined, MessageView, Output, View};
 use crate::device::cost::Cost;
-use crate::types::error::require;
+use crate::types::error::require_support;
 use crate::types::hash::Instance;
 use crate::types::prefix::Prefix;
 use crate::{Hash, Result};
@@ -38,12 +38,12 @@ pub(crate) fn hash_into(
             hash_long_blake3(backend, instance, part, to)
         }
         _ => {
-            require!(
+            require_support!(
                 parts.iter().all(|part| part.partition.is_none()),
                 "rows in partitions cannot be joined to others"
             );
             let len: usize = parts.iter().map(|part| part.len).sum();
-            require!(
+            require_support!(
                 *instance.hash != Hash::BLAKE3
                     || parts.iter().map(MessageView::longest).sum::<usize>() as u64 <= MAX_MESSAGE_BYTES,
                 "rows of {len} bytes are past BLAKE3's limit of {MAX_MESSAGE_BYTES} for joined rows and matrices on the GPU"

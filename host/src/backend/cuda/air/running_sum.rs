@@ -1,13 +1,12 @@
 //! The columns of a lookup argument.
 
 use hashgrove_kernels::abi::{DivideArgs, SCAN_RUN, ScanArgs, Span};
-use hashgrove_kernels::registry::modules;
 
-use crate::backend::cuda::module_for;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
 use crate::backend::cuda::runtime::stream::{part, rest};
+use crate::backend::cuda::{module_for, module_for_extension};
 use crate::backend::{Copies, Job, Memory, Run, Summation, Tiling};
-use crate::{Extension, Field, Result};
+use crate::{Field, Result};
 
 impl Job<'_> {
     pub(super) fn sum_fractions(&mut self, job: &Summation) -> Result<[Memory; 2]> {
@@ -23,15 +22,7 @@ impl Job<'_> {
         let columns = self.upload_small(bytemuck::cast_slice(job.columns))?;
         self.put(&Summation::NO_FAULT.to_le_bytes(), fault)?;
 
-        let module = match code.extension {
-            Extension::BabyBear4 => &modules::DIVIDE_BABYBEAR4,
-            Extension::BabyBear5 => &modules::DIVIDE_BABYBEAR5,
-            Extension::KoalaBear4 => &modules::DIVIDE_KOALABEAR4,
-            Extension::KoalaBear5 => &modules::DIVIDE_KOALABEAR5,
-            Extension::Goldilocks2 => &modules::DIVIDE_GOLDILOCKS2,
-            Extension::WinterfellQuadratic => &modules::DIVIDE_WINTERFELL2,
-            Extension::WinterfellCubic => &modules::DIVIDE_WINTERFELL3,
-        };
+        let module = module_for_extension("divide", code.extension);
         self.interpret(&job.run, Span::default(), Tiling::by_chunk(code, on.size()), |this, band, sums| {
             let first_point = band.start as u64;
             let count = band.len() as u64;

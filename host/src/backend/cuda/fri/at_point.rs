@@ -8,7 +8,7 @@ use super::{MatrixList, module, pairs};
 use crate::Result;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
 use crate::backend::cuda::runtime::stream::part;
-use crate::backend::{Copies, Evaluation, Job, Memory, Roots};
+use crate::backend::{Copies, Evaluation, Job, Memory};
 
 /// A few waves of threads. More would only leave more partial sums to add up.
 const THREADS_PER_SM: u64 = 3072;
@@ -34,12 +34,12 @@ impl Job<'_> {
         let matrices = self.upload_small(bytemuck::cast_slice(&entries))?;
         for (i, points) in pairs(job.points).enumerate() {
             self.scoped(|this| {
-                let weights = this.barycentric_weights::<E>(job.roots, points.map(|point| point.get()))?;
+                let weights = this.barycentric_weights::<E>(job, points.map(|point| point.get()))?;
                 let result = part(results, i * pair_len, pair_len);
                 let out = this.room_for_slices(groups, result)?;
                 let arguments = SumColumnsArgs { matrices, height, width, lanes, groups, weights, out };
                 // SAFETY: the list is of aligned matrices of this height, and there is room for each group's sums.
-                unsafe { this.launch(module(E::ID), &arguments, LaunchConfig::of(groups * lanes)) }?;
+                unsafe { this.launch(module(job.extension), &arguments, LaunchConfig::of(groups * lanes)) }?;
                 this.add_slices::<E::Base>(out, result)
             })?;
         }
@@ -48,7 +48,8 @@ impl Job<'_> {
 
     /// For each of the `n` roots `x` and both points `z`, the weight `(z^n - 1) / n * x / (z - x)`. With
     /// `c = n / (z^n - 1)`, that is the reciprocal of `c z / x - c`.
-    fn barycentric_weights<E: Extension>(&mut self, roots: Roots, points: [E; 2]) -> Result<Span> {
+    fn barycentric_weights<E: Extension>(&mut self, job: &Evaluation, points: [E; 2]) -> Result<Span> {
+        let roots = job.roots;
         let height = roots.size() as u64;
         let offsets = points.map(|z| (z.pow(height) - E::ONE).inverse() * E::Base::new(height));
         let arguments = ReciprocalsArgs {
@@ -58,7 +59,7 @@ impl Job<'_> {
             out: self.scratch(2 * roots.size() * size_of::<E>())?,
         };
         // SAFETY: the table is of these roots, and there is room for two weights for each.
-        unsafe { self.launch(module(E::ID), &arguments, LaunchConfig::of(height)) }?;
+        unsafe { self.launch(module(job.extension), &arguments, LaunchConfig::of(height)) }?;
         Ok(arguments.out)
     }
 

@@ -44,7 +44,7 @@ impl Job<'_> {
             out: self.span(memory.view())?,
         };
         // SAFETY: the spans are aligned. There is a value for each root, and an addend and room for each result.
-        unsafe { self.launch(module(E::ID), &arguments, LaunchConfig::of(count as u64)) }?;
+        unsafe { self.launch(module(job.extension), &arguments, LaunchConfig::of(count as u64)) }?;
         Ok(memory)
     }
 

@@ -6,13 +6,13 @@ mod gather;
 mod reduce;
 
 use hashgrove_kernels::abi::{ListedMatrix, RootTable, Span};
-use hashgrove_kernels::field::{ExtensionId, Field};
-use hashgrove_kernels::registry::{Module, modules};
+use hashgrove_kernels::field::Field;
+use hashgrove_kernels::registry::Module;
 use hashgrove_kernels::with_extension;
 
-use super::Job;
-use crate::Result;
+use super::{Job, module_for_extension};
 use crate::backend::{Evaluation, Folding, Memory, Openings, Pieces, Reduction, Roots};
+use crate::{Extension, Result};
 
 impl Openings for Job<'_> {
     fn evaluate_at(&mut self, job: &Evaluation) -> Result<Memory> {
@@ -32,16 +32,8 @@ impl Openings for Job<'_> {
     }
 }
 
-fn module(extension: ExtensionId) -> &'static Module {
-    match extension {
-        ExtensionId::BabyBear4 => &modules::FRI_BABYBEAR4,
-        ExtensionId::BabyBear5 => &modules::FRI_BABYBEAR5,
-        ExtensionId::KoalaBear4 => &modules::FRI_KOALABEAR4,
-        ExtensionId::KoalaBear5 => &modules::FRI_KOALABEAR5,
-        ExtensionId::Goldilocks2 => &modules::FRI_GOLDILOCKS2,
-        ExtensionId::WinterfellQuadratic => &modules::FRI_WINTERFELL2,
-        ExtensionId::WinterfellCubic => &modules::FRI_WINTERFELL3,
-    }
+fn module(extension: Extension) -> &'static Module {
+    module_for_extension("fri", extension)
 }
 
 /// Items by twos, as the kernels take points. A last item that is alone is paired with itself.
@@ -67,7 +59,7 @@ impl MatrixList {
 }
 
 impl Job<'_> {
-    /// A cached table of about twice the square root of their number.
+    /// Two cached tables of about √n roots. A row's root is the product of one entry from each.
     fn root_table<F: Field>(&mut self, roots: Roots) -> Result<RootTable> {
         let low_bits = roots.log_size / 2;
         let key = ("roots by row", [F::ID.code(), roots.generator, roots.log_size.into(), roots.order as u64]);

@@ -26,7 +26,7 @@ impl Job<'_> {
     pub(super) fn reduce_in<E: Extension>(&mut self, job: &Reduction) -> Result<Memory> {
         let roots = self.root_table::<E::Base>(job.roots)?;
         let height = job.roots.size();
-        let narrow = job.matrices.iter().map(|(matrix, weights)| self.narrow::<E>(*matrix, height, weights));
+        let narrow = job.matrices.iter().map(|(matrix, weights)| self.narrow::<E>(job, *matrix, weights));
         let narrow = narrow.collect::<Result<Vec<_>>>()?;
         let memory = self.allocate(height * size_of::<E>())?;
         let out = self.span(memory.view())?;
@@ -53,13 +53,14 @@ impl Job<'_> {
                 out,
             };
             // SAFETY: the matrices are aligned, and like `out` have a row for each root. Each column has its weights.
-            unsafe { self.launch(module(E::ID), &arguments, LaunchConfig::of(height as u64)) }?;
+            unsafe { self.launch(module(job.extension), &arguments, LaunchConfig::of(height as u64)) }?;
         }
         Ok(memory)
     }
 
     /// A wide matrix is replaced by the coefficients of its weighted sums, whose weights are the powers of `X`.
-    fn narrow<E: Extension>(&mut self, matrix: Columns, height: usize, weights: &[Scalar]) -> Result<Narrow<E>> {
+    fn narrow<E: Extension>(&mut self, job: &Reduction, matrix: Columns, weights: &[Scalar]) -> Result<Narrow<E>> {
+        let height = job.roots.size();
         let rows = self.span(matrix.rows)?;
         let weights = weights.iter().map(|weight| weight.get()).collect::<Vec<E>>();
         if matrix.width * size_of::<E::Base>() <= NARROW_ROW_BYTES {
@@ -77,7 +78,7 @@ impl Job<'_> {
         let config = LaunchConfig::of((height.div_ceil(ROWS_PER_GROUP) * lanes) as u64);
         // SAFETY: the matrix is aligned and of this shape, each column has a weight, and each row has room for a sum.
         // Blocks are whole warps.
-        unsafe { self.launch(module(E::ID), &arguments, config) }?;
+        unsafe { self.launch(module(job.extension), &arguments, config) }?;
         Ok(Narrow { rows: arguments.out, weights: (0..E::DEGREE).map(monomial).collect() })
     }
 }

@@ -4,14 +4,14 @@
 //! four faults that ruin the context. Its `sys::CUresult` is an enum that lacks the same codes, so receiving
 //! one there is undefined behaviour. The calls that can meet them are therefore declared here, returning `i32`.
 
-use std::ffi::{c_uint, c_void};
+use std::ffi::{c_char, c_uint, c_void};
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use crate::types::error::is_sticky;
+use super::codes::{self, is_sticky};
 use crate::{Error, Result};
 
 /// A context, module, function, stream or event.
@@ -20,8 +20,10 @@ pub type Handle = *mut c_void;
 unsafe extern "C" {
     pub fn cuInit(flags: c_uint) -> i32;
     pub fn cuDriverGetVersion(version: *mut i32) -> i32;
+    pub fn cuDeviceGet(device: *mut i32, ordinal: u32) -> i32;
     pub fn cuDeviceGetAttribute(value: *mut u32, attribute: c_uint, device: i32) -> i32;
     pub fn cuDeviceGetUuid(uuid: *mut [u8; 16], device: i32) -> i32;
+    pub fn cuDevicePrimaryCtxGetState(device: i32, flags: *mut c_uint, is_active: *mut i32) -> i32;
     fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32) -> i32;
     fn cuDevicePrimaryCtxRelease_v2(device: i32) -> i32;
     fn cuCtxPushCurrent_v2(context: Handle) -> i32;
@@ -34,6 +36,7 @@ unsafe extern "C" {
     pub fn cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, len: usize, stream: Handle) -> i32;
     pub fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, len: usize, stream: Handle) -> i32;
     pub fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, len: usize, stream: Handle) -> i32;
+    pub fn cuMemsetD8Async(to: u64, byte: u8, len: usize, stream: Handle) -> i32;
     pub fn cuStreamCreate(stream: *mut Handle, flags: c_uint) -> i32;
     pub fn cuStreamDestroy_v2(stream: Handle) -> i32;
     pub fn cuStreamSynchronize(stream: Handle) -> i32;
@@ -51,6 +54,8 @@ unsafe extern "C" {
         values: *mut *mut c_void,
     ) -> i32;
     pub fn cuModuleUnload(module: Handle) -> i32;
+    pub fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char) -> i32;
+    pub fn cuFuncGetAttribute(value: *mut u32, attribute: c_uint, function: Handle) -> i32;
     pub fn cuFuncSetAttribute(function: Handle, attribute: c_uint, value: i32) -> i32;
     pub fn cuLaunchKernel(
         function: Handle,
@@ -67,16 +72,11 @@ unsafe extern "C" {
     ) -> i32;
 }
 
-/// The result of a call that returned `code`.
-pub fn check(call: &'static str, code: i32) -> Result<()> {
-    if code == 0 { Ok(()) } else { Err(Error::Driver { call, code, log: String::new() }) }
-}
-
 /// Calls a function of the driver and checks its code. The caller supplies the `unsafe`.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {{
-        use $crate::backend::cuda::runtime::driver;
-        driver::check(stringify!($function), driver::$function($($argument),*))
+        use $crate::backend::cuda::runtime::{codes, driver};
+ codes::check(stringify!($function), driver::$function($($argument),*))
     }};
 }
 pub(crate) use call;
@@ -88,7 +88,7 @@ pub trait During<T> {
 
 impl<T> During<T> for cust::error::CudaResult<T> {
     fn during(self, call: &'static str) -> Result<T> {
-        self.map_err(|error| Error::Driver { call, code: error as i32, log: String::new() })
+        self.map_err(|error| codes::failure(call, error as i32, String::new()))
     }
 }
 

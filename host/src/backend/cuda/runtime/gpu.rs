@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use cust::device::{Device, DeviceAttribute};
 use hashgrove_kernels::registry::Module;
 
+use super::codes::while_loading;
 use super::driver::{Context, During, call};
 use super::job::StreamSlot;
 use super::link;
@@ -43,6 +44,18 @@ impl Gpu {
         // SAFETY: it takes no pointers.
         unsafe { call!(cuInit(0)) }?;
         Device::num_devices().during("cuDeviceGetCount")
+    }
+
+    /// See [`crate::Device::is_gpu_in_use`]. Before anyone has called `cuInit`, the first call fails.
+    pub fn is_in_use(ordinal: u32) -> bool {
+        let mut device = 0;
+        let mut is_active = 0;
+        // SAFETY: the calls write one number and two.
+        let asked = unsafe {
+            call!(cuDeviceGet(&mut device, ordinal))
+                .and_then(|()| call!(cuDevicePrimaryCtxGetState(device, &mut 0, &mut is_active)))
+        };
+        asked.is_ok() && is_active != 0
     }
 
     pub fn open(ordinal: u32) -> Result<Self> {
@@ -181,7 +194,8 @@ impl Gpu {
         match lock(&self.modules).entry(holder.name) {
             Entry::Occupied(loaded) => loaded.get().kernel(name),
             Entry::Vacant(place) => {
-                place.insert(Loaded::new(&self.context, holder, 10 * major + minor, self.shared_bytes)?).kernel(name)
+                let loaded = Loaded::new(&self.context, holder, 10 * major + minor, self.shared_bytes);
+                place.insert(loaded.map_err(while_loading)?).kernel(name)
             }
         }
     }

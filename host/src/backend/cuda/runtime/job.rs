@@ -12,7 +12,7 @@ use super::memory::{Allocation, Fence};
 use super::pinned::Pinned;
 use super::stream::{Event, Stream, part};
 use super::transfer::SMALL_COPY;
-use crate::backend::{View, wrong_device};
+use crate::backend::{Cancellation, View, wrong_device};
 use crate::util::lock;
 use crate::{Error, Field, Result, Stats};
 
@@ -35,6 +35,8 @@ pub struct StreamSlot {
 pub struct Job<'a> {
     pub gpu: &'a Gpu,
     pub stats: &'a mut Stats,
+    /// It is read before each launch, and before each piece of a large copy.
+    pub(super) cancellation: Cancellation<'a>,
     /// Empty only once the job has finished.
     slot: Option<StreamSlot>,
     /// The memory behind the spans of the open scopes, which more work may be queued on.
@@ -49,17 +51,22 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn start(gpu: &'a Gpu, stats: &'a mut Stats) -> Result<Self> {
+    pub fn start(gpu: &'a Gpu, stats: &'a mut Stats, cancellation: Cancellation<'a>) -> Result<Self> {
         gpu.context.with(|| {
             stats.gpu_jobs += 1;
             let spare = lock(&gpu.slots).pop();
             let is_new = spare.is_none();
-            let slot = Some(spare.map_or_else(|| new_slot(gpu), Ok)?);
-            let held = Vec::new();
-            let in_flight = Vec::new();
-            let has_fault_words = false;
-            let is_streaming = false;
-            let mut job = Self { gpu, stats, slot, held, in_flight, pinned_used: 0, has_fault_words, is_streaming };
+            let mut job = Self {
+                gpu,
+                stats,
+                cancellation,
+                slot: Some(spare.map_or_else(|| new_slot(gpu), Ok)?),
+                held: Vec::new(),
+                in_flight: Vec::new(),
+                pinned_used: 0,
+                has_fault_words: false,
+                is_streaming: false,
+            };
             if is_new {
                 let idle_words = [&[NO_FAULT; Field::ALL.len()][..], &[0]].concat();
                 let words = job.slot().words.span();
@@ -188,6 +195,7 @@ impl<'a> Job<'a> {
         arguments: &impl Arguments,
         config: LaunchConfig,
     ) -> Result<()> {
+        self.cancellation.check()?;
         let kernel = self.gpu.kernel(module, name)?;
         self.switch(Activity::Kernels)?;
         // SAFETY: the caller's promise is the one that this asks for.

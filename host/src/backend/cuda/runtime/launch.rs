@@ -9,7 +9,7 @@ use super::driver::call;
 use super::module::Kernel;
 use super::stream::Stream;
 use crate::Result;
-use crate::types::error::require;
+use crate::types::error::require_support;
 
 /// The size of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,8 +42,11 @@ impl Stream {
     pub unsafe fn launch<A: Arguments>(&self, kernel: &Kernel, arguments: &A, config: LaunchConfig) -> Result<()> {
         let LaunchConfig { blocks, threads, shared_bytes } = config;
         let most = kernel.max_threads;
-        require!(blocks <= i32::MAX as u64, "the job needs {blocks} blocks, more than one launch takes; split it");
-        require!(threads <= most, "this GPU runs at most {most} threads of a kernel that needs {threads}");
+        require_support!(
+            blocks <= i32::MAX as u64,
+            "the job needs {blocks} blocks, more than one launch takes; split it"
+        );
+        require_support!(threads <= most, "this GPU runs at most {most} threads of a kernel that needs {threads}");
         if blocks == 0 {
             return Ok(());
         }
@@ -82,6 +85,7 @@ mod tests {
 
     use super::*;
     use crate::Stats;
+    use crate::backend::Cancellation;
     use crate::backend::cuda::{Gpu, Job};
 
     #[test]
@@ -90,7 +94,7 @@ mod tests {
         let launch = |shared_bytes| {
             let mut stats = Stats::default();
             let config = LaunchConfig { shared_bytes, ..LaunchConfig::of(1) };
-            let mut job = Job::start(&gpu, &mut stats)?;
+            let mut job = Job::start(&gpu, &mut stats, Cancellation::NEVER)?;
             let nothing = GatherArgs { digest_bytes: 32, ..GatherArgs::default() };
             // SAFETY: with no nodes to gather, the kernel touches no memory.
             job.step(|job| unsafe { job.launch(&modules::COMMON, &nothing, config) })?;

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 
 use hashgrove_kernels::abi::Span;
 
+use super::codes;
 use super::driver::{self, Context, Handle, InContext, call};
 use super::stream::Event;
-use crate::types::error::CUDA_OUT_OF_MEMORY;
+
 use crate::util::lock;
 use crate::{Error, Result};
 
@@ -152,7 +153,7 @@ impl MemoryPool {
             }));
         }
         held_bytes.fetch_sub(capacity, Ordering::Relaxed);
-        if code == CUDA_OUT_OF_MEMORY { Ok(None) } else { driver::check("cuMemAlloc_v2", code).map(|()| None) }
+        if code == codes::OUT_OF_MEMORY { Ok(None) } else { codes::check("cuMemAlloc_v2", code).map(|()| None) }
     }
 
     fn region(self: &Arc<Self>, address: u64, len: usize, block: Option<Block>, ready: Ready) -> Allocation {

@@ -1,6 +1,7 @@
 //! The CUDA runtime: contexts, memory, streams, modules and launches. It knows no hash.
 
 mod clock;
+mod codes;
 pub mod driver;
 pub mod gpu;
 pub mod job;

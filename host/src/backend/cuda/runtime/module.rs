@@ -1,15 +1,15 @@
 //! The embedded kernels, loaded a module at a time.
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cust::function::FunctionAttribute;
 use hashgrove_kernels::registry::Module;
 
-use super::driver::{self, Context, During, Handle, InContext, call};
-use crate::types::error::require;
+use super::codes::{self, while_loading};
+use super::driver::{self, Context, Handle, call};
+use crate::types::error::require_support;
 use crate::{Error, Result};
 
 /// The shared memory that a block may have on any card, without opting in to more.
@@ -32,9 +32,9 @@ impl Image {
         fitting.max_by_key(|(built, _)| built).map(|(_, cubin)| *cubin)
     }
 
-    fn ptx(&self) -> String {
+    fn ptx(&self) -> CString {
         let ptx = miniz_oxide::inflate::decompress_to_vec(self.deflated_ptx).expect("`build.rs` deflated this");
-        String::from_utf8(ptx).expect("`build.rs` read the PTX as text")
+        CString::new(ptx).expect("PTX has no NUL")
     }
 }
 
@@ -50,7 +50,7 @@ pub struct Kernel {
     max_shared_bytes: u32,
     /// Whether the driver has been told that the kernel may use all of that.
     has_opted_in: AtomicBool,
-    _module: Arc<InContext<cust::module::Module>>,
+    _code: Arc<Code>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -65,13 +65,14 @@ impl Kernel {
     pub fn allow_shared(&self, bytes: u32) -> Result<()> {
         const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
         let most = self.max_shared_bytes;
-        require!(
+        require_support!(
             bytes <= most,
             "this GPU gives a block at most {most} bytes of shared memory, and a kernel needs {bytes}"
         );
         if bytes > DEFAULT_SHARED_BYTES && !self.has_opted_in.load(Ordering::Acquire) {
             // SAFETY: the kernel keeps its module loaded.
-            unsafe { call!(cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, most as i32)) }?;
+            unsafe { call!(cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, most as i32)) }
+                .map_err(while_loading)?;
             self.has_opted_in.store(true, Ordering::Release);
         }
         Ok(())
@@ -86,27 +87,13 @@ impl Loaded {
     pub fn new(context: &Arc<Context>, module: &Module, arch: u32, max_shared_bytes: u32) -> Result<Self> {
         let _span = tracing::info_span!("load", module = module.name).entered();
         let image = IMAGES.iter().find(|image| image.name == module.name).ok_or_else(|| missing(module.name))?;
-        let loaded = match image.cubin(arch).map(|cubin| cust::module::Module::from_cubin(cubin, &[])) {
-            Some(Ok(loaded)) => loaded,
-            _ => {
-                let ptx = image.ptx();
-                cust::module::Module::from_ptx(&ptx, &[]).during("cuModuleLoadDataEx").map_err(|e| diagnose(&ptx, e))?
-            }
+        // A cubin is copied to the heap, since the driver reads its ELF headers in place and embedded bytes are not aligned.
+        let code = match image.cubin(arch).map(|cubin| Code::load(context, &[cubin, &[0]].concat())) {
+            Some(Ok(code)) => code,
+            _ => Code::load(context, image.ptx().as_bytes_with_nul())?,
         };
-        let loaded = Arc::new(InContext::new(context, loaded));
-        let kernel = |name| {
-            let function = loaded.get_function(format!("{}_{name}", module.constant)).during("cuModuleGetFunction")?;
-            let max_threads =
-                function.get_attribute(FunctionAttribute::MaxThreadsPerBlock).during("cuFuncGetAttribute")?;
-            let kernel = Kernel {
-                handle: function.to_raw().cast(),
-                max_threads: max_threads as u32,
-                max_shared_bytes,
-                has_opted_in: AtomicBool::new(false),
-                _module: loaded.clone(),
-            };
-            Ok((name, Arc::new(kernel)))
-        };
+        let kernel =
+            |name| Ok((name, Arc::new(code.kernel(&format!("{}_{name}", module.constant), max_shared_bytes)?)));
         module.own_kernels().map(kernel).collect::<Result<_>>().map(Self)
     }
 
@@ -117,27 +104,58 @@ impl Loaded {
 }
 
 fn missing(name: &str) -> Error {
-    Error::Invalid(format!("this build has no GPU code for `{name}`; use the CPU"))
+    Error::Unsupported(format!("this build has no GPU code for `{name}`; use the CPU"))
 }
 
-/// Loads the PTX once more, directly, for the exact code and the compiler's log.
-fn diagnose(ptx: &str, error: Error) -> Error {
-    const ERROR_LOG_BUFFER: u32 = 5;
-    const ERROR_LOG_BUFFER_SIZE: u32 = 6;
-    let ptx = [ptx, "\0"].concat();
-    let mut log = [0u8; 512];
-    let mut module = null_mut();
-    let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
-    let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
-    // SAFETY: the image ends in a NUL, and the options name the log and its size.
-    let code = unsafe {
-        driver::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
-    };
-    if code == 0 {
-        // SAFETY: the module was just loaded, and nothing has used it.
-        unsafe { driver::cuModuleUnload(module) };
-        return error;
+/// A module that the driver has loaded.
+struct Code {
+    handle: Handle,
+    context: Arc<Context>,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Code {}
+// SAFETY: as above.
+unsafe impl Sync for Code {}
+
+impl Code {
+    /// Loads an embedded cubin, or PTX that ends in a NUL. An error has the log of the driver's compiler.
+    fn load(context: &Arc<Context>, image: &[u8]) -> Result<Arc<Self>> {
+        const ERROR_LOG_BUFFER: u32 = 5;
+        const ERROR_LOG_BUFFER_SIZE: u32 = 6;
+        let mut log = [0u8; 512];
+        let mut handle = null_mut();
+        let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
+        let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
+        // SAFETY: either kind of image marks its own end, and the options name the log and its size.
+        let code = unsafe {
+            driver::cuModuleLoadDataEx(&mut handle, image.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+        };
+        if code != 0 {
+            let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().replace('\n', "; ");
+            return Err(codes::failure("cuModuleLoadDataEx", code, log));
+        }
+        Ok(Arc::new(Self { handle, context: context.clone() }))
     }
-    let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().replace('\n', "; ");
-    Error::Driver { call: "cuModuleLoadDataEx", code, log }
+
+    fn kernel(self: &Arc<Self>, symbol: &str, max_shared_bytes: u32) -> Result<Kernel> {
+        const MAX_THREADS_PER_BLOCK: u32 = 0;
+        let symbol = CString::new(symbol).expect("a kernel's name has no NUL");
+        let mut handle = null_mut();
+        let mut max_threads = 0;
+        // SAFETY: the module is loaded, the name ends in a NUL, and each call writes one value.
+        unsafe {
+            call!(cuModuleGetFunction(&mut handle, self.handle, symbol.as_ptr()))?;
+            call!(cuFuncGetAttribute(&mut max_threads, MAX_THREADS_PER_BLOCK, handle))?;
+        }
+        Ok(Kernel { handle, max_threads, max_shared_bytes, has_opted_in: false.into(), _code: self.clone() })
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        let _current = self.context.report(self.context.enter());
+        // SAFETY: every kernel of the module holds it, and the card that keeps the kernels outlives its jobs.
+        self.context.report(unsafe { call!(cuModuleUnload(self.handle)) });
+    }
 }

@@ -78,12 +78,14 @@ impl Job<'_> {
         self.stats.uploaded_bytes += parts.len as u64;
         self.streaming(|job| {
             let gpu = job.gpu;
+            let cancellation = job.cancellation;
             let turns = (0..BUFFERS).map(|_| job.mark()).collect::<Result<_>>()?;
             let arrived = (0..parts.count).map(|_| Default::default()).collect();
             let relay = Mutex::new(Relay { job, consume, arrived, turns, has_failed: false });
             let changed = Condvar::new();
 
             let send = |ring: &mut StagingRing, part: usize, piece: usize| {
+                cancellation.check()?;
                 // Pieces are handed out in order, so the earlier ones are with threads that are running.
                 let now = changed.wait_while(lock(&relay), |now| now.turns.len() <= part && !now.has_failed);
                 match now.unwrap_or_else(PoisonError::into_inner) {
@@ -113,6 +115,7 @@ mod tests {
     use super::super::gpu::Gpu;
     use super::super::stream::part as slice;
     use super::*;
+    use crate::backend::Cancellation;
     use crate::{Error, Stats};
 
     const PARTS: Parts = Parts { count: 7, pieces: 3, len: 7 * PART_BYTES };
@@ -123,7 +126,7 @@ mod tests {
     fn relay(threads: usize, before: impl Fn(usize, usize) -> Result<()> + Sync) -> Result<Vec<u32>> {
         let gpu = Gpu::open(0).expect("this test needs a GPU, or `scripts/with-mock`");
         let mut stats = Stats::default();
-        let mut job = Job::start(&gpu, &mut stats)?;
+        let mut job = Job::start(&gpu, &mut stats, Cancellation::NEVER)?;
         let mut words = vec![0u32; PARTS.count * PARTS.pieces];
         let work = |job: &mut Job| {
             let buffers = job.scratch(BUFFERS * PART_BYTES)?;

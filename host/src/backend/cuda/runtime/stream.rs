@@ -71,6 +71,19 @@ impl Stream {
         unsafe { call!(cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from.address, to.len(), self.handle)) }
     }
 
+    /// Queues the zeroing of a span.
+    ///
+    /// # Safety
+    ///
+    /// The span must stay allocated until that has run.
+    pub unsafe fn clear(&self, span: Span) -> Result<()> {
+        if span.len_bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller keeps the span alive.
+        unsafe { call!(cuMemsetD8Async(span.address, 0, span.len_bytes as usize, self.handle)) }
+    }
+
     /// Queues a copy within the device.
     ///
     /// # Safety

@@ -97,6 +97,12 @@ impl Job<'_> {
         unsafe { self.slot().stream.copy(from, to) }
     }
 
+    /// Queues the zeroing of a span of this job.
+    pub fn clear(&mut self, span: Span) -> Result<()> {
+        // SAFETY: the job holds the span.
+        unsafe { self.slot().stream.clear(span) }
+    }
+
     /// Queues a copy of the caller's input to a span of this job.
     pub fn upload(&mut self, bytes: &[u8], to: Span, after: After) -> Result<()> {
         if bytes.len() <= SMALL_COPY {
@@ -197,6 +203,7 @@ impl Job<'_> {
         work: impl Fn(&mut StagingRing, usize) -> Result<()> + Sync,
     ) -> Result<()> {
         let gpu = self.gpu;
+        let cancellation = self.cancellation;
         let StreamSlot { stream, fence, .. } = self.slot();
         let after = match after {
             After::Nothing => None,
@@ -204,6 +211,11 @@ impl Job<'_> {
             After::Queued => fence.record(stream).map(|()| Some(&**fence))?,
             After::Mark(event) => Some(event),
         };
-        gpu.in_rings(count, after, |done| stream.follow(done), work)
+        gpu.in_rings(
+            count,
+            after,
+            |done| stream.follow(done),
+            |ring, i| cancellation.check().and_then(|()| work(ring, i)),
+        )
     }
 }
