@@ -41,7 +41,8 @@ pub struct Plain {
 impl Plain {
     /// Seeded elements, of which one in eight is 0 or -1.
     pub fn random(field: Field, height: usize, width: usize, seed: u64) -> Self {
-        let (mut rng, p) = (Xoshiro256PlusPlus::seed_from_u64(seed), field.modulus());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let p = field.modulus();
         let number = |_| match rng.random_range(0..p) {
             any if any % 8 == 0 => any / 8 % 2 * (p - 1),
             _ => rng.random_range(0..p),
@@ -55,11 +56,13 @@ impl Plain {
 
     /// The bytes of this matrix in `layout`.
     pub fn stored(&self, layout: Layout) -> Vec<u8> {
-        let (height, size) = (self.height(), self.field.element_len());
+        let height = self.height();
+        let size = self.field.element_len();
         let factor = if layout.encoding == Encoding::Montgomery { power(self.field, 2, 8 * size as u64) } else { 1 };
         let mut bytes = vec![0; self.numbers.len() * size];
         for (i, &number) in self.numbers.iter().enumerate() {
-            let (row, column) = (position(i / self.width, height, layout.order), i % self.width);
+            let row = position(i / self.width, height, layout.order);
+            let column = i % self.width;
             let at = if layout.major == Major::Row { row * self.width + column } else { column * height + row };
             bytes[at * size..][..size].copy_from_slice(&multiply(self.field, number, factor).to_le_bytes()[..size]);
         }
@@ -86,7 +89,8 @@ impl Plain {
             (self.field, self.height(), self.width),
             "{case}"
         );
-        let (found, expected) = (matrix.to_vec(matrix.layout()).unwrap(), self.stored(matrix.layout()));
+        let found = matrix.to_vec(matrix.layout()).unwrap();
+        let expected = self.stored(matrix.layout());
         if found != expected {
             let at = found.iter().zip(&expected).position(|(a, b)| a != b).unwrap() / self.field.element_len();
             panic!(

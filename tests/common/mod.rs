@@ -46,7 +46,8 @@ pub fn random_bytes(seed: u64, len: usize) -> Vec<u8> {
 
 /// `count` canonical little-endian elements that depend on `seed` alone.
 pub fn random_elements(field: Field, seed: u64, count: usize) -> Vec<u8> {
-    let (mut rng, len) = (Xoshiro256PlusPlus::seed_from_u64(seed), field.element_len());
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let len = field.element_len();
     (0..count).flat_map(|_| rng.random_range(0..field.modulus()).to_le_bytes().into_iter().take(len)).collect()
 }
 

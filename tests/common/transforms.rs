@@ -56,7 +56,8 @@ fn by_column(matrix: &Plain, transform: impl Fn(Vec<u64>) -> Vec<u64>) -> Vec<u6
 }
 
 fn quadratic(column: &[u64], on: Domain, is_inverse: bool) -> Vec<u64> {
-    let (field, p) = (on.field(), u128::from(on.field().modulus()));
+    let field = on.field();
+    let p = u128::from(on.field().modulus());
     let step = |sum: u64, x: u64, term: u64| ((u128::from(sum) * u128::from(x) + u128::from(term)) % p) as u64;
     let at = |x: u64| column.iter().rev().fold(0, |sum, &term| step(sum, x, term));
     let inverse = |x| power(field, x, field.modulus() - 2);
@@ -72,13 +73,15 @@ fn quadratic(column: &[u64], on: Domain, is_inverse: bool) -> Vec<u64> {
 
 fn plonky3<F: TwoAdicField + PrimeField64>(matrix: &Plain, shift: u64, is_inverse: bool) -> Vec<u64> {
     let matrix = RowMajorMatrix::new(matrix.numbers.iter().map(|&x| F::from_u64(x)).collect(), matrix.width);
-    let (dft, shift) = (Radix2Dit::default(), F::from_u64(shift));
+    let dft = Radix2Dit::default();
+    let shift = F::from_u64(shift);
     let result = if is_inverse { dft.coset_idft_batch(matrix, shift) } else { dft.coset_dft_batch(matrix, shift) };
     result.values.iter().map(F::as_canonical_u64).collect()
 }
 
 fn winterfell(column: Vec<u64>, shift: u64, is_inverse: bool) -> Vec<u64> {
-    let (mut column, shift) = (column.into_iter().map(BaseElement::new).collect::<Vec<_>>(), BaseElement::new(shift));
+    let mut column = column.into_iter().map(BaseElement::new).collect::<Vec<_>>();
+    let shift = BaseElement::new(shift);
     let len = column.len();
     if is_inverse {
         fft::interpolate_poly_with_offset(&mut column, &fft::get_inv_twiddles(len), shift);
@@ -107,7 +110,8 @@ impl Case {
         let from = oracle.domain(field, log_height, shifts[0]);
         let to = oracle.domain(field, log_height + log_blowup, shifts[1]);
         let input = Plain::random(field, from.size(), width, shifts[0] ^ u64::from(log_height));
-        let (coefficients, values) = (oracle.interpolate(&input, from), oracle.evaluate(&input, to));
+        let coefficients = oracle.interpolate(&input, from);
+        let values = oracle.evaluate(&input, to);
         let extension = oracle.evaluate(&coefficients, to);
 
         type Run<'a> = &'a dyn Fn(&mut Pipeline, Matrix, RowOrder) -> Result<Matrix>;

@@ -48,7 +48,8 @@ fn known_hits_need_all_64_bits_of_the_nonce() {
 fn seeded_hits_match_the_oracle() {
     for seed in 0..40 {
         let [height, size, high, low]: [u32; 4] = bytemuck::pod_read_unaligned(&random_bytes(seed, 16));
-        let (size, nonce) = ((size >> (seed % 32)).max(1), u64::from(high) << 32 | u64::from(low));
+        let size = (size >> (seed % 32)).max(1);
+        let nonce = u64::from(high) << 32 | u64::from(low);
         let message = random_bytes(!seed, 7 * seed as usize);
         assert_eq!(small(height, size).hit(&message, nonce).as_bytes(), autolykos_hit(&message, height, size, nonce));
     }
@@ -83,7 +84,9 @@ fn checksums_agree_between_devices_and_differ_between_tables() {
 fn searches_match_the_oracle_at_any_table_size_and_message_length() {
     // A message of 89 bytes makes the seed's input exactly one BLAKE2b block. One of 120 does that for the first hash.
     for (size, len) in [(1, 32), (2, 0), (97, 32), (256, 89), (300, 90), (301, 120), (64, 200)] {
-        let (puzzle, message, target) = (small(800_000, size), pat(len), Target::leading_zeros(2));
+        let puzzle = small(800_000, size);
+        let message = pat(len);
+        let target = Target::leading_zeros(2);
         let range = u64::MAX - 130..=u64::MAX;
         let all = range.clone().map(|nonce| (nonce, autolykos_hit(&message, 800_000, size, nonce)));
         let expected: Vec<_> = all.filter(|(_, hit)| hit[0] < 64).collect();
@@ -99,7 +102,8 @@ fn searches_match_the_oracle_at_any_table_size_and_message_length() {
 
 #[test]
 fn a_hit_equal_to_the_target_loses_and_masks_apply() {
-    let (puzzle, nonce) = (small(1, 50), (1 << 32) + 5);
+    let puzzle = small(1, 50);
+    let nonce = (1 << 32) + 5;
     let hit = puzzle.hit(b"m", nonce);
     let zeros: Vec<u8> = hit.as_bytes().iter().map(|byte| !byte).collect();
     for device in devices() {
@@ -112,7 +116,8 @@ fn a_hit_equal_to_the_target_loses_and_masks_apply() {
 
 #[test]
 fn a_table_serves_only_its_own_height_and_device() {
-    let (all, target) = (devices(), Target::leading_zeros(0));
+    let all = devices();
+    let target = Target::leading_zeros(0);
     for (i, device) in all.iter().enumerate() {
         let table = table(device, small(5, 10));
         assert_refused(device.find_lowest(table.search(6, b"", &target)), "the table is for height 5, not 6");
@@ -130,7 +135,8 @@ fn a_table_serves_only_its_own_height_and_device() {
 #[test]
 fn building_a_table_reports_progress_and_can_be_cancelled() {
     for device in devices() {
-        let (puzzle, mut reports) = (small(5, 500), Vec::new());
+        let puzzle = small(5, 500);
+        let mut reports = Vec::new();
         let search = puzzle.search(b"", &Target::below(&[0])).nonces(0..100).on_progress(|progress| {
             reports.push((progress.stage == "nonces", progress.done, progress.total));
             Continue(())
@@ -170,7 +176,8 @@ fn targets_match_long_division() {
 fn public_vectors_give_their_sizes_hits_and_targets() {
     let number = |value: &Value| value.as_u64().unwrap() as u32;
     let bytes = |value: &Value| hex::decode(value.as_str().unwrap()).unwrap();
-    let (published, mainnet) = (vectors("autolykos-v2"), vectors("autolykos-v2-mainnet"));
+    let published = vectors("autolykos-v2");
+    let mainnet = vectors("autolykos-v2-mainnet");
     let lists = [&published["table_sizes"], &published["vectors"], &mainnet["vectors"]].map(|v| v.as_array().unwrap());
     assert!(lists.iter().all(|list| !list.is_empty()));
     for case in lists.into_iter().flatten() {

@@ -58,7 +58,9 @@ fn poseidon2_grinding_agrees_with_its_sponge() {
         (Hash::POSEIDON2_GOLDILOCKS_12, 12, 8),
     ] {
         let field = hash.field().unwrap();
-        let (size, last, block) = (field.element_len(), field.modulus() - 1, random_elements(field, 1, rate));
+        let size = field.element_len();
+        let last = field.modulus() - 1;
+        let block = random_elements(field, 1, rate);
         let number = |word: &[u8]| word.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
         let state: Vec<u64> = block.chunks(size).map(number).chain(vec![0; width - rate]).collect();
         let output = |nonce: u64| {
@@ -80,7 +82,9 @@ fn witnesses_may_be_written_in_montgomery_form() {
     let target = Target::zero_mask(&[&[0; 24], &0x3f_u64.to_be_bytes()[..]].concat());
     for hash in [Hash::KECCAK256, Hash::BLAKE3, Hash::SHA256] {
         for field in [Field::BabyBear, Field::KoalaBear, Field::Goldilocks] {
-            let (size, last, bytes) = (field.element_len(), field.modulus() - 1, pat(32 + field.element_len()));
+            let size = field.element_len();
+            let last = field.modulus() - 1;
+            let bytes = pat(32 + field.element_len());
             let template = Template::new(&hash, &bytes, 32, size).unwrap().in_montgomery_form(field).unwrap();
             let word = |nonce: u64| ((u128::from(nonce) << (8 * size)) % u128::from(field.modulus())) as u64;
             let is_hit = |&nonce: &u64| with_nonce(&hash, &bytes, 32, size, word(nonce))[31].is_multiple_of(64);
@@ -97,7 +101,8 @@ fn witnesses_may_be_written_in_montgomery_form() {
 
 #[test]
 fn bad_permutations_are_refused() {
-    let (hash, p) = (Hash::POSEIDON2_BABYBEAR_16, Field::BabyBear.modulus());
+    let hash = Hash::POSEIDON2_BABYBEAR_16;
+    let p = Field::BabyBear.modulus();
     for device in devices() {
         for (search, words) in [
             (Search::permutation(Hash::SHA256, &[0; 16], 0, 0, 1), "hashes bytes"),

@@ -6,18 +6,9 @@ use hashgrove::Error;
 use hashgrove::autolykos::Header;
 use serde_json::{Value, json};
 
+use crate::common::ergo::easy_header;
 use crate::common::{random_bytes, vectors};
 use crate::oracle::{assert_refused, autolykos_hit, blake2b};
-
-/// A made-up header of difficulty 1.
-fn sample() -> Value {
-    json!({
-        "version": 3, "height": 300, "timestamp": 128, "nBits": 0x0101_0000, "votes": "050607", "unparsedBytes": "aabb",
-        "parentId": "01".repeat(32), "adProofsRoot": "02".repeat(32), "transactionsRoot": "03".repeat(32),
-        "stateRoot": "04".repeat(33), "extensionHash": "08".repeat(32),
-        "powSolutions": { "pk": "09".repeat(33), "n": "0000000000000102", "d": 1.2e93 },
-    })
-}
 
 fn parse(json: &Value) -> hashgrove::Result<Header> {
     Header::read_json(json.to_string().as_bytes())
@@ -42,11 +33,12 @@ fn fields_are_hashed_in_their_binary_order() {
         &[0xac, 2],
         &[5, 6, 7, 2, 0xaa, 0xbb],
     ];
-    let (bytes, header) = (fields.concat(), parse(&sample()).unwrap());
+    let bytes = fields.concat();
+    let header = parse(&easy_header()).unwrap();
     assert_eq!(header.message().as_bytes(), blake2b(32, &bytes));
     assert_eq!(header.id().as_bytes(), blake2b(32, &[&bytes[..], &[9; 33], &0x102_u64.to_be_bytes()].concat()));
     assert_eq!(header.hit().as_bytes(), autolykos_hit(&blake2b(32, &bytes), 300, 1 << 26, 0x102));
-    assert_eq!(Header::read_json(format!("\u{feff}{:#}\r\n", sample()).as_bytes()).unwrap(), header);
+    assert_eq!(Header::read_json(format!("\u{feff}{:#}\r\n", easy_header()).as_bytes()).unwrap(), header);
     header.verify().unwrap();
 }
 
@@ -56,11 +48,37 @@ fn too_little_work_or_a_wrong_id_is_rejected() {
         Err(Error::Rejected(reason)) => reason,
         other => panic!("{other:?}"),
     };
-    assert!(rejection(changed(sample(), "/nBits", 0x0801_0000)).contains("is not below the target"));
-    let mut json = sample();
+    assert!(rejection(changed(easy_header(), "/nBits", 0x0801_0000)).contains("is not below the target"));
+    let mut json = easy_header();
     json["id"] = parse(&json).unwrap().id().to_string().into();
     parse(&json).unwrap().verify().unwrap();
     assert!(rejection(changed(json, "/powSolutions/pk", "03".repeat(33))).contains("the header's id is"));
+}
+
+#[test]
+fn a_stated_difficulty_must_be_that_of_n_bits() {
+    let with = |n_bits: u32, difficulty: Value| {
+        let mut json = easy_header();
+        json["difficulty"] = difficulty;
+        changed(json, "/nBits", n_bits)
+    };
+    for same in [json!("1"), json!(1), json!(1.0), json!(null)] {
+        with(0x0101_0000, same).unwrap().verify().unwrap();
+    }
+    for other in [json!("1500000000000000"), json!(1.5e15), json!(2), json!("0"), json!(-1)] {
+        let outcome = with(0x0101_0000, other).unwrap().verify();
+        assert!(matches!(&outcome, Err(Error::Rejected(reason)) if reason.contains("nBits means")), "{outcome:?}");
+    }
+    for nonsense in [json!("hard"), json!("NaN"), json!(1.5), json!([1])] {
+        assert_refused(with(0x0101_0000, nonsense), "`difficulty` is not a whole number");
+    }
+    for (n_bits, difficulty) in
+        [(0x0212_3456, 0x1234), (0x0412_3456, 0x1234_5600), (0x107f_ffff, 0x7f_ffff_u128 << 104)]
+    {
+        let header = with(n_bits, difficulty.to_string().into()).unwrap();
+        assert_eq!(format!("{:.0}", header.difficulty()), difficulty.to_string());
+        assert!(header.verify().unwrap_err().to_string().contains("is not below the target"));
+    }
 }
 
 #[test]
@@ -76,9 +94,9 @@ fn what_is_no_header_is_refused() {
         ("/powSolutions/n", json!("3105"), "`powSolutions.n` has 2 bytes, not 8"),
         ("/powSolutions", json!({}), "missing field `pk`"),
         ("", json!("header"), "expected one header object"),
-        ("", json!([sample()]), "no Ergo header"),
+        ("", json!([easy_header()]), "no Ergo header"),
     ] {
-        assert_refused(changed(sample(), pointer, value), words);
+        assert_refused(changed(easy_header(), pointer, value), words);
     }
     assert_refused(Header::read_json(io::empty()), "line 1");
     assert_refused(Header::read_json(io::repeat(b' ')), "over 1048576 bytes");
@@ -86,9 +104,10 @@ fn what_is_no_header_is_refused() {
 
 #[test]
 fn seeded_damage_is_refused_or_read_without_a_panic() {
-    let json = sample().to_string().into_bytes();
+    let json = easy_header().to_string().into_bytes();
     let refused = (0..2000).filter(|&seed| {
-        let ([low, high, byte], mut json) = (random_bytes(seed, 3).try_into().unwrap(), json.clone());
+        let [low, high, byte] = random_bytes(seed, 3).try_into().unwrap();
+        let mut json = json.clone();
         let at = usize::from(u16::from_le_bytes([low, high])) % json.len();
         json[at] = byte;
         assert!(Header::read_json(&json[..at]).is_err());
@@ -114,9 +133,9 @@ fn mainnet_vectors_verify_and_fail_when_changed() {
 
 #[test]
 fn an_explorer_may_wrap_the_header_and_list_its_votes() {
-    let expected = changed(sample(), "/votes", "05ff80").unwrap();
+    let expected = changed(easy_header(), "/votes", "05ff80").unwrap();
     for votes in [json!([5, -1, -128]), json!([5, 255, 128])] {
-        let mut header = sample();
+        let mut header = easy_header();
         header["votes"] = votes;
         for json in [json!({"header": header}), json!({"block": {"header": header, "adProofs": null}}), header] {
             assert_eq!(parse(&json).unwrap(), expected);
@@ -125,6 +144,6 @@ fn an_explorer_may_wrap_the_header_and_list_its_votes() {
         }
     }
     for votes in [json!([0, 0]), json!([0, 0, 256]), json!([0, -129, 0])] {
-        assert!(changed(sample(), "/votes", votes).unwrap_err().to_string().contains("votes"));
+        assert!(changed(easy_header(), "/votes", votes).unwrap_err().to_string().contains("votes"));
     }
 }

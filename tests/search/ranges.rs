@@ -74,7 +74,8 @@ fn no_hit_is_dropped_when_every_nonce_is_one() {
 #[test]
 fn progress_rises_from_nothing_to_the_whole_range() {
     for device in devices() {
-        let (template, mut reports) = (template(4), Vec::new());
+        let template = template(4);
+        let mut reports = Vec::new();
         let search = template.search(&Target::below(&[0])).nonces(1000..51_000).on_progress(|progress| {
             reports.push((progress.done, progress.total));
             Continue(())
@@ -93,7 +94,8 @@ fn an_endless_search_stops_at_a_hit_a_cancel_or_the_callers_error() {
         let cancelled = endless.on_progress(|progress| if progress.done > 0 { Break(()) } else { Continue(()) });
         assert!(matches!(device.find_all(cancelled), Err(Error::Cancelled)));
 
-        let (mut given, easy) = (Vec::new(), || template.search(&Target::leading_zeros(10)));
+        let mut given = Vec::new();
+        let easy = || template.search(&Target::leading_zeros(10));
         let result = device.find_each(easy(), |hit| {
             given.push(hit);
             Err(io::Error::from(io::ErrorKind::BrokenPipe).into())

@@ -47,8 +47,10 @@ fn seeded_templates_match_the_oracles() {
     let hashes: Vec<_> = byte_hashes().collect();
     for seed in 0..300 {
         let [a, b, c, d]: [u64; 4] = bytemuck::pod_read_unaligned(&random_bytes(seed, 32));
-        let (len, width) = (8 + a as usize % 5000, 4 << (b % 2));
-        let (offset, first) = (c as usize % (len - width + 1), d >> (65 - 8 * width));
+        let len = 8 + a as usize % 5000;
+        let width = 4 << (b % 2);
+        let offset = c as usize % (len - width + 1);
+        let first = d >> (65 - 8 * width);
         check_digests(&hashes[seed as usize % hashes.len()], &random_bytes(!seed, len), offset, width, first);
     }
 }
@@ -78,7 +80,8 @@ fn a_nonce_replaces_the_bytes_under_it() {
 
 #[test]
 fn many_digests_come_in_order() {
-    let (hash, bytes) = (Hash::SHA1, pat(76));
+    let hash = Hash::SHA1;
+    let bytes = pat(76);
     let expected: Vec<u8> = (5..3000).flat_map(|nonce| with_nonce(&hash, &bytes, 39, 4, nonce)).collect();
     for device in devices() {
         let digests = device.hash_nonces(&Template::new(&hash, &bytes, 39, 4).unwrap(), 5..3000).unwrap();
@@ -88,7 +91,8 @@ fn many_digests_come_in_order() {
 
 /// Compares the hits of a long range with those of its pieces, which are short enough to use the `nonce` kernel.
 fn check_long_search(hash: &Hash, len: usize, offset: usize, width: usize) {
-    let (bytes, target) = (pat(len), Target::leading_zeros(9));
+    let bytes = pat(len);
+    let target = Target::leading_zeros(9);
     let template = Template::new(hash, &bytes, offset, width).unwrap();
     let first = if width == 8 { 0x1234_5678_ffff_f000 } else { (1 << 32) - LONG_RANGE - 77 };
     let search = |start, count| template.search(&target).nonces(Nonces::counted(first + start, count));
@@ -131,7 +135,8 @@ fn long_searches_take_a_nonce_at_either_end_of_the_last_block() {
 #[test]
 fn the_lowest_hit_is_the_first_that_a_loop_finds() {
     for hash in byte_hashes() {
-        let (bytes, template) = (pat(76), Template::new(&hash, &pat(76), 39, 4).unwrap());
+        let bytes = pat(76);
+        let template = Template::new(&hash, &pat(76), 39, 4).unwrap();
         let first = (0..).map(|n| (n, with_nonce(&hash, &bytes, 39, 4, n))).find(|(_, digest)| digest[0] == 0);
         for device in devices() {
             let search = template.search(&Target::leading_zeros(8)).nonces(0..LONG_RANGE);
@@ -151,7 +156,8 @@ fn bad_templates_are_refused() {
 
 #[test]
 fn small_searches_stay_on_the_cpu_under_auto() {
-    let (device, template) = (Device::auto(), Template::new(Hash::BLAKE3, &[0; 40], 32, 8).unwrap());
+    let device = Device::auto();
+    let template = Template::new(Hash::BLAKE3, &[0; 40], 32, 8).unwrap();
     let _ = device.gpu_info();
     let hit = device.find_lowest(template.search(&Target::leading_zeros(6))).unwrap().unwrap();
     assert_eq!(hit.digest.as_bytes(), with_nonce(&Hash::BLAKE3, &[0; 40], 32, 8, hit.nonce));

@@ -5,6 +5,7 @@ use std::io::Read;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::difficulty::Difficulty;
 use super::{Puzzle, target};
 use crate::types::digest::decode_hex;
 use crate::types::error::require;
@@ -28,6 +29,8 @@ struct Json {
     timestamp: u64,
     extension_hash: String,
     n_bits: u32,
+    /// A node writes a string, and an explorer a number.
+    difficulty: Option<Box<RawValue>>,
     height: u32,
     votes: Votes,
     unparsed_bytes: Option<String>,
@@ -66,7 +69,8 @@ struct Solution {
 /// use hashgrove::autolykos::Header;
 ///
 /// // A made-up header of difficulty 1, which almost any nonce solves.
-/// let (id, key) = ("11".repeat(32), "02".repeat(33));
+/// let id = "11".repeat(32);
+/// let key = "02".repeat(33);
 /// let json = serde_json::json!({
 ///     "version": 2, "height": 500000, "timestamp": 1622000000000u64, "nBits": 0x01010000, "votes": "000000",
 ///     "parentId": id, "adProofsRoot": id, "transactionsRoot": id, "extensionHash": id, "stateRoot": key,
@@ -82,6 +86,9 @@ pub struct Header {
     height: u32,
     nonce: u64,
     message: Digest,
+    difficulty: Difficulty,
+    /// The bits of an `f64`.
+    stated_difficulty: Option<u64>,
     target: [u8; 32],
     id: Digest,
     stated_id: Option<Digest>,
@@ -99,26 +106,36 @@ impl Header {
         let json = Json::parse(&text).map_err(|error| malformed(error.to_string()))?;
         let version = json.version;
         require!(version >= 2, "the header has version {version}; only Autolykos v2, from version 2 on, is supported");
-        let (bytes, nonce) = (json.without_solution()?, bytes_of("powSolutions.n", &json.pow_solutions.n)?);
+        let bytes = json.without_solution()?;
+        let nonce = bytes_of("powSolutions.n", &json.pow_solutions.n)?;
         let key = bytes_of::<33>("powSolutions.pk", &json.pow_solutions.pk)?;
         Ok(Self {
             height: json.height,
             nonce: u64::from_be_bytes(nonce),
             message: Digest::copy_of(&blake2b(&bytes)),
+            difficulty: Difficulty::of(json.n_bits)?,
+            stated_difficulty: json.difficulty.as_deref().map(difficulty_of).transpose()?.map(f64::to_bits),
             target: target(json.n_bits)?,
             id: Digest::copy_of(&blake2b(&[bytes.as_slice(), &key, &nonce].concat())),
             stated_id: json.id.map(|id| bytes_of::<32>("id", &id)).transpose()?.map(|id| Digest::copy_of(&id)),
         })
     }
 
-    /// Checks that the hit is below the header's own target, and that the JSON's `id`, if it had one, is right. One
-    /// header cannot show whether its difficulty is the one that the chain demands.
+    /// Checks that the hit is below the header's own target, and that the JSON's `difficulty` and `id`, if it had them,
+    /// are the header's. Compare [`Self::difficulty`] with what the chain demands, which one header cannot show.
     ///
     /// # Errors
     ///
-    /// [`Error::Rejected`] if either check fails.
+    /// [`Error::Rejected`] if a check fails.
     pub fn verify(&self) -> Result<()> {
-        let (hit, target) = (self.hit(), Digest::copy_of(&self.target));
+        let difficulty = self.difficulty();
+        if let Some(stated) = self.stated_difficulty.map(f64::from_bits).filter(|&stated| stated != difficulty) {
+            let reason =
+                format!("the header's nBits means a difficulty of {difficulty:.0}, not {stated:.0} as it says");
+            return Err(Error::Rejected(reason));
+        }
+        let hit = self.hit();
+        let target = Digest::copy_of(&self.target);
         if hit.as_bytes() >= target.as_bytes() {
             return Err(Error::Rejected(format!("the hit {hit} is not below the target {target}")));
         }
@@ -141,6 +158,12 @@ impl Header {
     /// The message that is mined: the hash of the header without its solution.
     pub fn message(&self) -> Digest {
         self.message
+    }
+
+    /// The difficulty that `nBits` gives: the number of nonces that a solution takes on average. It has at most 23
+    /// significant bits, so an `f64` holds it exactly.
+    pub fn difficulty(&self) -> f64 {
+        f64::from(self.difficulty.digits) * 256f64.powi(self.difficulty.shift.into())
     }
 
     /// The big-endian target that `nBits` gives.
@@ -205,6 +228,11 @@ fn vlq(mut number: u64) -> Vec<u8> {
     }
     bytes.push(number as u8);
     bytes
+}
+
+fn difficulty_of(json: &RawValue) -> Result<f64> {
+    let number = json.get().trim_matches('"').parse().ok().filter(|number: &f64| number.fract() == 0.0);
+    number.ok_or_else(|| malformed("`difficulty` is not a whole number".into()))
 }
 
 fn decode(key: &str, text: &str) -> Result<Vec<u8>> {

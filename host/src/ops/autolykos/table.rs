@@ -16,7 +16,8 @@ use crate::{Buffer, Device, Digest, Hash, Hasher, Progress, Result, Search, Targ
 /// use hashgrove::autolykos::Puzzle;
 /// use hashgrove::{Device, Target};
 ///
-/// let (device, target) = (Device::auto(), Target::leading_zeros(8));
+/// let device = Device::auto();
+/// let target = Target::leading_zeros(8);
 /// let puzzle = Puzzle::at(700_000).with_table_size(256)?;
 /// let table = device.autolykos_table(puzzle, |_| ControlFlow::Continue(()))?;
 /// assert_eq!(table.element(255)?, puzzle.element(255)?);
@@ -65,7 +66,8 @@ impl Table {
 
     /// A search for the nonces whose hits meet `target`. Running it fails unless the table was built for `height`.
     pub fn search<'a>(&'a self, height: u32, message: &'a [u8], target: &Target) -> Search<'a> {
-        let (mut puzzle, table) = (self.puzzle, Some((self.entries.view(), self.puzzle)));
+        let mut puzzle = self.puzzle;
+        let table = Some((self.entries.view(), self.puzzle));
         puzzle.height = height;
         Search::new(Problem::Autolykos(Autolykos { puzzle, message, table }), target.clone())
     }

@@ -127,12 +127,15 @@ impl Hasher {
         require!(*hash == Hash::BLAKE3, "{hash} has no extended output; only blake3 does");
         require!(offset.checked_add(output.len() as u64).is_some(), "BLAKE3's output ends at byte 2^64 - 1");
         let root = params::<Blake3>(&self.0.midstate).root();
-        let (mut index, mut skip) = (offset / 64, offset as usize % 64);
+        let mut index = offset / 64;
+        let mut skip = offset as usize % 64;
         while !output.is_empty() {
             let block: [u8; 64] = bytemuck::must_cast(root.output(index));
             let (part, rest) = output.split_at_mut(output.len().min(64 - skip));
             part.copy_from_slice(&block[skip..][..part.len()]);
-            (output, index, skip) = (rest, index + 1, 0);
+            output = rest;
+            index = index + 1;
+            skip = 0;
         }
         Ok(())
     }

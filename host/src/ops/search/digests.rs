@@ -24,10 +24,12 @@ impl Device {
     /// [`Error::Invalid`] if the range wraps or passes the template's last nonce. [`Error::OutOfMemory`] if memory runs
     /// out, and [`Error::Driver`] or [`Error::Unusable`] if the GPU fails.
     pub fn hash_nonces(&self, template: &Template, nonces: impl Into<Nonces>) -> Result<Digests> {
-        let (hash, nonces) = (template.prefix.hash(), nonces.into().up_to(template.last_nonce())?);
+        let hash = template.prefix.hash();
+        let nonces = nonces.into().up_to(template.last_nonce())?;
         let count = usize::try_from(nonces.end - nonces.start).unwrap_or(usize::MAX);
         let _span = tracing::info_span!("hash_nonces", %hash, count).entered();
-        let (merges, len) = (template.merges_per_nonce(), count.saturating_mul(hash.digest_len()));
+        let merges = template.merges_per_nonce();
+        let len = count.saturating_mul(hash.digest_len());
         let digests = self.run(Cost::merges(hash, count as f64 * merges, merges).over(len, false), |backend| {
             let mut digests = backend.allocate(len)?;
             backend.hash_nonces(template, nonces.start as u64, &mut digests)?;

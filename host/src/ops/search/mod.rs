@@ -120,7 +120,8 @@ impl Template {
     /// ```
     /// use hashgrove::{Device, Hash, Target, Template};
     ///
-    /// let (template, target) = (Template::new(Hash::SHA256, &[0; 80], 76, 4)?, Target::leading_zeros(6));
+    /// let template = Template::new(Hash::SHA256, &[0; 80], 76, 4)?;
+    /// let target = Target::leading_zeros(6);
     /// let hit = Device::auto().find_lowest(template.search(&target))?.unwrap();
     /// assert!(target.is_met_by(&template.digest(hit.nonce)?)?);
     /// # Ok::<(), hashgrove::Error>(())

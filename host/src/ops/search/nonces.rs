@@ -28,7 +28,8 @@ impl Nonces {
 
     /// Resolves an open end to `last`, and refuses a range that wraps or passes `last`.
     pub(crate) fn up_to(self, last: u64) -> Result<Range<u128>> {
-        let (start, limit) = (u128::from(self.start), u128::from(last) + 1);
+        let start = u128::from(self.start);
+        let limit = u128::from(last) + 1;
         let end = self.end.unwrap_or(limit.max(start + 1));
         require!(start <= end, "the nonces start at {start} and end before {end}; a range cannot wrap, so split it");
         require!(end <= limit, "the range runs to nonce {}, but the last is {last}; start lower or try fewer", end - 1);

@@ -20,7 +20,8 @@ impl Search<'_> {
     pub(super) fn run(self, device: &Device, keep: Keep, found: &mut Sink) -> Result<()> {
         let Self { problem, target, nonces, mut observer } = self;
         let Limits { last_nonce, digest_len } = problem.check()?;
-        let (rule, nonces) = (target.rule(digest_len)?, nonces.up_to(last_nonce)?);
+        let rule = target.rule(digest_len)?;
+        let nonces = nonces.up_to(last_nonce)?;
         let count = nonces.end - nonces.start;
         let _span = tracing::info_span!("search", hash = %problem.hash(), count, ?keep).entered();
         if count == 0 {
@@ -77,14 +78,16 @@ impl Judge<'_> {
         observer: &mut Observer,
         found: &mut Sink,
     ) -> Result<()> {
-        let (mut slices, mut next) = (Slices::new(scanner.smallest_slice()), all.start);
+        let mut slices = Slices::new(scanner.smallest_slice());
+        let mut next = all.start;
         let counted = |end: u128| u64::try_from(end - all.start).unwrap_or(u64::MAX);
         loop {
             Progress { stage: "nonces", done: counted(next), total: counted(all.end) }.report(observer)?;
             if next == all.end {
                 return Ok(());
             }
-            let (first, count) = (next as u64, slices.start(all.end - next));
+            let first = next as u64;
+            let count = slices.start(all.end - next);
             // Size the next slice so that, at this rate of candidates, it fills at most half of a report.
             let room = |candidates: u64| (count * (MAX_CANDIDATES / 2)).checked_div(candidates).unwrap_or(u64::MAX);
             let (indices, tried, most) = match scanner.scan(first, count)? {
@@ -152,7 +155,8 @@ mod tests {
     }
 
     fn run(target: Target, keep: Keep, report: impl FnMut(u64, u64) -> Candidates) -> Result<Vec<u64>> {
-        let (template, mut nonces) = (template(), Vec::new());
+        let template = template();
+        let mut nonces = Vec::new();
         let judge = Judge { problem: &Problem::Template(&template), rule: target.rule(32)?, keep };
         judge.scan(&mut Scripted(report), 0..NONCES.into(), &mut |_| ControlFlow::Continue(()), &mut |hit| {
             nonces.push(hit.nonce);

@@ -24,7 +24,8 @@ impl Slices {
 
     /// Starts a slice of at most `left` items, and returns its size.
     pub fn start(&mut self, left: u128) -> u64 {
-        (self.size, self.started) = (left.min(self.size.into()) as u64, Instant::now());
+        self.size = left.min(self.size.into()) as u64;
+        self.started = Instant::now();
         self.size
     }
 

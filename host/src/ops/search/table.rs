@@ -43,7 +43,8 @@ impl Puzzle {
 
     pub(crate) fn build(&self, backend: &mut dyn Backend, observer: &mut Observer) -> Result<Memory> {
         let mut table = backend.allocate(usize::try_from(self.table_bytes()).unwrap_or(usize::MAX))?;
-        let (mut slices, mut compute) = (Slices::new(backend.parallelism()), self.entries());
+        let mut slices = Slices::new(backend.parallelism());
+        let mut compute = self.entries();
         let mut progress = Progress { stage: "table", done: 0, total: self.table_size().into() };
         loop {
             progress.report(observer)?;
@@ -52,7 +53,8 @@ impl Puzzle {
             }
             let start = progress.done as usize;
             progress.done += slices.start((progress.total - progress.done).into());
-            let (end, last) = (progress.done as usize, progress.done as u32 - 1);
+            let end = progress.done as usize;
+            let last = progress.done as u32 - 1;
             backend.fill_table(*self, start..end, &mut table)?;
             // Reading the last entry waits for the slice to finish. Check it too: a wrong table would lose hits
             // silently.
