@@ -1,8 +1,10 @@
 //! The source of the bytes: a large file that all threads read in parallel, or any reader.
 
 use std::fmt;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
+#[cfg(unix)]
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -15,15 +17,16 @@ const PIECE_BYTES: usize = 256 << 10;
 
 /// The bytes of a file or a stream.
 ///
-/// A large regular file is read by all of rayon's threads. Reading fails at the end of a regular file if its size or
-/// modification time has changed since it was opened.
+/// A large regular file is read by all of rayon's threads. Reading fails at the end of a regular file if its size, its
+/// modification time or its inode's change time is not what it was when it was opened.
 ///
 /// ```
 /// use hashgrove::input::Source;
 /// use hashgrove::{Device, Hash, Hasher};
 ///
 /// let source = Source::open("Cargo.toml")?.on_read(|bytes| eprintln!("read {bytes} more"));
-/// let (size, mut hasher) = (source.remaining(), Hasher::new(Hash::BLAKE3)?);
+/// let size = source.remaining();
+/// let mut hasher = Hasher::new(Hash::BLAKE3)?;
 /// assert_eq!(size, Some(Device::auto().absorb_reader(&mut hasher, source)?));
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
@@ -40,8 +43,28 @@ enum Origin<'a> {
 struct Regular {
     file: File,
     position: u64,
+    stamp: Stamp,
+}
+
+/// What shows that a file has been written to.
+#[derive(PartialEq)]
+struct Stamp {
     len: u64,
     modified: Option<SystemTime>,
+    /// The ctime, which a writer cannot put back.
+    #[cfg(unix)]
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        Self {
+            len: file.len(),
+            modified: file.modified().ok(),
+            #[cfg(unix)]
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
+    }
 }
 
 /// A range of a large file, which any thread may read in any order.
@@ -81,10 +104,7 @@ impl<'a> Source<'a> {
             return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a directory; name a file"));
         }
         Ok(match file.stream_position().ok().filter(|_| metadata.is_file()) {
-            Some(position) => {
-                let (len, modified) = (metadata.len(), metadata.modified().ok());
-                Self::new(Origin::Regular(Regular { file, position, len, modified }))
-            }
+            Some(position) => Self::new(Origin::Regular(Regular { file, position, stamp: Stamp::of(&metadata) })),
             None => Self::from_reader(file),
         })
     }
@@ -112,7 +132,7 @@ impl<'a> Source<'a> {
     /// The bytes that are left, if this is a regular file.
     pub fn remaining(&self) -> Option<u64> {
         match &self.origin {
-            Origin::Regular(regular) => Some(regular.len.saturating_sub(regular.position)),
+            Origin::Regular(regular) => Some(regular.stamp.len.saturating_sub(regular.position)),
             Origin::Stream(_) => None,
         }
     }
@@ -138,7 +158,9 @@ impl<'a> Source<'a> {
     /// How many bytes [`Self::take_region`] can still return. It is 0 unless this is a large regular file.
     pub(super) fn remaining_in_regions(&self) -> u64 {
         match &self.origin {
-            Origin::Regular(regular) if cfg!(unix) && regular.len >= LARGE_FILE_BYTES => self.remaining().unwrap_or(0),
+            Origin::Regular(regular) if cfg!(unix) && regular.stamp.len >= LARGE_FILE_BYTES => {
+                self.remaining().unwrap_or(0)
+            }
             _ => 0,
         }
     }
@@ -185,11 +207,9 @@ impl Read for Regular {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let len = self.file.read(bytes)?;
         self.position += len as u64;
-        if len == 0 || self.position > self.len {
-            let now = self.file.metadata()?;
-            if (now.len(), now.modified().ok()) != (self.len, self.modified) {
-                return Err(changed());
-            }
+        let is_at_end = len == 0 || self.position > self.stamp.len;
+        if is_at_end && Stamp::of(&self.file.metadata()?) != self.stamp {
+            return Err(changed());
         }
         Ok(len)
     }
@@ -207,7 +227,7 @@ fn changed() -> io::Error {
 
 #[cfg(unix)]
 fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+    file.read_exact_at(bytes, offset)
 }
 
 #[cfg(not(unix))]
