@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::files::{label, open};
 use crate::global::Global;
-use crate::number::{Hex, parse_bound, parse_number};
+use crate::number::{Hex, parse_number};
 use crate::output::{print, print_json};
 use crate::{search, verdict};
 
@@ -29,7 +29,7 @@ pub enum Command {
         #[command(flatten)]
         work: Work,
         /// The number that a hit must be below
-        #[arg(long, value_name = "HEX", value_parser = parse_bound)]
+        #[arg(long, value_name = "HEX", value_parser = search::parse_target)]
         target: Target,
         #[command(flatten)]
         range: search::Range,
@@ -88,11 +88,15 @@ fn hit(work: &Work, nonce: u64, global: &Global) -> Result<ExitCode> {
 
 fn verify(path: &Path, global: &Global) -> Result<ExitCode> {
     let header = Header::read_json(open(path)?).with_context(|| label(path))?;
-    let (height, hit, target) = (header.height(), header.hit().to_string(), hex::encode(header.target()));
-    let text = format!("OK: at height {height} the hit {hit} is below the target {target}");
+    let height = header.height();
+    let difficulty = format!("{:.0}", header.difficulty());
+    let hit = header.hit().to_string();
+    let target = hex::encode(header.target());
+    let text = format!("OK: at height {height} and difficulty {difficulty} the hit {hit} is below the target {target}");
     let details = json!({
         "id": header.id().to_string(),
         "height": height,
+        "difficulty": difficulty,
         "msg": header.message().to_string(),
         "nonce": header.nonce(),
         "hit": hit,

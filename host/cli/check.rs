@@ -14,13 +14,17 @@ use serde_json::{Value, json};
 use crate::files::{digest_file, is_stdin, label, open};
 use crate::global::Global;
 use crate::keying::{Keying, is_blake2b};
-use crate::output::{ERROR, FAILED, even_if_unread, print_json, print_line};
+use crate::output::{ERROR, FAILED, print, print_json};
 use crate::stderr::{complain, fall_silent};
+use crate::text::printable;
 
 /// After this many malformed lines, give up: the file is not a list of checksums.
 const MAX_BAD_LINES: usize = 10;
+/// The shortest digest that a list may choose. A shorter one could match by chance.
+const MIN_LISTED_BYTES: usize = 16;
 /// The lengths of the digests that published lists have side by side, from MD5's to SHA-512's.
 const USUAL_LENGTHS: [usize; 6] = [16, 20, 28, 32, 48, 64];
+const SIGNED_TEXT: &str = "check the text that gpg --decrypt or signify -Ve gives";
 
 pub struct Rules<'a> {
     /// The hash, if a flag named it.
@@ -45,6 +49,9 @@ struct Tally {
     differing: u64,
     unreadable: u64,
     bad_lines: usize,
+    /// Whether `--ignore-missing` left a list with nothing to check.
+    has_unchecked_list: bool,
+    has_signature: bool,
     /// Whether a file was checked with BLAKE3 only because nothing named its hash.
     has_assumed_hash: bool,
     /// The files, for `--json`.
@@ -59,30 +66,36 @@ pub fn run(lists: &[PathBuf], rules: &Rules, global: &Global) -> Result<ExitCode
     for list in lists {
         tally.check_list(list, rules, global)?;
     }
-    let Tally { matched, differing, unreadable, bad_lines, has_assumed_hash, entries } = tally;
-    let total = matched + differing + unreadable;
-    let code = match bad_lines {
-        _ if differing + unreadable > 0 => FAILED,
+    let Tally { matched, differing, unreadable, .. } = tally;
+    let code = match tally.bad_lines {
+        _ if differing + unreadable > 0 || tally.has_unchecked_list => FAILED,
         1.. => ERROR,
-        0 if total == 0 => FAILED,
         0 => 0,
     };
     if global.json && !rules.status {
-        even_if_unread(print_json(&json!({"ok": code == 0, "files": entries})))?;
+        let mut result = json!({"ok": code == 0, "files": tally.entries});
+        if tally.has_signature {
+            result["signature"] = "not checked".into();
+        }
+        print_json(&result)?;
     }
     if differing > 0 {
-        let hint = if matched == 0 && has_assumed_hash { "; if the list is not of blake3, give --hash" } else { "" };
-        complain(format_args!("{differing} of {total} files did NOT match{hint}"));
-    } else if total == 0 && bad_lines == 0 {
-        complain("none of the listed files exists, so nothing was checked");
+        let may_be_other_hash = matched == 0 && tally.has_assumed_hash;
+        let hint = if may_be_other_hash { "; if the list is not of blake3, give --hash" } else { "" };
+        complain(format_args!("{differing} of {} files did NOT match{hint}", matched + differing + unreadable));
     }
     Ok(code.into())
 }
 
 impl Tally {
     fn check_list(&mut self, list: &Path, rules: &Rules, global: &Global) -> Result<()> {
-        let (mut checksums, name) = (Checksums::new(open(list)?), label(list));
-        let (mut checked, mut deferred, mut ignored, mut line_count) = (HashSet::new(), Vec::new(), 0, 0);
+        let mut checksums = Checksums::new(open(list)?);
+        let name = label(list);
+        let earlier_bad_lines = self.bad_lines;
+        let mut checked = HashSet::new();
+        let mut deferred = Vec::new();
+        let mut ignored = 0;
+        let mut line_count = 0;
         while let Some(entry) = checksums.next_listed() {
             let plan = match entry {
                 Err(error @ Error::Io(_)) => return Err(error).context(name),
@@ -93,6 +106,7 @@ impl Tally {
             };
             line_count += 1;
             match plan {
+                Ok((_, Plan::Check(checksum, ..))) if rules.skips(path_of(checksum.name())) => {}
                 Ok((_, Plan::Check(checksum, hash, hasher))) => {
                     self.check_file(&checksum, &hash, hasher, rules, global)?;
                     checked.insert(path_of(checksum.name()).to_owned());
@@ -110,14 +124,24 @@ impl Tally {
                 false => self.reject_line(anyhow!("{name}: line {line}: {reason}"))?,
             }
         }
-        let notes = [
-            checksums
-                .is_signed()
-                .then(|| "the list is signed, but its signature was not checked; use gpg --verify or signify".into()),
-            (ignored > 0).then(|| format!("lines of prose in the signed part were skipped: {ignored}")),
-            (others > 0).then(|| format!("digests of the checked files by other hashes were skipped: {others}")),
-        ];
-        notes.into_iter().flatten().for_each(|note: String| global.note(format_args!("{name}: {note}")));
+        if checked.is_empty() && self.bad_lines == earlier_bad_lines {
+            complain(format_args!("{name}: none of the listed files exists, so nothing was checked"));
+            self.has_unchecked_list = true;
+        }
+        if checksums.is_signed() {
+            self.has_signature = true;
+            let unchecked = format!("{name}: the list is signed, but its signature was not checked");
+            match rules.strict {
+                true => self.reject_line(anyhow!("{unchecked}, which --strict refuses; {SIGNED_TEXT}"))?,
+                false => global.note(format_args!("{unchecked}; {SIGNED_TEXT}")),
+            }
+        }
+        if ignored > 0 {
+            global.note(format_args!("{name}: lines of prose in the signed part were skipped: {ignored}"));
+        }
+        if others > 0 {
+            global.note(format_args!("{name}: digests of the checked files by other hashes were skipped: {others}"));
+        }
         Ok(())
     }
 
@@ -139,9 +163,6 @@ impl Tally {
         global: &Global,
     ) -> Result<()> {
         let path = path_of(checksum.name());
-        if rules.skips(path) {
-            return Ok(());
-        }
         self.has_assumed_hash |= rules.hash.is_none() && checksum.hash().is_none();
         let (count, verdict) = match digest_file(path, hash, hasher, checksum.digest().len(), global) {
             Ok((digest, _)) if digest == checksum.digest() => (&mut self.matched, "OK"),
@@ -159,7 +180,7 @@ impl Tally {
         if global.json {
             self.entries.push(json!({"name": path.to_string_lossy(), "ok": verdict == "OK", "verdict": verdict}));
         } else if !(rules.status || global.quiet && verdict == "OK") {
-            even_if_unread(print_line(checksum.to_verdict_line(verdict)))?;
+            print(printable(checksum.to_verdict_line(verdict)))?;
         }
         Ok(())
     }
@@ -184,18 +205,18 @@ impl Rules<'_> {
             !(is_stdin(list) && is_stdin(path_of(checksum.name()))),
             "standard input is the list; put that in a file"
         );
-        let hash = match (self.hash, checksum.hash()) {
+        // Whoever can edit a keyed list must not be able to choose an easier hash or length.
+        let is_keyed = self.keying.is_keyed();
+        let hash = match (self.hash.or(is_keyed.then_some(&Hash::BLAKE3)), checksum.hash()) {
             (Some(flag), Some(tag)) if flag != tag && !(is_blake2b(flag) && is_blake2b(tag)) => {
-                return defer(checksum.name(), format!("the line is for {tag}, not {flag}; leave --hash out"));
+                let remedy = if is_keyed { "with a key, --hash names the hash" } else { "leave --hash out" };
+                return defer(checksum.name(), format!("the line is for {tag}, not {flag}; {remedy}"));
             }
             (flag, tag) => flag.or(tag).cloned().unwrap_or(Hash::BLAKE3),
         };
-        // As in `b2sum`, a line may choose the length of BLAKE2b, which is a parameter of that hash. A short digest
-        // matches by chance, so there the line's tag or `--length` must agree.
+        // As in `b2sum`, a line may choose the length of BLAKE2b, which is a parameter of that hash.
         let found = checksum.digest().len();
-        let is_chosen = hash == Hash::BLAKE2B_512
-            && self.keying.length.is_none()
-            && (checksum.hash().is_some() || found >= USUAL_LENGTHS[0]);
+        let is_chosen = hash == Hash::BLAKE2B_512 && self.keying.is_plain() && found >= MIN_LISTED_BYTES;
         let len = if is_chosen { found } else { self.keying.output_len(&hash) };
         if found != len {
             let reason = format!("the digest has {found} bytes, but {hash} gives {len}; check --hash and --length");

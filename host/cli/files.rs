@@ -1,18 +1,17 @@
 //! Opening and reading the files named on the command line.
 
-use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use hashgrove::input::Source;
 use hashgrove::{Hash, Hasher};
 
 use crate::global::{Backend, Global};
-use crate::memory::zeros;
 use crate::stderr::Unit;
+use crate::text::is_unprintable;
 
 /// One GPU thread takes a noticeable time over more bytes than this.
 const SLOW_ON_ONE_THREAD: u64 = 1 << 20;
@@ -25,18 +24,14 @@ pub fn is_stdin(path: &Path) -> bool {
 pub fn label(path: &Path) -> String {
     match path.to_str() {
         Some("-") => "standard input".into(),
-        Some(name) if !name.is_empty() && name.trim() == name && !name.contains(char::is_control) => name.into(),
+        Some(name) if !name.is_empty() && name.trim() == name && !name.contains(is_unprintable) => name.into(),
         _ => format!("{path:?}"),
     }
 }
 
 /// The file at `path`, or for `-` standard input.
 pub fn open(path: &Path) -> Result<Source<'static>> {
-    let source = match is_stdin(path) {
-        true => io::stdin().as_fd().try_clone_to_owned().map(File::from).and_then(Source::from_file),
-        false => Source::open(path),
-    };
-    source.map_err(|error| {
+    open_unnamed(path).map_err(|error| {
         let remedy = match error.kind() {
             io::ErrorKind::NotFound => "; check the name",
             io::ErrorKind::PermissionDenied => "; check its permissions",
@@ -46,6 +41,20 @@ pub fn open(path: &Path) -> Result<Source<'static>> {
     })
 }
 
+/// As [`open`], but an error does not show the path.
+pub fn open_unnamed(path: &Path) -> io::Result<Source<'static>> {
+    // A second reader of a pipe would find it empty, and take that for its input.
+    static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    let names_stdin = is_stdin(path) || ["/dev/stdin", "/dev/fd/0"].map(Path::new).contains(&path);
+    if names_stdin && STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(io::Error::other("it can be read only once; put one of the inputs in a file"));
+    }
+    match is_stdin(path) {
+        true => Source::from_file(io::stdin().as_fd().try_clone_to_owned()?.into()),
+        false => Source::open(path),
+    }
+}
+
 /// As [`open`], with a progress bar that lasts as long as the source.
 pub fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
     let source = open(path)?;
@@ -53,15 +62,14 @@ pub fn open_with_bar(path: &Path, global: &Global) -> Result<Source<'static>> {
     Ok(source.on_read(move |bytes| bar.inc(bytes)))
 }
 
-/// Reads a whole file, and refuses one that is longer than `limit`.
+/// Reads a whole file, and refuses one that is longer than `limit`. A regular file is refused before it is read.
 pub fn read_whole(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>> {
+    let too_long = || format!("{}: {what} has at most {limit} bytes; check that this is the right file", label(path));
+    let source = open(path)?;
+    ensure!(source.remaining().is_none_or(|len| len <= limit as u64), too_long());
     let mut bytes = Vec::new();
-    open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).with_context(|| label(path))?;
-    ensure!(
-        bytes.len() <= limit,
-        "{}: {what} has at most {limit} bytes; check that this is the right file",
-        label(path)
-    );
+    source.take(limit as u64 + 1).read_to_end(&mut bytes).with_context(|| label(path))?;
+    ensure!(bytes.len() <= limit, too_long());
     Ok(bytes)
 }
 
@@ -87,17 +95,7 @@ pub fn digest_file(
     if len == hasher.digest_len() {
         return Ok((hasher.finalize().as_bytes().to_vec(), size));
     }
-    let mut output = zeros(len);
+    let mut output = vec![0; len];
     hasher.finalize_extended(0, &mut output)?;
     Ok((output, size))
-}
-
-/// Whether writing to `output` would replace `other`, which may be standard input or may not exist yet.
-pub fn is_same_file(other: &Path, output: &Path) -> bool {
-    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    let place =
-        |path: &Path| Some((identity(std::path::absolute(path).ok()?.parent()?)?, path.file_name()?.to_owned()));
-    let other = if is_stdin(other) { Path::new("/dev/stdin") } else { other };
-    identity(output).is_some_and(|it| identity(other) == Some(it))
-        || place(output).is_some_and(|it| place(other) == Some(it))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::path::Path;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
@@ -11,9 +10,6 @@ use indicatif::ProgressBar;
 
 use crate::number::parse_number;
 use crate::stderr::{self, Unit, complain};
-
-/// Files that show that an NVIDIA driver is installed: on a host, in a container, and under WSL.
-const DRIVER_FILES: [&str; 3] = ["/proc/driver/nvidia/version", "/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -99,16 +95,12 @@ impl Global {
         }
     }
 
-    /// Prints why `auto` used no GPU. It stays silent if the machine has no driver and the build has no `cuda`.
+    /// Prints why `auto` used no GPU, if this build can use one.
     pub fn explain_fallback(&self) {
-        let Some(device) = self.opened.get().filter(|_| self.backend == Backend::Auto && !self.quiet) else { return };
-        let (has_cuda, has_driver) = (cfg!(feature = "cuda"), DRIVER_FILES.iter().any(|file| Path::new(file).exists()));
-        // A small job never tries to start the GPU, so there may be no reason yet. Without the feature, trying now
-        // starts nothing and records one.
-        if has_driver && !has_cuda {
-            let _ = device.gpu_info();
-        }
-        if let Some(reason) = device.fallback_reason().filter(|_| has_cuda || has_driver) {
+        if cfg!(feature = "cuda")
+            && self.backend == Backend::Auto
+            && let Some(reason) = self.opened.get().and_then(Device::fallback_reason)
+        {
             self.note(format_args!("used the CPU: {reason}"));
         }
     }

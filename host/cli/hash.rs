@@ -1,5 +1,6 @@
 //! `hashgrove hash`: the digests of whole files.
 
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,8 +14,9 @@ use crate::check;
 use crate::files::digest_file;
 use crate::global::Global;
 use crate::keying::Keying;
-use crate::output::{ERROR, print_json, print_line};
+use crate::output::{self, ClosedPipe, ERROR, print_json};
 use crate::stderr::complain;
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +37,7 @@ pub struct Args {
     /// With --check, print nothing; the exit code gives the verdict
     #[arg(long, requires = "check")]
     status: bool,
-    /// With --check, fail on every line that was not checked, even a signed list's prose or a file's other digests
+    /// With --check, fail on every line that was not checked: a signature, a signed list's prose, a file's other digests
     #[arg(long, requires = "check")]
     strict: bool,
     /// Print `SHA256 (NAME) = HEX`, which names the hash
@@ -53,7 +55,8 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         let rules = check::Rules { hash: args.hash.as_ref(), keying: &args.keying, ignore_missing, strict, status };
         return check::run(&args.files, &rules, global);
     }
-    let (mut code, mut entries) = (ExitCode::SUCCESS, Vec::new());
+    let mut code = ExitCode::SUCCESS;
+    let mut entries = Vec::new();
     for path in &args.files {
         match digest_file(path, &hash, hasher.clone(), len, global) {
             Ok((digest, size)) if global.json => {
@@ -61,7 +64,10 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
             }
             Ok((digest, _)) => {
                 let checksum = Checksum::new(&digest, path.as_os_str().as_bytes());
-                print_line(if args.tag { checksum.to_tagged_line(&hash) } else { checksum.to_line() })?;
+                match write_line(if args.tag { checksum.to_tagged_line(&hash) } else { checksum.to_line() }) {
+                    Err(error) if error.is::<ClosedPipe>() => break,
+                    written => written?,
+                }
             }
             Err(error) => {
                 complain(format_args!("{error:#}"));
@@ -73,4 +79,11 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         print_json(&json!({"hash": hash.name(), "files": entries}))?;
     }
     Ok(code)
+}
+
+/// A list must have each name's own bytes for other tools to check it, so only a terminal gets more escapes.
+fn write_line(line: Vec<u8>) -> Result<()> {
+    let mut line = if io::stdout().is_terminal() { printable(line).into() } else { line };
+    line.push(b'\n');
+    output::write(&line)
 }

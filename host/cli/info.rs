@@ -16,7 +16,8 @@ pub fn run(global: &Global) -> Result<ExitCode> {
     let chosen = device.gpu_info();
     let count = if global.backend == Backend::Cpu { 0 } else { Device::gpu_count().unwrap_or(0) };
     let gpus: Vec<_> = (0..count).filter_map(|ordinal| Device::auto_on(ordinal).gpu_info().ok()).collect();
-    let (version, threads) = (env!("CARGO_PKG_VERSION"), rayon::current_num_threads());
+    let version = env!("CARGO_PKG_VERSION");
+    let threads = rayon::current_num_threads();
     if global.json {
         print_json(&json!({
             "version": version,
@@ -45,7 +46,8 @@ pub fn run(global: &Global) -> Result<ExitCode> {
 
 fn gpu_line(gpu: &GpuInfo) -> String {
     let GpuInfo { name, ordinal, compute_capability: (major, minor), multiprocessors, .. } = gpu;
-    let (free, total) = (HumanBytes(gpu.free_memory), HumanBytes(gpu.total_memory));
+    let free = HumanBytes(gpu.free_memory);
+    let total = HumanBytes(gpu.total_memory);
     let kernels = if gpu.has_cubins { "cubins built in" } else { "the driver compiles PTX on first use" };
     format!("GPU {ordinal}: {name}, sm_{major}{minor}, {multiprocessors} SMs, {free} free of {total}; {kernels}")
 }

@@ -1,12 +1,13 @@
 //! Prints any number of digests, as lines or as a JSON array. All threads share the formatting.
 
 use std::io::Write;
+use std::mem;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::output::Output;
+use crate::output;
 
 /// The entries that one thread formats at a time.
 const PIECE: usize = 1 << 12;
@@ -14,8 +15,9 @@ const PIECE: usize = 1 << 12;
 const WAITING_BYTES: usize = 1 << 20;
 
 pub struct Listing {
-    output: Output,
     is_json: bool,
+    /// The JSON before the entries. It waits for the first one, so that a closed pipe cannot hide an empty search.
+    opening: String,
     count: u64,
     /// The buffer of entries that were added one at a time.
     waiting: Vec<u8>,
@@ -24,12 +26,12 @@ pub struct Listing {
 impl Listing {
     /// Starts a listing. With `details`, it prints that JSON object with the entries under `key`.
     pub fn new(details: Option<Value>, key: &str) -> Result<Self> {
-        let mut output = Output::new()?;
-        if let Some(details) = &details {
+        let is_json = details.is_some();
+        let opening = details.map_or_else(String::new, |details| {
             let object = format!("{details:#}");
-            output.write(format!("{},\n  \"{key}\": [", object.strip_suffix("\n}").unwrap_or(&object)).as_bytes())?;
-        }
-        Ok(Self { output, is_json: details.is_some(), count: 0, waiting: Vec::new() })
+            format!("{},\n  \"{key}\": [", object.strip_suffix("\n}").unwrap_or(&object))
+        });
+        Ok(Self { is_json, opening, count: 0, waiting: Vec::new() })
     }
 
     /// Adds digests of `len` bytes that lie back to back. With `first_nonce`, each follows its nonce.
@@ -50,7 +52,7 @@ impl Listing {
         };
         let texts: Vec<_> = digests.par_chunks(PIECE * len).enumerate().map(format).collect();
         self.count += (digests.len() / len) as u64;
-        texts.iter().try_for_each(|text| self.output.write(text))
+        texts.iter().try_for_each(|text| output::write(text))
     }
 
     pub fn push(&mut self, nonce: u64, digest: &[u8]) -> Result<()> {
@@ -63,18 +65,18 @@ impl Listing {
         !self.waiting.is_empty()
     }
 
-    /// Writes the buffered entries. Fails if a signal has been deferred.
+    /// Writes the buffered entries.
     pub fn flush(&mut self) -> Result<()> {
-        self.output.write(&std::mem::take(&mut self.waiting))
+        output::write(mem::take(&mut self.opening).as_bytes())?;
+        output::write(&mem::take(&mut self.waiting))
     }
 
+    /// Ends the listing. As for any whole result, a closed pipe is no error.
     pub fn finish(mut self) -> Result<()> {
-        self.flush()?;
         if self.is_json {
-            self.output.write(b"\n  ]\n}\n")?;
+            self.waiting.extend(b"\n  ]\n}\n");
         }
-        self.output.finish();
-        Ok(())
+        output::even_if_unread(self.flush())
     }
 }
 
@@ -83,14 +85,18 @@ fn format_entry(is_json: bool, index: u64, nonce: Option<u64>, digest: &[u8], te
         text.extend_from_slice(if index == 0 { b"\n    " } else { b",\n    " });
     }
     // Writing to a `Vec` cannot fail.
-    let (_, end): (_, &[u8]) = match (is_json, nonce) {
-        (false, None) => (Ok(()), b"\n"),
-        (false, Some(nonce)) => (write!(text, "{nonce} "), b"\n"),
-        (true, None) => (write!(text, "\""), b"\""),
-        (true, Some(nonce)) => (write!(text, "{{\"nonce\": {nonce}, \"digest\": \""), b"\"}"),
+    let _ = match (is_json, nonce) {
+        (false, None) => Ok(()),
+        (false, Some(nonce)) => write!(text, "{nonce} "),
+        (true, None) => write!(text, "\""),
+        (true, Some(nonce)) => write!(text, "{{\"nonce\": {nonce}, \"digest\": \""),
     };
     let start = text.len();
     text.resize(start + 2 * digest.len(), 0);
     hex::encode_to_slice(digest, &mut text[start..]).expect("there are two digits for each byte");
-    text.extend_from_slice(end);
+    text.extend_from_slice(match (is_json, nonce) {
+        (false, _) => b"\n",
+        (true, None) => b"\"",
+        (true, Some(_)) => b"\"}",
+    });
 }

@@ -5,6 +5,7 @@ mod batch;
 mod bench;
 mod check;
 mod demo;
+mod destination;
 mod files;
 mod global;
 mod hash;
@@ -13,7 +14,6 @@ mod info;
 mod input;
 mod keying;
 mod listing;
-mod memory;
 mod nonce;
 mod number;
 mod output;
@@ -23,11 +23,12 @@ mod search;
 mod selftest;
 mod signals;
 mod stderr;
-mod threads;
+mod text;
 mod tree;
 mod verdict;
 mod verify;
 
+use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -39,6 +40,7 @@ use hashgrove_dlopen as _;
 
 use crate::global::Global;
 use crate::stderr::complain;
+use crate::text::printable;
 
 /// Hashing and Merkle trees on NVIDIA GPUs, and the same results from the CPU.
 #[derive(Parser)]
@@ -86,7 +88,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = parse_arguments();
     let code = match run(&command, &global) {
         Ok(code) => {
             global.explain_fallback();
@@ -98,6 +100,7 @@ fn main() -> ExitCode {
             output::ERROR.into()
         }
     };
+    signals::resume();
     if let Command::Batch(_) | Command::Root(_) | Command::Prove(_) = command {
         // Another thread may still be starting the driver, whose clean-up would wait for it. No output is buffered.
         signal_hook::low_level::exit(if code == ExitCode::SUCCESS { 0 } else { output::ERROR.into() });
@@ -105,9 +108,18 @@ fn main() -> ExitCode {
     code
 }
 
+/// Clap quotes a bad argument as it is, so the error that is shown is the one for the escaped arguments.
+fn parse_arguments() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let escaped = env::args_os().map(|argument| printable(argument.as_encoded_bytes()));
+        Cli::try_parse_from(escaped).err().unwrap_or(error).exit()
+    })
+}
+
 fn run(command: &Command, global: &Global) -> Result<ExitCode> {
     signals::install().context("cannot install the signal handlers")?;
-    threads::start().context("cannot start any thread")?;
+    // Left to start its threads on first use, rayon would panic if it could not.
+    rayon::ThreadPoolBuilder::new().build_global().context("cannot start the threads; lower RAYON_NUM_THREADS")?;
     ensure!(
         matches!(command, Command::Bench(_)) || !global.names_several_cards(),
         "only bench takes several cards; give --device one number"
@@ -127,7 +139,7 @@ fn run(command: &Command, global: &Global) -> Result<ExitCode> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "hashgrove", &mut script);
-            output::print_line(script).map(|()| ExitCode::SUCCESS)
+            output::write(&script).map(|()| ExitCode::SUCCESS)
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::global::Global;
 use crate::listing::Listing;
-use crate::number::{Hex, parse_bound, parse_number};
+use crate::number::{Hex, parse_number};
 use crate::search;
 use crate::stderr::Unit;
 
@@ -32,7 +32,7 @@ pub struct Args {
     #[command(flatten)]
     range: search::Range,
     /// Search for a digest that, read big-endian, is below this number
-    #[arg(long, value_name = "HEX", value_parser = parse_bound)]
+    #[arg(long, value_name = "HEX", value_parser = search::parse_target)]
     below: Option<Target>,
     /// Search for a digest that starts with this many zero bits
     #[arg(long, value_name = "K", conflicts_with = "below", value_parser = parse_number::<u32>)]
@@ -42,11 +42,13 @@ pub struct Args {
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let Args { hash, range, .. } = args;
     let template = Template::new(hash, &args.template.0, args.offset, args.width)?;
-    let (nonces, details) = (range.up_to(template.last_nonce())?, json!({"hash": hash.name()}));
+    let nonces = range.up_to(template.last_nonce())?;
+    let details = json!({"hash": hash.name()});
     if let Some(target) = args.below.clone().or(args.zero_bits.map(Target::leading_zeros)) {
         return search::run(template.search(&target), nonces, range.all, details, global);
     }
-    let (device, bar) = (global.device()?, global.progress(range.count.try_into().ok(), Unit::Items));
+    let device = global.device()?;
+    let bar = global.progress(range.count.try_into().ok(), Unit::Items);
     let mut listing = Listing::new(global.json.then_some(details), "results")?;
     for done in (0..range.count).step_by(PIECE as usize) {
         let first = range.start + done as u64;

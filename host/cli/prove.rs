@@ -12,7 +12,7 @@ use crate::files::{is_stdin, label};
 use crate::global::Global;
 use crate::indices::IndexFlags;
 use crate::number::parse_number;
-use crate::output::{Output, print};
+use crate::output::{self, print};
 use crate::tree::{BuildFlags, note_unbound_indices};
 
 /// The proofs that are made, on all threads, for one write.
@@ -124,12 +124,10 @@ impl Source {
 }
 
 fn print_each(source: &Source, leaf_count: u64) -> Result<()> {
-    let mut output = Output::new()?;
     for first in (0..leaf_count).step_by(PROOFS_AT_ONCE as usize) {
         let indices = (first..leaf_count.min(first + PROOFS_AT_ONCE)).into_par_iter();
         let lines = indices.map(|index| Ok(source.open(&[index])?.to_json()? + "\n"));
-        output.write(lines.collect::<hashgrove::Result<Vec<_>>>()?.concat().as_bytes())?;
+        output::write(lines.collect::<hashgrove::Result<Vec<_>>>()?.concat().as_bytes())?;
     }
-    output.finish();
     Ok(())
 }

@@ -7,11 +7,21 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use hashgrove::Scheme;
 
-use crate::files::{is_same_file, is_stdin, label};
+use crate::destination::{Destinations, FileKind};
 use crate::global::Global;
 use crate::output::{print, print_json};
-use crate::signals::Deferred;
 use crate::tree::{BuildFlags, details};
+
+const SAVED_TREE: FileKind =
+    FileKind { name: "a saved tree", recognises: |head| head.starts_with(b"hashgrove tree\n\0") };
+const DUMP: FileKind = FileKind {
+    name: "an OpenZeppelin dump",
+    recognises: |head| {
+        [r#"{"format":"standard-v1""#, r#"{"format":"simple-v1""#]
+            .iter()
+            .any(|start| head.starts_with(start.as_bytes()))
+    },
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,19 +35,20 @@ pub struct Args {
     /// For openzeppelin: write the JSON that its JavaScript library loads to this file
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
+    /// Let --save or --dump replace a file of another kind
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let (Args { file, tree, save, dump }, start) = (args, Instant::now());
-    for (flag, path) in [("--save", save), ("--dump", dump)] {
-        let Some(path) = path else { continue };
-        ensure!(!is_stdin(path), "a tree cannot be saved to standard output; give {flag} the name of a file");
-        ensure!(!is_same_file(file, path), "{flag} {} would replace the input; choose another name", label(path));
-    }
+    let Args { file, tree, save, dump, force } = args;
+    let start = Instant::now();
+    let mut destinations = Destinations::new(Some(file), *force);
+    let save = save.as_ref().map(|path| destinations.claim("--save", path, SAVED_TREE)).transpose()?;
+    let dump = dump.as_ref().map(|path| destinations.claim("--dump", path, DUMP)).transpose()?;
     let (scheme, mut reader) = tree.open(file, global)?;
-    if let Some(dump) = dump {
+    if dump.is_some() {
         ensure!(scheme == Scheme::OPENZEPPELIN, "only the openzeppelin scheme has a --dump, not {scheme}; use --save");
-        ensure!(save.as_ref().is_none_or(|save| !is_same_file(save, dump)), "--save and --dump need a file each");
         reader = reader.keep_rows();
     }
     let (top, rows) = tree.build((scheme, reader), file, global, |builder| match save {
@@ -45,7 +56,6 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         None => Ok(builder),
     })?;
     if let Some(dump) = dump {
-        let _signals = Deferred::new();
         top.dump(dump, rows.as_ref())?;
     }
     let scheme = top.scheme();

@@ -5,14 +5,17 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use hashgrove::{Error, Hit, Nonces, Progress, Search};
+use hashgrove::{Error, Hit, Nonces, Progress, Search, Target};
 use serde_json::Value;
 
 use crate::global::Global;
 use crate::listing::Listing;
-use crate::number::parse_number;
-use crate::output::{FAILED, even_if_unread};
+use crate::number::{parse_bound, parse_number};
+use crate::output::FAILED;
 use crate::stderr::{Unit, show};
+
+/// Only about one hex number in 12,000 has this many digits and no letter, leaving out a round number's zeros.
+const SURELY_DECIMAL_DIGITS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Range {
@@ -39,9 +42,19 @@ impl Range {
     }
 }
 
+/// Reads a target in hex. An Ergo node gives its target in decimal, which as hex would be a far easier one.
+pub fn parse_target(text: &str) -> Result<Target, String> {
+    let is_decimal = !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit());
+    if is_decimal && text.trim_end_matches('0').len() >= SURELY_DECIMAL_DIGITS {
+        return Err("this looks decimal, and a target is hex; convert it, or if it is hex begin it with 0x".into());
+    }
+    parse_bound(text)
+}
+
 /// Runs `search` over `nonces`, and prints its lowest hit or all of them. `details` are for `--json`.
 pub fn run(search: Search, nonces: Nonces, all: bool, details: Value, global: &Global) -> Result<ExitCode> {
-    let (device, bar) = (global.device()?, global.progress(Some(1), Unit::Items));
+    let device = global.device()?;
+    let bar = global.progress(Some(1), Unit::Items);
     let listing = RefCell::new(Listing::new(global.json.then_some(details), "results")?);
     // The observer can only cancel the search, so it leaves its real error here.
     let fault = RefCell::new(None);
@@ -53,8 +66,7 @@ pub fn run(search: Search, nonces: Nonces, all: bool, details: Value, global: &G
     };
     let search = search.nonces(nonces).on_progress(|progress: Progress| {
         show(&bar, progress);
-        let flushed =
-            write(&|listing| if listing.is_behind() { bar.suspend(|| listing.flush()) } else { listing.flush() });
+        let flushed = write(&|listing| if listing.is_behind() { bar.suspend(|| listing.flush()) } else { Ok(()) });
         if flushed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     let mut is_found = false;
@@ -68,7 +80,7 @@ pub fn run(search: Search, nonces: Nonces, all: bool, details: Value, global: &G
     };
     drop(bar);
     outcome.map_err(|error| fault.take().unwrap_or_else(|| error.into()))?;
-    even_if_unread(listing.into_inner().finish())?;
+    listing.into_inner().finish()?;
     if !is_found {
         global.note("no nonce in the range meets the target");
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use hashgrove::{Error, SelftestScope};
+use hashgrove::{Error, GpuInfo, SelftestReport, SelftestScope};
 use serde_json::json;
 
 use crate::global::Global;
@@ -20,7 +20,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let (device, start) = (global.device()?, Instant::now());
+    let device = global.device()?;
+    let start = Instant::now();
     device.gpu_info().context("selftest needs a GPU")?;
     let bar = global.progress(Some(1), Unit::Items);
     let scope = if args.quick { SelftestScope::Quick } else { SelftestScope::Full };
@@ -36,8 +37,8 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         }
         outcome => outcome?,
     };
-    let (checks, kernels, name, fingerprint) =
-        (report.checks, report.kernels, report.gpu.name, report.gpu.ptx_fingerprint);
+    let SelftestReport { checks, kernels, gpu, .. } = report;
+    let GpuInfo { name, ptx_fingerprint: fingerprint, .. } = gpu;
     let seconds = start.elapsed().as_secs_f64();
     match global.json {
         true => print_json(&json!({

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hashgrove::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use crate::text::printable;
+
 /// See [`fall_silent`].
 static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
@@ -43,10 +45,11 @@ pub fn show(bar: &ProgressBar, progress: Progress) {
     bar.set_position(progress.done);
 }
 
-/// Writes a line to standard error. A failure is ignored, since there is nowhere to report it.
+/// Writes one line to standard error, whatever `message` quotes. A failure is ignored, since there is nowhere to
+/// report it.
 pub fn complain(message: impl Display) {
     if !IS_SILENT.load(Ordering::Relaxed) {
-        let _ = io::stderr().write_all(format!("hashgrove: {message}\n").as_bytes());
+        let _ = io::stderr().write_all(format!("hashgrove: {}\n", printable(message.to_string())).as_bytes());
     }
 }
 

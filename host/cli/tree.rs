@@ -11,7 +11,6 @@ use crate::files::label;
 use crate::global::Global;
 use crate::input::{InputFlags, for_each_batch};
 use crate::number::parse_number;
-use crate::signals::Deferred;
 use crate::stderr::complain;
 
 #[derive(clap::Args)]
@@ -100,8 +99,6 @@ impl BuildFlags {
             Batch::Messages(messages) => Ok(builder.push(messages)?),
             Batch::Leaves(leaves) => Ok(builder.push_leaves(leaves)?),
         })?;
-        // A saved tree briefly has a temporary name. Defer signals, so that they cannot leave that file behind.
-        let _signals = Deferred::new();
         let top = builder.finish().with_context(|| label(path))?;
         if top.repeats_tail() {
             complain(format_args!(

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::files::label;
 use crate::global::Global;
-use crate::output::{FAILED, even_if_unread, print, print_json};
+use crate::output::{FAILED, print, print_json};
 use crate::stderr::complain;
 
 /// Prints the text of a check that passed, or why the file at `path` is rejected. `details` are for `--json`.
@@ -24,6 +24,6 @@ pub fn report(outcome: Result<String, Error>, mut details: Value, path: &Path, g
         Err(error) => return Err(error).context(label(path)),
     };
     details["ok"] = text.is_some().into();
-    even_if_unread(if global.json { print_json(&details) } else { text.map_or(Ok(()), print) })?;
+    if global.json { print_json(&details) } else { text.map_or(Ok(()), print) }?;
     Ok(code)
 }

@@ -54,5 +54,6 @@ fn csv_and_rows_of_field_elements() {
 #[test]
 fn a_keyed_batch() {
     let expected = blake2b_simd::Params::new().hash_length(20).key(b"k").hash(b"abc").to_hex();
-    assert_eq!(Folder::new().pipe("batch - --hash blake2b-512 --length 20 --key 6b", "abc").ok(), expected.as_str());
+    let folder = Folder::new().with("key", "k");
+    assert_eq!(folder.pipe("batch - --hash blake2b-512 --length 20 --key-file key", "abc").ok(), expected.as_str());
 }

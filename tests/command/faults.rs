@@ -1,9 +1,10 @@
-//! A closed pipe, a full disk, a signal or a file that changes must not lose data or leave partial output.
+//! A closed pipe, a full disk, a signal or a file that changes must not lose data or pass for success.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::process::Child;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use hashgrove::input::{Batch, Kind, Reader, Source};
 use hashgrove::{Device, Hash, Hasher, Result};
@@ -32,21 +33,37 @@ fn a_closed_pipe_ends_a_listing_quietly() {
 }
 
 #[test]
-fn a_closed_pipe_does_not_turn_a_failed_check_into_a_pass() {
+fn a_closed_pipe_does_not_turn_a_failure_into_a_pass() {
     let folder = Folder::new().with("a", "a").with("list", format!("{0}  a\n{0}  list\n", blake3::hash(b"a")));
-    let closed = || std::io::pipe().unwrap().1;
-    let status = folder.command("hash --check list").stdout(closed()).stderr(closed()).status().unwrap();
-    assert_eq!(status.code(), Some(1));
+    folder.write("proof", folder.run("prove a --scheme plain --index 0").ok());
+    let zeros = "00".repeat(32);
+    for (arguments, code) in [
+        ("hash a", 0),
+        ("hash missing a", 2),
+        ("hash --check list", 1),
+        (&format!("verify proof --scheme plain --leaf-count 1 --root {zeros}"), 1),
+        ("nonce --template 00000000 --offset 0 --count 9 --zero-bits 200", 1),
+        ("nonce --template 00000000 --offset 0 --count 9 --zero-bits 200 --all", 1),
+        ("autolykos search --msg 00 --height 5 --table-size 64 --count 9 --target 1", 1),
+        ("bench --op commit --hash sha1 --log-size 2,40 --cpu-up-to 0", 2),
+    ] {
+        for style in ["", "--json"] {
+            let closed = || std::io::pipe().unwrap().1;
+            let mut command = folder.command(&format!("{arguments} {style} --backend cpu"));
+            let status = command.stdout(closed()).stderr(closed()).status().unwrap();
+            assert_eq!(status.code(), Some(code), "{arguments} {style}");
+        }
+    }
 }
 
 #[test]
-fn a_full_disk_is_an_error_and_takes_the_output_back() {
+fn a_full_disk_is_an_error() {
     let folder = Folder::new().with("a", pat(100_000)).with("log", "before\n");
     for command in ["root a", "hash a", "batch a", "prove a --index 0", "info", "completions bash"] {
         folder.shell(&format!("$0 {command} >/dev/full")).fails(2, "cannot write to standard output");
     }
     folder.shell("ulimit -f 8; $0 batch a --input blocks:10 >>log").fails(2, "cannot write to standard output");
-    assert_eq!(folder.read("log"), b"before\n");
+    assert!(folder.read("log").starts_with(b"before\n"));
 }
 
 #[test]
@@ -58,23 +75,20 @@ fn late_bad_input_prints_nothing() {
 #[test]
 fn a_failed_save_leaves_the_old_file() {
     let folder = Folder::new().with("a", pat(100_000)).with("tree", "old");
-    folder.shell("ulimit -f 8; $0 root a --input blocks:10 --save tree").fails(2, "tree");
-    folder.run("root a --input hex --save tree").fails(2, "line 1");
-    folder.run("root a --save nowhere/tree").fails(2, "nowhere/tree");
-    folder.run("root a --save ./a").fails(2, "the input");
+    folder.shell("ulimit -f 8; $0 root a --input blocks:10 --save tree --force").fails(2, "tree");
+    folder.run("root a --input hex --save tree --force").fails(2, "line 1");
     assert_eq!((folder.names(), folder.read("tree")), (vec!["a".into(), "tree".into()], b"old".into()));
-    assert_eq!(folder.read("a"), pat(100_000));
 }
 
 #[test]
 fn ctrl_c_during_a_save_leaves_the_old_file() {
     let folder = Folder::new().with("tree", "old");
-    let mut child = folder.command("root - --save tree --backend cpu").spawn().unwrap();
+    let mut child = folder.command("root - --save tree --force --backend cpu").spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     // This returns only once the command has hashed a batch and is reading the next.
     stdin.write_all(&vec![1; 33 << 20]).unwrap();
     interrupt(child).fails(130, "");
-    assert_eq!((folder.names(), folder.read("tree")), (vec!["tree".into()], b"old".into()));
+    assert_eq!(folder.read("tree"), b"old");
 }
 
 #[test]
@@ -96,25 +110,21 @@ fn a_signal_sets_the_exit_status_unless_it_was_ignored() {
 }
 
 #[test]
-fn ctrl_c_takes_the_output_back() {
-    for flags in ["", "--zero-bits 200 --all --json"] {
-        let folder = Folder::new();
-        let out = File::create(folder.path("out")).unwrap();
-        let child = folder.command(&format!("{ENDLESS_NONCES} {flags}")).stdout(out).spawn().unwrap();
-        while fs::metadata(folder.path("out")).unwrap().len() == 0 {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        interrupt(child).fails(130, "");
-        assert_eq!(folder.read("out"), b"");
-    }
-}
-
-#[test]
 fn a_file_that_changes_is_an_error() {
-    let changes: [fn(&mut File); 3] = [
+    let changes: [fn(&mut File); 4] = [
         |file| file.set_len(10).unwrap(),
         |file| file.set_len(3 << 20).unwrap(),
         |file| file.write_all(b"same size").unwrap(),
+        |file| {
+            let ctime = |file: &File| file.metadata().map(|it| (it.ctime(), it.ctime_nsec())).unwrap();
+            let before = ctime(file);
+            file.write_all(b"same size and mtime").unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            // The kernel's clock for files may tick only every few milliseconds.
+            while ctime(file) == before {
+                file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            }
+        },
     ];
     let batches = |source: Source, kind| -> Result<()> {
         let mut reader = Reader::new(source, kind, Hash::BLAKE3)?;

@@ -11,8 +11,11 @@ const AWKWARD_NAMES: [&[u8]; 7] =
 
 #[test]
 fn lines_are_interchangeable_with_coreutils() {
-    let (folder, names) = (Folder::new(), AWKWARD_NAMES.map(OsStr::from_bytes));
-    names.iter().enumerate().for_each(|(i, name)| folder.write(name, pat(56 * i)));
+    let folder = Folder::new();
+    let names = AWKWARD_NAMES.map(OsStr::from_bytes);
+    for (i, name) in names.iter().enumerate() {
+        folder.write(name, pat(56 * i));
+    }
     for (tool, hash) in
         [("sha1sum", "sha1"), ("sha256sum", "SHA-256"), ("sha384sum", "sha384"), ("b2sum", "blake2b_512")]
     {
@@ -37,16 +40,17 @@ fn blake2b_takes_its_length_from_the_line() {
 
 #[test]
 fn keys_contexts_and_lengths() {
-    let (data, key) = (pat(5000), [7; 32]);
-    let folder = Folder::new().with("a", &data);
+    let data = pat(5000);
+    let key = [7; 32];
+    let folder = Folder::new().with("a", &data).with("key", key).with("short", "k");
     let mut extended = [0; 131];
     blake3::Hasher::new_keyed(&key).update(&data).finalize_xof().fill(&mut extended);
     let blake2b = blake2b_simd::Params::new().hash_length(32).key(b"k").hash(&data);
     for (flags, digest) in [
-        (format!("--key 0x{} --length 131", hex::encode(key)), &extended[..]),
-        (format!("--key {} --length 5", hex::encode(key)), &extended[..5]),
-        ("--derive-key context".into(), &blake3::derive_key("context", &data)),
-        ("--hash blake2b-256 --key 6B".into(), blake2b.as_bytes()),
+        ("--key-file key --length 131", &extended[..]),
+        ("--key-file key --length 5", &extended[..5]),
+        ("--derive-key context", &blake3::derive_key("context", &data)),
+        ("--hash blake2b-256 --key-file short", blake2b.as_bytes()),
     ] {
         for backend in BACKENDS {
             let line = folder.run(&format!("hash a {flags} --backend {backend}"));
@@ -55,12 +59,11 @@ fn keys_contexts_and_lengths() {
         }
     }
     for (flags, cause) in [
-        ("--key 00", "32 bytes, not 1"),
-        ("--key 0", "two hex digits"),
+        ("--key-file short", "32 bytes, not 1"),
         ("--length 0", "--length is 1 to"),
         ("--length 2^40", "--length is 1 to"),
         ("--hash sha256 --length 32", "takes no --length"),
-        ("--hash sha256 --key 00", "takes no --key"),
+        ("--hash sha256 --key-file short", "takes no --key-file"),
         ("--hash blake2b-256 --derive-key c", "takes no --derive-key"),
         ("--hash blake2b-512 --length 65", "1 to 64 bytes"),
     ] {
@@ -70,7 +73,8 @@ fn keys_contexts_and_lengths() {
 
 #[test]
 fn large_files_and_pipes_agree_round_the_segment_size() {
-    let (folder, data) = (Folder::new(), random_bytes(1, (64 << 20) + 1));
+    let folder = Folder::new();
+    let data = random_bytes(1, (64 << 20) + 1);
     for len in [0, 1 << 20, 32 << 20, (32 << 20) + 1, data.len()] {
         let digest = blake3::hash(&data[..len]);
         folder.write("a", &data[..len]);

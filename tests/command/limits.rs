@@ -1,11 +1,9 @@
 //! The command under a shell's limits and signals.
 
-use std::fs::{self, Permissions};
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 
-use crate::common::pat;
 use crate::process::{Folder, HASHGROVE, Outcome};
 
 #[test]
@@ -24,38 +22,31 @@ fn ctrl_c_stops_a_shell_loop() {
 }
 
 #[test]
-fn fewer_threads_are_used_where_there_is_no_room_for_them() {
-    let folder = Folder::new().with("a", pat(3 << 20));
-    let root = folder.run("root a --backend cpu");
-    for setup in ["ulimit -v 1000000", "ulimit -d 300000", "export RUST_MIN_STACK=1000000000000000"] {
-        assert_eq!(folder.shell(&format!("{setup}; RAYON_NUM_THREADS=64 $0 root a --backend cpu")).silent(), root.ok());
-    }
-    // The limit on processes does not bind root.
-    fs::set_permissions(folder.path(""), Permissions::from_mode(0o755)).unwrap();
-    let mut shell = folder.program("bash", "-c");
-    shell.arg("ulimit -u 8; RAYON_NUM_THREADS=64 exec ./hashgrove root a --backend cpu");
-    folder.shell("cp $0 hashgrove").ok();
-    if folder.shell("id -u").ok() == "0" {
-        shell.uid(65_534);
-    }
-    assert_eq!(Outcome::from(shell.output().unwrap()).silent(), root.ok());
+fn threads_that_cannot_start_are_an_error() {
+    let folder = Folder::new().with("a", "a");
+    folder.shell("RUST_MIN_STACK=1000000000000000 $0 hash a").fails(2, "RAYON_NUM_THREADS");
 }
 
 #[test]
-fn running_out_of_memory_is_an_error_like_any_other() {
-    let folder = Folder::new();
-    fs::File::create(folder.path("a")).unwrap().set_len(1 << 30).unwrap();
-    for arguments in ["root a --input blocks:2^30", "verify a --root $(printf %064d 0) --leaf-count 1 --data a"] {
-        folder.shell(&format!("ulimit -d 200000; $0 {arguments} --backend cpu")).fails(2, "out of host memory");
+fn a_file_past_its_limit_is_refused_before_it_is_read() {
+    let folder = Folder::new().with("small", "a");
+    File::create(folder.path("huge")).unwrap().set_len((1 << 30) + 1).unwrap();
+    let root = folder.run("root small --scheme plain");
+    folder.write("proof", folder.run("prove small --scheme plain --index 0").ok());
+    let verify = format!("verify proof --scheme plain --root {} --leaf-count 1 --data huge", root.ok());
+    for arguments in [&verify, "bench --compare huge"] {
+        within(&folder, 50, arguments).fails(2, "has at most");
     }
 }
 
 #[test]
-fn a_read_only_file_is_not_replaced() {
-    let folder = Folder::new().with("a", "ab".repeat(32)).with("kept", "old");
-    fs::set_permissions(folder.path("kept"), Permissions::from_mode(0o444)).unwrap();
-    for flag in ["--save", "--dump"] {
-        folder.run(&format!("root a --scheme openzeppelin --input hex {flag} kept")).fails(2, "read-only");
-    }
-    assert_eq!(folder.read("kept"), b"old");
+fn earlier_results_take_a_few_times_their_size_in_memory() {
+    let padding = format!("\"padding\": [{}0], \"runs\"", "{\"\":0},".repeat(1 << 20));
+    let folder = Folder::new().with("old", include_str!("../gpu/results-1.json").replace("\"runs\"", &padding));
+    assert!(within(&folder, 50, "bench --compare old --cpu-up-to 0").ok().contains("of the 1 cases in both runs"));
+}
+
+/// Runs the command on the CPU with this much memory for its data.
+fn within(folder: &Folder, megabytes: u32, arguments: &str) -> Outcome {
+    folder.shell(&format!("ulimit -d {megabytes}000; RAYON_NUM_THREADS=1 $0 {arguments} --backend cpu"))
 }

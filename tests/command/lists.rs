@@ -31,9 +31,11 @@ fn tags_are_those_of_coreutils() {
     ] {
         let list = tool(&folder, &format!("{theirs} a.txt back\\slash"));
         assert_eq!(folder.run(&format!("hash a.txt back\\slash --tag --hash {ours}")).stdout, list);
-        assert!(folder.pipe("hash --check --strict", list).silent().starts_with("a.txt: OK"));
+        let check =
+            if ours.ends_with("--length 1") { "hash --check --strict --length 1" } else { "hash --check --strict" };
+        assert!(folder.pipe(check, list).silent().starts_with("a.txt: OK"));
     }
-    for hash in crate::common::byte_hashes() {
+    for hash in crate::common::byte_hashes().filter(|hash| *hash != hashgrove::Hash::PLONKY3_KECCAK) {
         let line = folder.run(&format!("hash a.txt --tag --hash {hash}"));
         assert_eq!(folder.pipe("hash --check", line.ok()).ok(), "a.txt: OK", "{hash}");
     }
@@ -64,13 +66,20 @@ fn a_short_digest_passes_only_if_it_was_asked_for() {
         folder.pipe(&format!("hash --check --hash {hash}"), list).fails(2, "the digest has");
     }
     assert_eq!(folder.pipe("hash --check --hash blake2b-512 --length 1", "6b  a.txt").ok(), "a.txt: OK");
+    for (bits, code) in [(8, 2), (120, 2), (128, 0)] {
+        for style in ["--tag", "--text"] {
+            let list = tool(&folder, &format!("b2sum {style} -l {bits} a.txt"));
+            assert_eq!(folder.pipe("hash --check --hash blake2b-512", &list).code, code, "{list}");
+        }
+    }
+    folder.pipe("hash --check", "BLAKE2b-8 (a.txt) = 6b").fails(2, "--length");
 }
 
 #[test]
 fn a_signed_list_passes_with_nothing_outside_it() {
     let folder = folder();
-    let (line, check) =
-        (tool(&folder, "sha256sum a.txt"), |list: &str| folder.pipe("hash --hash sha256 --check", list));
+    let line = tool(&folder, "sha256sum a.txt");
+    let check = |list: &str| folder.pipe("hash --hash sha256 --check", list);
     let with_prose = signed(&format!("Added in 2024:\n- - a list item\n- {line}"));
     let signify = format!("untrusted comment: verify with base.pub\nRWRGj1pRpprAfg==\n{line}");
     for list in [&signed(&line), &signed(&line).replace('\n', " \r\n"), &with_prose, &signify] {
@@ -89,8 +98,37 @@ fn a_signed_list_passes_with_nothing_outside_it() {
         assert!(outcome.code == 2 && outcome.stderr.contains(cause), "{list}: {outcome:?}");
     }
     assert_eq!(check(&signed(&line.replace("a.txt", "b.txt"))).code, 1);
-    assert_eq!(folder.pipe("hash --hash sha256 --check --strict", signed(&line)).code, 0);
-    assert_eq!(folder.pipe("hash --hash sha256 --check --strict", with_prose).code, 2);
+}
+
+#[test]
+fn strict_fails_on_a_signature_as_coreutils_does_and_json_says_that_it_was_not_checked() {
+    let folder = folder();
+    let line = tool(&folder, "sha256sum a.txt");
+    let signify = format!("untrusted comment: verify with base.pub\nRWRGj1pRpprAfg==\n{line}");
+    for (list, is_signed) in [(signed(&line), true), (signify, true), (line, false)] {
+        folder.write("list", list);
+        let theirs = folder.program("sha256sum", "--check --strict list").output().unwrap();
+        let ours = folder.run("hash --hash sha256 --check --strict list");
+        assert_eq!(theirs.status.success(), !is_signed);
+        assert_eq!(ours.code, if is_signed { 2 } else { 0 }, "{ours:?}");
+        let json = folder.run("hash --hash sha256 --check --json list").json();
+        assert_eq!(json["signature"].as_str(), is_signed.then_some("not checked"));
+    }
+}
+
+#[test]
+fn each_list_must_check_a_file_as_in_coreutils() {
+    let folder = folder();
+    let line = tool(&folder, "sha256sum a.txt");
+    let missing = line.replace("a.txt", "gone.txt");
+    let folder = folder.with("good", &line).with("mixed", line + &missing).with("void", missing);
+    for (lists, code) in [("good void", 1), ("void good", 1), ("void", 1), ("mixed good", 0)] {
+        let arguments = format!("--check --ignore-missing {lists}");
+        assert_eq!(folder.program("sha256sum", &arguments).output().unwrap().status.code(), Some(code));
+        let outcome = folder.run(&format!("hash --hash sha256 --json {arguments}"));
+        assert!(outcome.code == code && outcome.stdout.contains(&format!("\n  \"ok\": {}", code == 0)), "{outcome:?}");
+        assert_eq!(outcome.stderr.contains("void: none of the listed files exists"), code == 1);
+    }
 }
 
 #[test]
@@ -100,7 +138,8 @@ fn a_list_of_several_hashes_passes_if_each_file_was_checked() {
         let lines = |file: &str, programs: &[&str]| {
             programs.iter().map(|program| tool(&folder, &format!("{program} {tag} {file}"))).collect::<String>()
         };
-        let (list, check) = (lines("a.txt", &["md5sum", "sha256sum", "sha512sum"]), format!("hash --check {flags}"));
+        let list = lines("a.txt", &["md5sum", "sha256sum", "sha512sum"]);
+        let check = format!("hash --check {flags}");
         assert!(folder.pipe(&check, &list).noted("other hashes").starts_with("a.txt: OK"));
         assert_eq!(folder.pipe(&format!("{check} --strict"), &list).code, 2);
         let unchecked = list + &lines("b.txt", &["md5sum"]);

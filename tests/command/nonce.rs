@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::common::ergo::easy_header;
 use crate::common::vectors;
 use crate::process::{BACKENDS, Folder};
 
@@ -16,7 +17,8 @@ fn line(nonce: u64, width: usize) -> String {
 
 #[test]
 fn digests_and_hits_of_a_template() {
-    let (folder, lines) = (Folder::new(), (16..5016).map(|nonce| line(nonce, 4)).collect::<Vec<_>>());
+    let folder = Folder::new();
+    let lines = (16..5016).map(|nonce| line(nonce, 4)).collect::<Vec<_>>();
     let hits: Vec<_> = lines.iter().filter(|line| line.contains(" 00")).cloned().collect();
     for backend in BACKENDS {
         let run = |flags: &str| folder.run(&format!("{SEARCH} --start 0x10 --count 5000 --backend {backend} {flags}"));
@@ -52,7 +54,8 @@ fn ranges_reach_the_last_nonce_and_no_further() {
 
 #[test]
 fn an_autolykos_search_agrees_with_single_hits() {
-    let (folder, work) = (Folder::new(), format!("--msg {} --height 5 --table-size 2^6", "ab".repeat(32)));
+    let folder = Folder::new();
+    let work = format!("--msg {} --height 5 --table-size 2^6", "ab".repeat(32));
     let hit = |nonce| format!("{nonce} {}", folder.run(&format!("autolykos hit {work} --nonce {nonce}")).ok());
     let hits: Vec<_> = (0..12).map(hit).filter(|line| line.split_once(' ').unwrap().1 < "8").collect();
     for backend in BACKENDS {
@@ -61,6 +64,31 @@ fn an_autolykos_search_agrees_with_single_hits() {
         assert_eq!(folder.run(&format!("{search} --all")).ok(), hits.join("\n"));
     }
     folder.pipe("autolykos verify -", "{}").fails(2, "standard input");
+}
+
+#[test]
+fn a_decimal_target_is_not_read_as_hex() {
+    let folder = Folder::new();
+    let decimal = "75307257413461803527351823547190513478812054367119823451209873";
+    for search in [&format!("{SEARCH} --below"), "autolykos search --msg 00 --height 5 --table-size 64 --target"] {
+        let run = |target: &str| folder.run(&format!("{search} {target} --count 1 --backend cpu"));
+        run(decimal).fails(2, "looks decimal");
+        for hex in [format!("0x{decimal}"), format!("00{decimal}"), format!("8{}", "0".repeat(40))] {
+            run(&hex).fails(1, "no nonce");
+        }
+    }
+}
+
+#[test]
+fn a_header_shows_its_difficulty_and_must_state_it_truly() {
+    let verify = |flags: &str, difficulty: &str| {
+        let mut header = easy_header();
+        header["difficulty"] = difficulty.into();
+        Folder::new().pipe(&format!("autolykos verify - {flags}"), header.to_string())
+    };
+    assert!(verify("", "1").ok().contains(" difficulty 1 "));
+    assert_eq!(verify("--json", "1").json()["difficulty"], "1");
+    verify("", "1500000000000000").fails(1, "a difficulty of 1, not 1500000000000000");
 }
 
 #[test]

@@ -80,7 +80,8 @@ impl Folder {
 
     /// Runs the command with `input` in a pipe.
     pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
-        let (mut child, input) = (self.command(arguments).spawn().unwrap(), input.as_ref());
+        let mut child = self.command(arguments).spawn().unwrap();
+        let input = input.as_ref();
         let mut stdin = child.stdin.take().unwrap();
         std::thread::scope(|scope| {
             // The command may refuse the input before it has read it all.

@@ -1,6 +1,6 @@
 //! Seeded properties of the parsers.
 
-use hashgrove::input::{Checksum, Checksums, Kind, Source};
+use hashgrove::input::{Checksum, Checksums, Kind, Listed, Source};
 use hashgrove::{Error, Field, Hash};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -34,7 +34,8 @@ proptest! {
         for (kind, hash) in [(Kind::Csv, Hash::RPO256), (Kind::Hex, Hash::SHA1), (Kind::HexLines, Hash::SHA1), (Kind::Base64Lines, Hash::SHA1), ("abi:int8,string,(bool,bytes)[]".parse()?, Hash::SHA1)] {
             prop_assert!(read(&text[..], kind, &hash).err().is_none_or(|error| is_placed(&error)));
         }
-        prop_assert!(Checksums::new(Source::from_reader(&text[..])).filter_map(Result::err).all(|error| is_placed(&error)));
+        let mut checksums = Checksums::new(Source::from_reader(&text[..]));
+        prop_assert!(std::iter::from_fn(|| checksums.next_listed()).filter_map(Result::err).all(|error| is_placed(&error)));
     }
 
     #[test]
@@ -76,7 +77,8 @@ proptest! {
         prop_assume!(!name.is_empty());
         let checksum = Checksum::new(&digest, &name);
         let line = checksum.to_line();
-        let read: Vec<_> = Checksums::new(Source::from_reader(&line[..])).collect::<Result<_, _>>()?;
-        prop_assert_eq!(read, [(1, checksum)]);
+        let mut checksums = Checksums::new(Source::from_reader(&line[..]));
+        let read: Vec<_> = std::iter::from_fn(|| checksums.next_listed()).collect::<Result<_, _>>()?;
+        prop_assert_eq!(read, [(1, Listed::Checksum(checksum))]);
     }
 }

@@ -103,7 +103,7 @@ fn a_flipped_bit_is_seen_in_every_operation() {
         // The CPU computes only samples here, so the checksums must catch what those miss.
         let run = bench("flaky=0:3", &format!("--json --cpu-up-to 0 {case}"));
         assert_eq!(run.outcome(), "1: wrong", "{case}: {run:?}");
-        assert!(run.json()["results"].as_array().unwrap().iter().all(|row| row["verified"] == false), "{run:?}");
+        assert!(run.cards()[0]["results"].as_array().unwrap().iter().all(|row| row["verified"] == false), "{run:?}");
     }
 }
 
@@ -133,7 +133,7 @@ fn only_a_machine_with_no_card_times_the_cpu() {
         assert!(run.code == 2 && run.out.is_empty() && run.messages.contains(words), "{mock}: {run:?}");
     }
     let run = bench("cards=0", &format!("--json {CASE}"));
-    assert!(run.outcome() == "0: " && run.json()["gpu"].is_null() && run.messages.contains("timing the CPU"));
+    assert!(run.outcome() == "0: ok" && run.cards()[0]["gpu"].is_null() && run.messages.contains("timing the CPU"));
 }
 
 #[test]
@@ -152,25 +152,37 @@ fn a_slowdown_past_the_limit_fails_the_comparison_with_a_report() {
     }
     let run = bench_in(folder.path(), "", "--compare old --max-slowdown 5 --op tree --hash sha1 --log-size 4");
     assert!(run.code == 2 && run.messages.contains("nothing to compare"), "{run:?}");
+    let run = bench_in(folder.path(), "cards=0", "--compare old --max-slowdown 1000000");
+    assert!(run.code == 2 && run.messages.contains("are of a GPU, and this run has none"), "{run:?}");
+}
+
+#[test]
+fn each_card_is_compared_with_itself_or_else_with_the_first() {
+    let arguments = "--device all --json --cpu-up-to 0 --compare results-1-cards.json";
+    let changes = &bench_in(Path::new("tests/gpu"), "cards=3", arguments).json()["changes"];
+    let old: Value = serde_json::from_str(include_str!("../gpu/results-1-cards.json")).unwrap();
+    let [first, second] = [0, 1].map(|ordinal| &old["cards"][ordinal]["results"][0]["ms"]);
+    assert_ne!(first, second);
+    assert_eq!([0, 1, 2].map(|ordinal| &changes[ordinal]["old_ms"]), [first, second, first]);
 }
 
 #[test]
 fn results_name_their_card_and_every_kind_has_a_ceiling() {
     for arch in [70, 75, 80, 86, 89, 90, 100, 120] {
         let results = bench(&format!("arch={arch} nvml"), &format!("--json --cpu-up-to 0 {CASE}")).json();
-        let row = &results["results"][0];
-        let gpu = &results["gpu"];
+        let card = &results["cards"][0];
+        let row = &card["results"][0];
         assert!(row["ceiling_share"].as_f64() > Some(0.0) && row["ceiling_estimated"] == (arch != 90), "{row}");
         // 16 merges read 1,024 bytes, and a launch takes about 0.1 ms.
         assert!((row["gb_per_second"].as_f64().unwrap() / 0.01024 - 1.0).abs() < 0.01, "{row}");
-        assert!(gpu["uuid"] == results["cards"][0]["uuid"] && gpu["pci_address"] == "ffff:10:00.0", "{results}");
-        assert!(gpu["driver"] == "580.0.0" && results["host"] != "" && results["date"].as_str() > Some("2025"));
+        assert!(card["uuid"].is_string() && card["pci_address"] == "ffff:10:00.0", "{results}");
+        assert!(card["gpu"]["driver"] == "580.0.0" && results["host"] != "" && results["date"].as_str() > Some("2025"));
     }
 }
 
 #[test]
 fn an_upload_has_a_rate_and_no_hash() {
-    let row = &bench("", "--json --op upload --log-size 12").json()["results"][0];
+    let row = &bench("", "--json --op upload --log-size 12").cards()[0]["results"][0];
     assert!(row["hash"] == "none" && row["verified"] == true && row["gb_per_second"].as_f64() > Some(0.0), "{row}");
 }
 

@@ -21,12 +21,12 @@ fn json(folder: &Path, arguments: &str) -> Value {
 
 /// The cases of a run, each of which must be verified and have a time.
 fn cases(results: &Value) -> Vec<String> {
-    assert!(results["device"].is_string());
+    assert!(results["format"] == 2 && results["cards"][0]["name"].is_string() && results["results"].is_null());
     let case = |row: &Value| {
         assert!(row["verified"] == true && row["ms"].as_f64().unwrap() > 0.0, "{row}");
         format!("{} {} {}", row["op"].as_str().unwrap(), row["hash"].as_str().unwrap(), row["log_size"])
     };
-    results["results"].as_array().unwrap().iter().map(case).collect()
+    results["cards"][0]["results"].as_array().unwrap().iter().map(case).collect()
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn transforms_and_wide_rows_name_their_shapes() {
     let folder = tempfile::tempdir().unwrap();
     let shapes = |arguments| {
         let results = json(folder.path(), arguments);
-        let rows = results["results"].as_array().unwrap().iter().zip(cases(&results));
+        let rows = results["cards"][0]["results"].as_array().unwrap().iter().zip(cases(&results));
         rows.map(|(row, case)| format!("{case} {} {} {}", row["field"], row["width"], row["blowup"]))
             .collect::<Vec<_>>()
     };
@@ -78,12 +78,15 @@ fn transforms_and_wide_rows_name_their_shapes() {
 fn the_gpu_is_measured_against_the_faster_of_our_cpu_and_the_peer() {
     let folder = tempfile::tempdir().unwrap();
     let results = json(folder.path(), "--op tree --hash keccak256,rpo256 --log-size 4,5 --cpu-up-to 4");
-    let [keccak, too_large, rpo, _] = &results["results"].as_array().unwrap()[..] else { panic!("{results}") };
+    let [keccak, too_large, rpo, _] = &results["cards"][0]["results"].as_array().unwrap()[..] else {
+        panic!("{results}")
+    };
     assert!(keccak["peer"]["name"] == "p3-keccak" && keccak["peer"]["lanes"].is_u64(), "{keccak}");
     assert!(too_large["peer"].is_null() && too_large["cpu_ms"].is_null(), "{too_large}");
     assert!(rpo["peer"].is_null() && rpo["cpu_code"] == "hashgrove" && rpo["cpu_ms"] == rpo["own_cpu_ms"], "{rpo}");
     if BACKEND == "cuda" {
-        let (own, peer) = (keccak["own_cpu_ms"].as_f64().unwrap(), keccak["peer"]["ms"].as_f64().unwrap());
+        let own = keccak["own_cpu_ms"].as_f64().unwrap();
+        let peer = keccak["peer"]["ms"].as_f64().unwrap();
         let (ms, code) = if peer < own { (peer, "p3-keccak") } else { (own, "hashgrove") };
         assert!(keccak["cpu_ms"] == ms && keccak["cpu_code"] == code, "{keccak}");
     }
@@ -93,7 +96,8 @@ fn the_gpu_is_measured_against_the_faster_of_our_cpu_and_the_peer() {
 fn a_build_without_peers_says_so() {
     let folder = tempfile::tempdir().unwrap();
     let arguments = "--op tree --hash sha1 --log-size 4";
-    let (table, json) = (bench(folder.path(), arguments), bench(folder.path(), &format!("{arguments} --json")));
+    let table = bench(folder.path(), arguments);
+    let json = bench(folder.path(), &format!("{arguments} --json"));
     for text in [table.stdout, json.stderr] {
         assert_eq!(String::from_utf8(text).unwrap().contains("lacks the `peers` feature"), !cfg!(feature = "peers"));
     }
@@ -110,7 +114,7 @@ fn a_report_is_written_and_can_be_compared_with() {
     }
     assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 5);
 
-    old["results"][1]["ms"] = 1e12.into();
+    old["cards"][0]["results"][1]["ms"] = 1e12.into();
     fs::write(folder.path().join("old.json"), old.to_string()).unwrap();
     let new = json(folder.path(), "--compare old.json");
     assert_eq!(cases(&new), cases(&old));
@@ -118,15 +122,55 @@ fn a_report_is_written_and_can_be_compared_with() {
 }
 
 #[test]
-fn results_of_the_first_format_can_be_compared_with() {
-    let new = json(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gpu"), "--compare results-1.json");
-    assert_eq!(cases(&new), ["tree blake3 4"]);
-    assert_eq!(new["changes"].as_array().unwrap().len(), 1);
+fn every_time_in_results_of_the_first_format_is_compared_with() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gpu");
+    for name in ["results-1.json", "results-1-cpu.json", "results-1-cards.json"] {
+        let old: Value = serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap();
+        let new = json(&folder, &format!("--compare {name} --cpu-up-to 0"));
+        let times = |rows: &Value, ms: &str| {
+            let time =
+                |row: &Value| ["op", "hash", "field", "width", "blowup", "log_size", ms].map(|key| row[key].clone());
+            rows.as_array().unwrap().iter().map(time).collect::<Vec<_>>()
+        };
+        assert_eq!(times(&new["changes"], "old_ms"), times(&old["results"], "ms"), "{name}");
+    }
+}
+
+#[test]
+fn a_limit_on_slowdown_passes_only_what_it_compared() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut own = json(folder.path(), "--op merge --hash sha1,sha256 --log-size 2 --cpu-up-to 0");
+    for row in own["cards"][0]["results"].as_array_mut().unwrap() {
+        row["ms"] = 1e9.into();
+    }
+    let own = own.to_string();
+    let of_cpu = include_str!("results-1.json");
+    let of_gpu = of_cpu.replace(r#""gpu": null"#, r#""gpu": {}"#);
+    let of_other_device = if BACKEND == "cpu" { &of_gpu } else { of_cpu };
+    for (old, flags, cause) in [
+        (&own[..], "", ""),
+        (&own, " --op merge --hash sha1 --log-size 2", ""),
+        (&own, " --op merge --hash sha1,blake3 --log-size 2", "nothing to compare merge blake3 2^2"),
+        (&own.replace("sha256", "md5"), "", "no case merge md5 2^2"),
+        (&own.replacen(r#""merge""#, r#""whole""#, 1), "", "no case whole sha1 2^2"),
+        (&own.replacen(r#""merge""#, r#""sort""#, 1), "", "unknown variant `sort`"),
+        (&own.replacen("1000000000.0", "0", 1), "", "not above 0"),
+        (of_other_device, "", "the earlier results are of"),
+    ] {
+        fs::write(folder.path().join("old"), old).unwrap();
+        let output = bench(folder.path(), &format!("--compare old --max-slowdown 10 --cpu-up-to 0{flags}"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(if cause.is_empty() { 0 } else { 2 }) && message.contains(cause),
+            "{message}"
+        );
+    }
 }
 
 #[test]
 fn results_that_windows_saved_can_be_compared_with() {
-    let (folder, text) = (tempfile::tempdir().unwrap(), format!("\u{feff}{}", include_str!("results-1.json")));
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("\u{feff}{}", include_str!("results-1.json"));
     for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
         fs::write(folder.path().join("old.json"), bytes).unwrap();
         assert_eq!(cases(&json(folder.path(), "--compare old.json")), ["tree blake3 4"]);
@@ -137,16 +181,16 @@ fn results_that_windows_saved_can_be_compared_with() {
 fn bad_requests_are_refused_with_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("other.json"), "[1]").unwrap();
-    fs::write(folder.path().join("newer.json"), r#"{"format": 2}"#).unwrap();
+    fs::write(folder.path().join("newer.json"), r#"{"format": 3}"#).unwrap();
     for (arguments, cause) in [
         ("--op nonce --hash rpo256", "nonce is for byte hashes"),
         ("--log-size 64", "a --log-size of 1 to 40"),
         ("--op commit --hash blake3 --log-size 40", "lower --log-size"),
         ("--hash md5", "no hash called"),
         ("--suite full --op root-hex", "no case of the list"),
-        ("--compare missing.json", "cannot read missing.json"),
+        ("--compare missing.json", "cannot open missing.json"),
         ("--compare other.json", "holds no results"),
-        ("--compare newer.json", "format 2"),
+        ("--compare newer.json", "format 3"),
         ("--report other.json/out", "cannot write the report"),
     ] {
         let output = bench(folder.path(), arguments);

@@ -212,7 +212,8 @@ impl AnyCase {
 }
 
 /// A case as results name it.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(Deserialize))]
 pub struct Key {
     pub op: Op,
     pub hash: String,

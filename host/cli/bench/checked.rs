@@ -58,7 +58,9 @@ impl Timer {
         checksum: impl Fn(&T) -> Result<Digest>,
         holds: impl Fn(&T, Digest) -> Result<bool>,
     ) -> Result<Timed<T>> {
-        let (mut tally, mut latest, mut first_joules) = (Tally::default(), None, None);
+        let mut tally = Tally::default();
+        let mut latest = None;
+        let mut first_joules = None;
         let joules = || self.sensor.as_ref()?.joules();
         self.device.take_stats();
         let outcome = repeat(job, self.pace, |wall, output| {
@@ -71,7 +73,8 @@ impl Timer {
             self.device.take_stats();
             Ok(time)
         });
-        let (runs, wrong_runs) = (tally.runs(), tally.wrong_runs());
+        let runs = tally.runs();
+        let wrong_runs = tally.wrong_runs();
         let joules = joules().zip(first_joules).map(|(last, first)| (last - first) / (runs - 1).max(1) as f64);
         self.seen.runs += runs;
         self.seen.wrong_runs += wrong_runs;

@@ -41,7 +41,8 @@ impl Op {
             Self::Ntt | Self::Lde => (20, 12, 2),
             Self::Upload => (28, 20, 2),
         };
-        let (largest, count) = (if has_gpu { on_gpu } else { on_cpu }, if is_sweep { 9 } else { count });
+        let largest = if has_gpu { on_gpu } else { on_cpu };
+        let count = if is_sweep { 9 } else { count };
         let sizes = (0..count).rev().filter_map(|step| u32::checked_sub(largest, 2 * step));
         sizes.filter(|size| *size >= 8 && self.log_sizes().contains(size)).collect()
     }
@@ -196,7 +197,8 @@ impl Choice<'_> {
 
     /// Those of `cases` that the flags allow, once each, and the reasons why some are left out.
     pub fn among(&self, cases: Vec<AnyCase>) -> (Vec<AnyCase>, Vec<String>) {
-        let (mut kept, mut reasons) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
+        let mut reasons = Vec::new();
         for case in cases.into_iter().filter(|case| self.allows(case)) {
             match case.objection() {
                 Some(reason) if !reasons.contains(&reason) => reasons.push(reason),

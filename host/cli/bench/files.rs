@@ -14,7 +14,6 @@ use super::input::fill;
 use super::machine::require_memory;
 use crate::files::label;
 use crate::global::Backend;
-use crate::memory::zeros;
 
 const BLOCK_LEN: usize = 1024;
 /// How many blocks or lines are made at once.
@@ -30,7 +29,7 @@ pub fn measure(timer: &mut Timer, case: &Case, backend: Backend, seed: usize) ->
 
     let mut command = Command::new(std::env::current_exe()?);
     let input = if case.op == Op::RootHex { "hex".into() } else { format!("blocks:{BLOCK_LEN}") };
-    command.args(["root", "/dev/stdin", "--input", &input, "--hash", case.hash.name(), "--quiet"]);
+    command.args(["root", "/dev/stdin", "--scheme", "plain", "--input", &input, "--hash", case.hash.name(), "--quiet"]);
     command.args(["--backend", backend.to_possible_value().unwrap_or_default().get_name()]);
     let ordinal = timer.device.gpu_info().map_or(0, |gpu| gpu.ordinal);
     command.args(["--device", &ordinal.to_string()]).stdin(file.try_clone()?);
@@ -45,11 +44,14 @@ pub fn measure(timer: &mut Timer, case: &Case, backend: Backend, seed: usize) ->
 
 /// Writes the input file, and returns its root.
 fn write_input(case: &Case, seed: usize, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<Digest> {
-    let (cpu, size, is_hex) = (Device::cpu(), case.hash.digest_len(), case.op == Op::RootHex);
+    let cpu = Device::cpu();
+    let size = case.hash.digest_len();
+    let is_hex = case.op == Op::RootHex;
     let (item_len, len) = if is_hex { (size, case.count() * size) } else { (BLOCK_LEN, case.count()) };
     // Memory must hold the cached file, the leaves and their tree.
     require_memory(if is_hex { 2 * len } else { len } + 3 * len / item_len * size)?;
-    let (mut bytes, mut leaves) = (zeros(len.min(BATCH * item_len)), Vec::new());
+    let mut bytes = vec![0; len.min(BATCH * item_len)];
+    let mut leaves = Vec::new();
     let batches = len / bytes.len();
     for batch in 0..batches {
         fill(&mut bytes, None, seed * batches + batch);

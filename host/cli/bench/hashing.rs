@@ -30,7 +30,8 @@ pub fn item_len(Case { op, hash, width, .. }: &Case) -> usize {
 }
 
 pub fn run(device: &Device, case: &Case, input: Data) -> Result<Output> {
-    let (hash, messages) = (&case.hash, || Messages::fixed(input, item_len(case)));
+    let hash = &case.hash;
+    let messages = || Messages::fixed(input, item_len(case));
     Ok(match case.op {
         Op::Tree => Output::Tree(device.tree(hash, input)?),
         Op::Merge => Output::Digests(device.merge_batch(hash, input)?),
@@ -85,7 +86,9 @@ impl Output {
 
     /// Spot-checks the result: the CPU recomputes a sample of each level from the level below.
     fn holds(&self, case: &Case, input: &[u8]) -> Result<bool> {
-        let (hash, len, indices) = (&case.hash, item_len(case), sample(case.count()));
+        let hash = &case.hash;
+        let len = item_len(case);
+        let indices = sample(case.count());
         let (tree, first_level) = match self {
             Self::Digest(digest) => {
                 return Ok(digest.as_bytes() == blake3::Hasher::new().update_rayon(input).finalize().as_bytes());
@@ -144,7 +147,8 @@ mod tests {
             assert_ne!(of_sha256.computed(&case)?, output.computed(&case)?, "{case:?}");
             input[0] ^= 1;
             assert!(!output.holds(&case, &input)?, "{case:?}");
-            let (cpu, changed) = (Device::cpu(), run(&Device::cpu(), &case, (&input).into())?);
+            let cpu = Device::cpu();
+            let changed = run(&cpu, &case, (&input).into())?;
             assert_ne!(changed.checksum(&cpu)?, output.checksum(&cpu)?, "{case:?}");
         }
         Ok(())

@@ -32,7 +32,8 @@ impl Pool {
         }
         if (field, seed) != self.content || len > self.filled {
             fill(&mut self.bytes[..len], field, seed);
-            (self.content, self.filled) = ((field, seed), len);
+            self.content = (field, seed);
+            self.filled = len;
         }
         Ok(&self.bytes[..len])
     }

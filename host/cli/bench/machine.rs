@@ -1,17 +1,15 @@
 //! The host's processor and free memory.
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Processor {
     pub name: String,
     pub threads: usize,
     /// The CPU's widest vector extension, which hashgrove detects at run time.
-    #[serde(default)]
     pub vectors: String,
     /// The widest vector extension enabled at compile time. Plonky3's crates use nothing wider.
-    #[serde(default)]
     pub compiled_vectors: String,
 }
 

@@ -62,7 +62,8 @@ impl Bench {
 
     /// Each `round` has its own input. Only the first, round 0, has the extras.
     pub fn measure(&mut self, any: &AnyCase, round: usize) -> Result<Row> {
-        let (key, role) = (any.key(), self.cpu_role(any, round));
+        let key = any.key();
+        let role = self.cpu_role(any, round);
         let times_copies = self.has_gpu && self.extras.times_copies && round == 0;
         let mut row = match any {
             AnyCase::Upload { log_size } => return self.measure_upload(key, 1 << log_size, round),
@@ -98,8 +99,10 @@ impl Bench {
     }
 
     fn measure_upload(&mut self, key: Key, len: usize, round: usize) -> Result<Row> {
-        let (device, input) = (&self.timer.device.clone(), self.pool.random(None, len, round)?);
-        let (expected, _lease) = (checksum_of(&Device::cpu(), input)?, device.lease_memory(len as u64));
+        let device = &self.timer.device.clone();
+        let input = self.pool.random(None, len, round)?;
+        let expected = checksum_of(&Device::cpu(), input)?;
+        let _lease = device.lease_memory(len as u64);
         let checksum = |buffer: &_| checksum_of(device, buffer);
         let holds = |_: &_, checksum| Ok(checksum == expected);
         Ok(Row::new(key, &self.timer.time(Clock::Wall, || Ok(device.upload(input)?), checksum, holds)?))
@@ -134,7 +137,8 @@ impl Bench {
         role: CpuRole,
         times_copies: bool,
     ) -> Result<Row> {
-        let (device, starts_on_host) = (&self.timer.device.clone(), case.op == Op::CommitHost);
+        let device = &self.timer.device.clone();
+        let starts_on_host = case.op == Op::CommitHost;
         let input = self.pool.random(case.hash.field(), hashing::item_len(case) * case.count(), round)?;
         let timed = hashing::measure(&mut self.timer, case, input, starts_on_host)?;
         let mut row = Row::new(key, &timed);
@@ -170,13 +174,15 @@ impl Bench {
         role: CpuRole,
         times_copies: bool,
     ) -> Result<Row> {
-        let (device, field) = (&self.timer.device.clone(), case.field.field());
+        let device = &self.timer.device.clone();
+        let field = case.field.field();
         let input = self.pool.random(Some(field), (case.width * field.element_len()) << case.log_size, round)?;
         let from_host = |device: &Device| transforms::run(device, case, &transforms::upload(device, case, input)?);
         // Without this, the driver's allocations between the launches would be timed.
         let _lease = device.lease_memory((input.len() as u64).saturating_mul(2 + (2 << case.log_blowup())));
         let timed = transforms::measure(&mut self.timer, case, input)?;
-        let (mut row, layout) = (Row::new(key, &timed), timed.output.layout());
+        let mut row = Row::new(key, &timed);
+        let layout = timed.output.layout();
         match role {
             CpuRole::Samples => {}
             CpuRole::Confirms(known) => {

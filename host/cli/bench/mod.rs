@@ -1,5 +1,6 @@
 //! `hashgrove bench`: times operations on this machine, checks every run, and judges each card.
 
+mod baseline;
 mod cards;
 mod case;
 mod ceiling;
@@ -34,18 +35,21 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, bail, ensure};
 use hashgrove::Hash;
 
+use self::baseline::Baseline;
 use self::cards::Subject;
 use self::case::{AnyCase, FieldName, Op};
 use self::choice::{Choice, Sizes, Suite};
 use self::measure::{Confirmations, Extras};
 use self::record::Record;
+use self::report::Report;
 use self::results::Results;
 use self::verdict::Verdict;
 use self::workers::Plan;
+use crate::destination::Destinations;
 use crate::global::Global;
 use crate::number::parse_number;
-use crate::output::{ERROR, FAILED, even_if_unread, print, print_json};
-use crate::signals::{self, Deferred};
+use crate::output::{ERROR, FAILED, print, print_json};
+use crate::signals;
 use crate::stderr::complain;
 
 /// The limit of `--seconds`, which is a week.
@@ -83,6 +87,9 @@ pub struct Args {
     /// Write JSON, Markdown and SVG plots to this folder, by default over a sweep of sizes
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
+    /// With --report, replace files that no benchmark wrote
+    #[arg(long, requires = "report")]
+    force: bool,
     /// Show what changed since an earlier --json or --report, by default over its cases
     #[arg(long, value_name = "OLD")]
     compare: Option<PathBuf>,
@@ -108,41 +115,52 @@ fn parse_seconds(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
-    let old = args.compare.as_deref().map(Results::read).transpose()?;
+    let old = args.compare.as_deref().map(Baseline::read).transpose()?;
     let subjects = cards::open(global)?;
     let plan = args.plan(!matches!(subjects[0], Subject::Cpu), old.as_ref(), global)?;
-    if let Some(folder) = &args.report {
-        report::prepare(folder)?;
-    }
+    let destinations = Destinations::new(old.as_ref().map(|old| old.path.as_path()), args.force);
+    let report = args.report.as_deref().map(|folder| Report::prepare(folder, &plan, destinations)).transpose()?;
     // The table and the report say this themselves.
     if global.json && !cfg!(feature = "peers") {
         global.note(table::NO_PEERS);
     }
 
     // A signal then ends the process only after what was seen has been printed.
-    let (start, _guard) = (SystemTime::now(), args.judges_cards(global).then(Deferred::new));
+    if args.judges_cards(global) {
+        signals::defer();
+    }
+    let start = SystemTime::now();
     let records = workers::run(subjects, &plan, global)?;
-    let first = records.iter().find(|record| !record.rows.is_empty()).unwrap_or(&records[0]);
-    let mut results = Results::new(first.gpu.as_ref(), start);
-    (results.results, results.cards) = (first.rows.clone(), verdict::judge(&records));
+    let mut results = Results::new(verdict::judge(&records), start);
     results.interrupted = signals::is_waiting();
     results.changes = old.as_ref().map(|old| compare::changes(old, &results));
-
     let status = args.complain_of_faults(&records, &results);
-    signals::despite_waiting(|| {
-        // Try both to write the report and to print, even if one of them fails.
-        let folder = args.report.as_deref().filter(|_| first.runs > 0 || !results.cards.is_empty());
-        let written = folder.map_or(Ok(()), |folder| report::write(folder, &results));
-        let printed = if first.runs == 0 && !args.judges_cards(global) {
-            Ok(())
-        } else if global.json {
-            print_json(&results)
-        } else {
-            print(table::text(&results, old.as_ref()))
-        };
-        written.and(even_if_unread(printed))
-    })?;
-    Ok(status)
+
+    // Try both to write the report and to print, even if one of them fails.
+    let has_run = results.first().runs > 0;
+    let written = report.filter(|_| has_run || results.gpus().count() > 0).map_or(Ok(()), |report| {
+        signals::defer();
+        report.write(&results)
+    });
+    let printed = if !has_run && !args.judges_cards(global) {
+        Ok(())
+    } else if global.json {
+        print_json(&results)
+    } else {
+        print(table::text(&results, old.as_ref()))
+    };
+    written.and(printed).map(|()| status)
+}
+
+/// Refuses a run in which `--max-slowdown` would pass a case that it had not really compared.
+fn require_comparable(old: &Baseline, has_gpu: bool, cases: &[AnyCase]) -> Result<()> {
+    let refusal = "--max-slowdown has nothing to compare";
+    ensure!(has_gpu || !old.is_of_gpu(), "{refusal}: the earlier results are of a GPU, and this run has none");
+    ensure!(!has_gpu || old.is_of_gpu(), "{refusal}: the earlier results are of the CPU; give --backend cpu");
+    if let Some(key) = cases.iter().map(AnyCase::key).find(|key| old.time(key, None).is_none()) {
+        bail!("{refusal} {key} with: the earlier results lack that case");
+    }
+    Ok(())
 }
 
 impl Args {
@@ -151,13 +169,10 @@ impl Args {
         self.seconds.is_some() || global.names_several_cards()
     }
 
-    fn plan(&self, has_gpu: bool, old: Option<&Results>, global: &Global) -> Result<Plan> {
+    fn plan(&self, has_gpu: bool, old: Option<&Baseline>, global: &Global) -> Result<Plan> {
         let cases = self.cases(has_gpu, old, global)?;
         if let Some(old) = old.filter(|_| self.max_slowdown.is_some()) {
-            ensure!(
-                old.results.iter().any(|row| row.ms > 0.0 && cases.iter().any(|case| case.key() == row.key)),
-                "--max-slowdown has nothing to compare: the earlier results have none of these cases"
-            );
+            require_comparable(old, has_gpu, &cases)?;
         }
         let extras = Extras {
             cpu_up_to: self.cpu_up_to,
@@ -173,14 +188,19 @@ impl Args {
         let on = |ordinal: Option<u32>| ordinal.map(|ordinal| format!("GPU {ordinal}: ")).unwrap_or_default();
         for Record { ordinal, wrong_cases, failures, .. } in records {
             let wrong = wrong_cases.iter().map(|case| format!("{case} gave a wrong result; run `hashgrove selftest`"));
-            wrong.chain(failures.iter().cloned()).for_each(|fault| complain(on(*ordinal) + &fault));
+            for fault in wrong.chain(failures.iter().cloned()) {
+                complain(on(*ordinal) + &fault);
+            }
         }
-        for card in results.cards.iter().filter(|card| card.verdict == Verdict::Slow) {
-            complain(format_args!("warning: GPU {} is slow: {}", card.ordinal, card.reason));
+        for card in results.gpus().filter(|card| card.verdict == Verdict::Slow) {
+            complain(format_args!("warning: {} is slow: {}", card.label(), card.reason));
         }
-        let (limit, mut is_too_slow) = (self.max_slowdown.unwrap_or(f64::INFINITY), false);
+        let limit = self.max_slowdown.unwrap_or(f64::INFINITY);
+        let mut is_too_slow = false;
         for change in results.changes.iter().flatten().filter(|change| change.slowdown() > limit) {
-            let (card, case, percent) = (on(change.ordinal), &change.key, change.slowdown());
+            let card = on(change.ordinal);
+            let case = &change.key;
+            let percent = change.slowdown();
             complain(format_args!(
                 "{card}{case} takes {percent:.1}% longer than it did, and --max-slowdown is {limit}"
             ));
@@ -197,7 +217,7 @@ impl Args {
         }
     }
 
-    fn cases(&self, has_gpu: bool, old: Option<&Results>, global: &Global) -> Result<Vec<AnyCase>> {
+    fn cases(&self, has_gpu: bool, old: Option<&Baseline>, global: &Global) -> Result<Vec<AnyCase>> {
         let mut hashes = Vec::new();
         for name in &self.hash {
             match name.eq_ignore_ascii_case("all") {
@@ -215,7 +235,7 @@ impl Args {
         };
         let (mut cases, mut skipped) = match (self.suite, old) {
             (Some(suite), _) => choice.among(suite.cases()),
-            (None, Some(old)) if choice.is_empty() => choice.among(old.cases()),
+            (None, Some(old)) if choice.is_empty() => choice.among(old.cases()?),
             _ if has_gpu && self.judges_cards(global) && choice.is_empty() => choice.among(Suite::Card.cases()),
             _ => choice.expand(Sizes { has_gpu, is_sweep: self.report.is_some() && !self.judges_cards(global) }),
         };
@@ -226,7 +246,9 @@ impl Args {
             let reason = skipped.first().map_or("no case of the list matches; name fewer flags", String::as_str);
             bail!("there is nothing to time: {reason}");
         }
-        skipped.iter().for_each(|reason| global.note(format_args!("skipped some cases: {reason}")));
+        for reason in skipped {
+            global.note(format_args!("skipped some cases: {reason}"));
+        }
         Ok(cases)
     }
 }

@@ -41,7 +41,8 @@ impl Record {
 
     /// Takes in a turn of `case`, which ended at `time`.
     pub fn add(&mut self, case: &AnyCase, seen: Seen, outcome: Result<Row>, time: Duration) {
-        let (key, seconds) = (case.key(), time.as_secs_f64());
+        let key = case.key();
+        let seconds = time.as_secs_f64();
         let is_wrong = match outcome {
             Ok(mut row) => {
                 let is_wrong = !row.verified;

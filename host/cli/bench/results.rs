@@ -1,87 +1,71 @@
-//! The results of a run, as `--json` prints them and `--compare` reads them.
+//! The results of a run, as `--json` prints them.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{BufReader, Read};
-use std::path::Path;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
-use encoding_rs_io::DecodeReaderBytes;
 use hashgrove::GpuInfo;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::case::{AnyCase, Key};
+use super::case::Key;
 use super::machine::Processor;
 use super::row::Row;
 use super::sensors::{self, Reading};
 use super::verdict::Verdict;
-use crate::files::label;
+use crate::text::printable;
 
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// The name of the results in a report's folder.
 pub const FILE_NAME: &str = "results.json";
-/// The size limit for `--compare`, which is far more than the results of every hash at every size take.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Results {
     format: u32,
-    /// The device that `gpu` and `results` describe: the first card with results, or without a card the CPU.
-    pub device: String,
-    pub version: String,
-    #[serde(default)]
+    pub version: &'static str,
     pub host: String,
     /// When the benchmark began, in UTC.
-    #[serde(default)]
     pub date: String,
     /// How long it took.
-    #[serde(default)]
     pub seconds: f64,
     /// Whether a signal cut it short.
-    #[serde(default)]
     pub interrupted: bool,
-    pub gpu: Option<Gpu>,
     pub cpu: Processor,
-    pub results: Vec<Row>,
-    #[serde(default)]
+    /// There is at least one.
     pub cards: Vec<Card>,
-    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Gpu {
-    #[serde(default)]
-    pub uuid: String,
-    #[serde(default)]
-    pub pci_address: String,
-    pub compute_capability: (u32, u32),
-    pub multiprocessors: u32,
-    pub clock_khz: u32,
-    #[serde(default)]
-    pub memory_bytes_per_second: u64,
-    /// The newest CUDA version that the driver supports.
-    pub driver_version: (u32, u32),
-    /// The driver's own release, which only NVML knows.
-    pub driver: Option<String>,
-    pub ptx_fingerprint: String,
-}
-
-/// One card's results, and the verdict on it. A card that could not be opened has only its `ordinal` for a name.
-#[derive(Serialize, Deserialize)]
+/// One device's results, and the verdict on it. In a run with no GPU, the CPU is the one card. A card that could not be
+/// opened has only its `ordinal` for a name.
+#[derive(Serialize)]
 pub struct Card {
-    pub ordinal: u32,
+    /// `None` for the CPU.
+    pub ordinal: Option<u32>,
     pub name: Option<String>,
     pub uuid: Option<String>,
     pub pci_address: Option<String>,
+    pub gpu: Option<Gpu>,
     pub verdict: Verdict,
     pub reason: String,
     pub runs: u64,
     pub wrong_runs: u64,
     pub results: Vec<Row>,
-    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub readings: Vec<Reading>,
+}
+
+/// A card's specifications, and its software.
+#[derive(Serialize)]
+pub struct Gpu {
+    pub compute_capability: (u32, u32),
+    pub multiprocessors: u32,
+    pub clock_khz: u32,
+    pub memory_bytes_per_second: u64,
+    /// The newest CUDA version that the driver supports.
+    pub driver_version: (u32, u32),
+    /// The driver's own release, which only NVML knows.
+    pub driver: Option<String>,
+    pub ptx_fingerprint: &'static str,
 }
 
 /// One case's time in this run and in an earlier one.
@@ -100,67 +84,46 @@ pub struct Change {
 }
 
 impl Results {
-    pub fn new(gpu: Option<&GpuInfo>, start: SystemTime) -> Self {
-        let cpu = Processor::this();
+    pub fn new(cards: Vec<Card>, start: SystemTime) -> Self {
         Self {
             format: FORMAT,
-            device: gpu.map_or(&cpu.name, |gpu| &gpu.name).clone(),
-            version: env!("CARGO_PKG_VERSION").into(),
+            version: env!("CARGO_PKG_VERSION"),
             host: gethostname::gethostname().to_string_lossy().into(),
             date: humantime::format_rfc3339_seconds(start).to_string(),
             seconds: start.elapsed().unwrap_or_default().as_secs_f64(),
             interrupted: false,
-            gpu: gpu.map(|gpu| Gpu {
-                uuid: gpu.uuid.clone(),
-                pci_address: gpu.pci_address.clone(),
-                compute_capability: gpu.compute_capability,
-                multiprocessors: gpu.multiprocessors,
-                clock_khz: gpu.clock_khz,
-                memory_bytes_per_second: gpu.memory_bytes_per_second,
-                driver_version: gpu.driver_version,
-                driver: sensors::driver_release(),
-                ptx_fingerprint: gpu.ptx_fingerprint.into(),
-            }),
-            cpu,
-            results: Vec::new(),
-            cards: Vec::new(),
+            cpu: Processor::this(),
+            cards,
             changes: None,
         }
     }
 
-    /// Reads a file of results, or those in a report's folder.
-    pub fn read(path: &Path) -> Result<Self> {
-        let path = &if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        let name = label(path);
-        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-        let not_results = || format!("{name} holds no results; make some with `hashgrove bench --json`");
-        let text = DecodeReaderBytes::new(file.take(MAX_FILE_BYTES));
-        let json: serde_json::Value = serde_json::from_reader(BufReader::new(text)).with_context(not_results)?;
-        let format = json["format"].as_u64().with_context(not_results)?;
-        ensure!(
-            format == u64::from(FORMAT),
-            "{name} is in format {format}, not {FORMAT}; use the release that wrote it"
-        );
-        serde_json::from_value::<Self>(json).with_context(not_results)
+    /// Whether a file that begins with `head` holds results, in any format.
+    pub fn recognises(head: &[u8]) -> bool {
+        let head = String::from_utf8_lossy(head);
+        let is_named = ["\"device\": ", "\"host\": "].iter().any(|key| head.contains(key));
+        head.starts_with("{\n  \"format\": ") && is_named && head.contains("\n  \"cpu\": {")
     }
 
-    /// The results of each card with its ordinal, or else the CPU's.
-    pub fn by_device(&self) -> Vec<(Option<u32>, &[Row])> {
-        match &self.cards[..] {
-            [] | [_] => vec![(None, &self.results)],
-            cards => cards.iter().map(|card| (Some(card.ordinal), &card.results[..])).collect(),
-        }
+    /// The card that the headings and the plots against size describe: the first with results.
+    pub fn first(&self) -> &Card {
+        self.cards.iter().find(|card| !card.results.is_empty()).unwrap_or(&self.cards[0])
     }
 
-    /// The cases that were run, except those whose hash this release lacks.
-    pub fn cases(&self) -> Vec<AnyCase> {
-        self.results.iter().filter_map(|row| row.key.case()).collect()
+    /// The cards, or none in a run on the CPU.
+    pub fn gpus(&self) -> impl Iterator<Item = &Card> {
+        self.cards.iter().filter(|card| card.ordinal.is_some())
     }
 
-    /// The rows of each operation and subject, by ascending size.
+    /// The card's number, where it is needed to tell several cards apart.
+    pub fn ordinal_among_several(&self, card: &Card) -> Option<u32> {
+        card.ordinal.filter(|_| self.cards.len() > 1)
+    }
+
+    /// The first card's rows for each operation and subject, by ascending size.
     pub fn series(&self) -> Vec<Vec<&Row>> {
         let mut series: Vec<Vec<&Row>> = Vec::new();
-        for row in &self.results {
+        for row in &self.first().results {
             let Key { op, log_size, .. } = row.key;
             match series.iter_mut().find(|rows| (rows[0].key.op, rows[0].key.subject()) == (op, row.key.subject())) {
                 Some(rows) => rows.insert(rows.partition_point(|other| other.key.log_size < log_size), row),
@@ -172,18 +135,42 @@ impl Results {
 
     /// The card, its driver and the CPU, in a line.
     pub fn machine(&self) -> String {
-        let cpu = format!("{}, {} threads", self.cpu.name, self.cpu.threads);
-        let Some(Gpu { multiprocessors, driver_version: (major, minor), driver, .. }) = &self.gpu else {
-            return format!("No GPU; CPU: {cpu}");
+        let gpu = match self.first() {
+            Card { name: Some(name), gpu: Some(Gpu { multiprocessors, driver_version, driver, .. }), .. } => {
+                let (major, minor) = driver_version;
+                let release = driver.as_ref().map(|release| format!(" {release}")).unwrap_or_default();
+                format!("{name} ({multiprocessors} SMs, driver{release} for CUDA {major}.{minor})")
+            }
+            _ => "No GPU".into(),
         };
-        let release = driver.as_ref().map(|release| format!(" {release}")).unwrap_or_default();
-        format!("{} ({multiprocessors} SMs, driver{release} for CUDA {major}.{minor}); CPU: {cpu}", self.device)
+        printable(format!("{gpu}; CPU: {}, {} threads", self.cpu.name, self.cpu.threads))
     }
 
     /// Where and when the benchmark ran, in a line.
     pub fn occasion(&self) -> String {
         let cut_short = if self.interrupted { ", interrupted" } else { "" };
-        format!("Host {}, {}, for {:.1} s{cut_short}", self.host, self.date, self.seconds)
+        format!("Host {}, {}, for {:.1} s{cut_short}", printable(&self.host), self.date, self.seconds)
+    }
+}
+
+impl Card {
+    /// `GPU 0`, or `CPU`.
+    pub fn label(&self) -> String {
+        self.ordinal.map_or("CPU".into(), |ordinal| format!("GPU {ordinal}"))
+    }
+}
+
+impl From<&GpuInfo> for Gpu {
+    fn from(gpu: &GpuInfo) -> Self {
+        Self {
+            compute_capability: gpu.compute_capability,
+            multiprocessors: gpu.multiprocessors,
+            clock_khz: gpu.clock_khz,
+            memory_bytes_per_second: gpu.memory_bytes_per_second,
+            driver_version: gpu.driver_version,
+            driver: sensors::driver_release(),
+            ptx_fingerprint: gpu.ptx_fingerprint,
+        }
     }
 }
 
@@ -191,6 +178,6 @@ impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = [&self.name, &self.uuid, &self.pci_address].into_iter().flatten().cloned().collect();
         let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
-        write!(f, "GPU {}{names}: {}: {}", self.ordinal, self.verdict, self.reason)
+        f.write_str(&printable(format!("{}{names}: {}: {}", self.label(), self.verdict, self.reason)))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hashgrove::GpuInfo;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::case::{AnyCase, Key};
 use super::ceiling;
@@ -11,7 +11,8 @@ use super::checked::Timed;
 use super::timing::Timing;
 use super::work::Work;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 pub struct Row {
     #[serde(flatten)]
     pub key: Key,
@@ -50,7 +51,8 @@ pub struct Row {
 }
 
 /// The best other crate for a hash, on all threads.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 pub struct Peer {
     pub name: String,
     pub ms: f64,
@@ -60,7 +62,8 @@ pub struct Peer {
 }
 
 /// The runs of a case over one input.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(serde::Deserialize))]
 pub struct Turn {
     /// When they ended, since the benchmark began.
     pub seconds: f64,
@@ -98,7 +101,8 @@ impl Row {
     pub fn extend(&mut self, later: Self) {
         self.verified &= later.verified;
         self.runs += later.runs;
-        (self.min_ms, self.max_ms) = (self.min_ms.min(later.min_ms), self.max_ms.max(later.max_ms));
+        self.min_ms = self.min_ms.min(later.min_ms);
+        self.max_ms = self.max_ms.max(later.max_ms);
         self.turns.extend(later.turns);
     }
 
@@ -107,7 +111,8 @@ impl Row {
         let work = Work::of(case);
         if self.turns.len() > 1 {
             let timing = Timing::of_ms(self.turns.iter().map(|turn| turn.ms));
-            (self.ms, self.spread) = (timing.median(), timing.spread());
+            self.ms = timing.median();
+            self.spread = timing.spread();
             // The first turn is too short for the card's meter, which moves about ten times a second.
             let joules: Option<f64> = self.turns[1..].iter().map(|turn| turn.joules).sum();
             let each = joules.filter(|&joules| joules > 0.0).map(|joules| joules / (self.turns.len() - 1) as f64);

@@ -40,7 +40,8 @@ fn template(case: &Case, seed: usize) -> Result<Template> {
 
 /// Times the case. `seed` chooses the template, the message or the table.
 pub fn measure(timer: &mut Timer, case: &Case, seed: usize) -> Result<Timed<()>> {
-    let (device, count) = (&timer.device.clone(), case.count() as u64);
+    let device = &timer.device.clone();
+    let count = case.count() as u64;
     let has_gpu = device.gpu_info().is_ok();
     let build = |puzzle| device.autolykos_table(puzzle, |_| ControlFlow::Continue(()));
     match case.op {
@@ -83,7 +84,8 @@ fn measure_search<'a>(timer: &mut Timer, known: &Known, search: impl Fn(&Target)
         Ok(hit.map(|hit| (hit.digest, hit.nonce)))
     };
     // A search has no output to hash. The known hit's digest stands for a right run, and the bound for a wrong one.
-    let (right, wrong) = (known.best.0, known.bound);
+    let right = known.best.0;
+    let wrong = known.bound;
     let checksum = |stray: &Hit| Ok(if stray.is_none() && known.is_found_by(find)? { right } else { wrong });
     let holds = |_: &Hit, checksum| Ok(checksum == right);
     Ok(timer.time(Clock::Kernels, || known.find_nothing(find), checksum, holds)?.without_output())

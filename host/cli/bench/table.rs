@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use comfy_table::{CellAlignment, presets};
 
+use super::baseline::Baseline;
 use super::compare::crossover;
 use super::machine::Processor;
 use super::results::{Card, Change, Results};
@@ -21,7 +22,9 @@ fn table<T>(items: &[T], columns: &[Column<T>]) -> String {
     let mut table = comfy_table::Table::new();
     table.load_style(presets::ASCII_MARKDOWN).set_header(columns.iter().map(|(heading, _)| heading));
     table.add_rows(items.iter().map(|item| columns.iter().map(|(_, cell)| cell(item).unwrap_or_default())));
-    table.column_iter_mut().skip(2).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    for column in table.column_iter_mut().skip(2) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
     table.to_string()
 }
 
@@ -43,12 +46,13 @@ fn with_prefix(value: f64) -> String {
 
 /// A table of each device's times, and what its marks mean.
 pub fn all_times(results: &Results) -> Vec<String> {
-    let (mut parts, mut is_estimated) = (Vec::new(), false);
-    for (ordinal, rows) in results.by_device().into_iter().filter(|(_, rows)| !rows.is_empty()) {
-        parts.extend(ordinal.map(|ordinal| format!("GPU {ordinal}:")));
-        parts.push(times(rows));
-        is_estimated |= rows.iter().any(|row| row.ceiling_estimated == Some(true));
+    let mut parts = Vec::new();
+    for card in results.cards.iter().filter(|card| !card.results.is_empty()) {
+        parts.extend(results.ordinal_among_several(card).map(|ordinal| format!("GPU {ordinal}:")));
+        parts.push(times(&card.results));
     }
+    let is_estimated =
+        results.cards.iter().flat_map(|card| &card.results).any(|row| row.ceiling_estimated == Some(true));
     parts.extend(
         is_estimated.then(|| "A ceiling marked ~ is estimated: no run on this kind of card has confirmed it.".into()),
     );
@@ -84,11 +88,12 @@ pub fn sensors(cards: &[Card]) -> Option<String> {
     /// The least and the most of a value.
     fn range(card: &Card, value: fn(&Reading) -> Option<u32>) -> Option<String> {
         let values = || card.readings.iter().filter_map(value);
-        let (least, most) = (values().min()?, values().max()?);
+        let least = values().min()?;
+        let most = values().max()?;
         Some(if least == most { most.to_string() } else { format!("{least} to {most}") })
     }
     let columns: [Column<&Card>; 8] = [
-        ("GPU", |card| Some(card.ordinal.to_string())),
+        ("GPU", |card| Some(card.ordinal?.to_string())),
         ("PCIe link", |card| {
             let Link { generation, lanes, max_lanes } =
                 card.readings.iter().filter_map(|reading| reading.link).max()?;
@@ -143,9 +148,11 @@ pub fn peers(results: &Results) -> Vec<String> {
     if !cfg!(feature = "peers") {
         return vec![NO_PEERS.into()];
     }
-    let peers = || results.results.iter().filter_map(|row| Some((row.peer.as_ref()?, row.key.subject())));
+    let peers = || results.first().results.iter().filter_map(|row| Some((row.peer.as_ref()?, row.key.subject())));
     let mut uses: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    peers().for_each(|(peer, hash)| _ = uses.entry(peer.to_string()).or_default().insert(hash));
+    for (peer, hash) in peers() {
+        uses.entry(peer.to_string()).or_default().insert(hash);
+    }
     let sentence = |(peer, hashes)| format!("The peer for {} is {peer}.", Vec::from_iter(hashes).join(", "));
     let mut sentences: Vec<_> = uses.into_iter().map(sentence).collect();
     let Processor { vectors, compiled_vectors, .. } = &results.cpu;
@@ -159,15 +166,15 @@ pub fn peers(results: &Results) -> Vec<String> {
 }
 
 /// All that the command prints.
-pub fn text(results: &Results, old: Option<&Results>) -> String {
+pub fn text(results: &Results, old: Option<&Baseline>) -> String {
     let mut parts = vec![format!("{}\n{}", results.machine(), results.occasion())];
     parts.extend(all_times(results));
     parts.extend(sensors(&results.cards));
     parts.push(peers(results).join("\n"));
-    let elsewhere = old.filter(|old| old.device != results.device);
-    parts.extend(elsewhere.map(|old| format!("The earlier run was on {:?}.", old.device)));
+    let elsewhere = old.and_then(Baseline::device).filter(|&old| results.first().name.as_deref() != Some(old));
+    parts.extend(elsewhere.map(|old| format!("The earlier run was on {old:?}.")));
     parts.extend(results.changes.as_deref().map(changes));
-    parts.push(Vec::from_iter(results.cards.iter().map(Card::to_string)).join("\n"));
+    parts.push(Vec::from_iter(results.gpus().map(Card::to_string)).join("\n"));
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")
 }

@@ -56,7 +56,8 @@ impl Timing {
     /// The time at quantile `share`, interpolated between runs.
     pub fn quantile(&self, share: f64) -> f64 {
         let at = share * (self.0.len() - 1) as f64;
-        let (below, above) = (self.0[at.floor() as usize], self.0[at.ceil() as usize]);
+        let below = self.0[at.floor() as usize];
+        let above = self.0[at.ceil() as usize];
         below + (above - below) * at.fract()
     }
 
@@ -86,7 +87,8 @@ pub fn repeat<T>(
     mut judge: impl FnMut(Duration, &T) -> Result<(Duration, bool)>,
 ) -> Result<(Timing, T)> {
     // The first run loads kernels, and the card idles while it is judged, so it is no part of the warm-up.
-    let (mut runs, mut busy) = (Vec::new(), None);
+    let mut runs = Vec::new();
+    let mut busy = None;
     loop {
         let start = Instant::now();
         let output = job()?;

@@ -19,7 +19,8 @@ pub fn upload(device: &Device, case: &Transform, input: &[u8]) -> Result<Matrix>
 }
 
 pub fn run(device: &Device, case: &Transform, input: &Matrix) -> Result<Matrix> {
-    let (subgroup, order) = (|added| Domain::plonky3(input.field(), case.log_size + added), RowOrder::BitReversed);
+    let subgroup = |added| Domain::plonky3(input.field(), case.log_size + added);
+    let order = RowOrder::BitReversed;
     Ok(device.pipeline(|pipeline| match case.blowup {
         None => pipeline.evaluate(input.clone(), subgroup(0)?, order),
         Some(_) => pipeline.lde(input.clone(), subgroup(0)?, subgroup(case.log_blowup())?.shifted(SHIFT)?, order),
@@ -43,11 +44,13 @@ pub fn checksum(device: &Device, output: &Matrix) -> Result<Digest> {
 
 /// Spot-checks the result: the CPU transforms the first, middle and last columns, and samples of their rows are compared.
 fn holds(device: &Device, case: &Transform, input: &[u8], output: &Matrix) -> Result<bool> {
-    let (size, mut columns) = (output.field().element_len(), vec![0, case.width / 2, case.width - 1]);
+    let size = output.field().element_len();
+    let mut columns = vec![0, case.width / 2, case.width - 1];
     columns.dedup();
     let cells =
         input.chunks(case.width * size).flat_map(|row| columns.iter().flat_map(|column| &row[column * size..][..size]));
-    let (cpu, narrow) = (Device::cpu(), Transform { width: columns.len(), ..*case });
+    let cpu = Device::cpu();
+    let narrow = Transform { width: columns.len(), ..*case };
     let expected = run(&cpu, &narrow, &upload(&cpu, &narrow, &cells.copied().collect::<Vec<_>>())?)?;
 
     let read = |device: &Device, matrix| {
@@ -69,7 +72,8 @@ mod tests {
     #[test]
     fn the_result_of_other_input_is_not_verified() -> Result<()> {
         for blowup in [None, Some(4)] {
-            let (cpu, case) = (Device::cpu(), Transform { field: FieldName::KoalaBear, log_size: 5, width: 6, blowup });
+            let cpu = Device::cpu();
+            let case = Transform { field: FieldName::KoalaBear, log_size: 5, width: 6, blowup };
             let mut input = Pool::default().random(Some(case.field.field()), 6 * 4 * 32, 0)?.to_vec();
             let output = run(&cpu, &case, &upload(&cpu, &case, &input)?)?;
             assert!(holds(&cpu, &case, &input, &output)?);

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::machine::Processor;
 use super::record::Record;
-use super::results::Card;
+use super::results::{Card, Gpu};
 use super::row::{Row, Turn};
 use super::sensors::throttles;
 use super::timing::Timing;
@@ -16,7 +17,7 @@ const SLOW_SHARE: f64 = 0.15;
 const KERNEL_JITTER_MS: f64 = 0.02;
 const HOST_JITTER_MS: f64 = 1.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Ok,
@@ -31,24 +32,29 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// The cards among `records`, each with its verdict.
+/// Each record with its verdict.
 pub fn judge(records: &[Record]) -> Vec<Card> {
     let card = |record: &Record| {
-        let (gpu, (verdict, reason)) = (record.gpu.as_ref(), verdict(record, records));
-        Some(Card {
-            ordinal: record.ordinal?,
-            name: gpu.map(|gpu| gpu.name.clone()),
+        let gpu = record.gpu.as_ref();
+        let (verdict, reason) = verdict(record, records);
+        Card {
+            ordinal: record.ordinal,
+            name: match record.ordinal {
+                Some(_) => gpu.map(|gpu| gpu.name.clone()),
+                None => Some(Processor::this().name),
+            },
             uuid: gpu.map(|gpu| gpu.uuid.clone()),
             pci_address: gpu.map(|gpu| gpu.pci_address.clone()),
+            gpu: gpu.map(Gpu::from),
             verdict,
             reason,
             runs: record.runs,
             wrong_runs: record.wrong_runs,
             results: record.rows.clone(),
             readings: record.readings.clone(),
-        })
+        }
     };
-    records.iter().filter_map(card).collect()
+    records.iter().map(card).collect()
 }
 
 fn verdict(record: &Record, all: &[Record]) -> (Verdict, String) {
@@ -80,8 +86,8 @@ struct Lag<'a> {
 }
 
 fn lag<'a>(row: &'a Row, ms: f64, due_ms: f64, behind: &'static str) -> Option<Lag<'a>> {
-    let (share, jitter) =
-        (1.0 - due_ms / ms, if row.key.op.involves_host() { HOST_JITTER_MS } else { KERNEL_JITTER_MS });
+    let share = 1.0 - due_ms / ms;
+    let jitter = if row.key.op.involves_host() { HOST_JITTER_MS } else { KERNEL_JITTER_MS };
     (share > SLOW_SHARE && ms - due_ms > jitter).then_some(Lag { share, row, behind })
 }
 
@@ -100,7 +106,8 @@ fn behind_its_start(row: &Row) -> Option<Lag<'_>> {
         false => Timing::of_ms(turns.iter().map(|turn| turn.ms)).median(),
     };
     let tenth = row.turns.len().div_ceil(10).max(1);
-    let (first, last) = (row.turns.chunks(tenth).next()?, row.turns.rchunks(tenth).next()?);
+    let first = row.turns.chunks(tenth).next()?;
+    let last = row.turns.rchunks(tenth).next()?;
     lag(row, ms(last), ms(first), "its own first tenth")
 }
 
@@ -121,7 +128,7 @@ mod tests {
     }
 
     fn slow_cards(records: &[Record]) -> Vec<u32> {
-        judge(records).iter().filter(|card| card.verdict == Verdict::Slow).map(|card| card.ordinal).collect()
+        judge(records).iter().filter(|card| card.verdict == Verdict::Slow).filter_map(|card| card.ordinal).collect()
     }
 
     #[test]

@@ -27,7 +27,8 @@ impl Work {
     }
 
     fn of_hashing(case: &Case, count: f64) -> Self {
-        let (input_bytes, digest_len) = (count * item_len(case) as f64, case.hash.digest_len() as f64);
+        let input_bytes = count * item_len(case) as f64;
+        let digest_len = case.hash.digest_len() as f64;
         let stored = |hashes: f64| (input_bytes, hashes * digest_len, Some(hashes));
         let (input_bytes, output_bytes, hashes) = match case.op {
             Op::Tree => stored(count - 1.0),

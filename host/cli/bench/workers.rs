@@ -84,7 +84,8 @@ impl Worker {
     fn take_turn(&mut self, case: usize, round: usize) -> bool {
         let any = &self.plan.cases[case];
         let outcome = self.bench.measure(any, round).with_context(|| any.key().to_string());
-        let (can_repeat, seen) = (outcome.is_ok(), mem::take(&mut self.bench.timer.seen));
+        let can_repeat = outcome.is_ok();
+        let seen = mem::take(&mut self.bench.timer.seen);
         self.sender.send((self.index, Message::Turn { case, seen, outcome: outcome.into() })).is_ok() && can_repeat
     }
 }
@@ -93,7 +94,8 @@ impl Worker {
 ///
 /// The threads are not joined, so that a card that hangs cannot hold back the report on the others.
 pub fn run(subjects: Vec<Subject>, plan: &Plan, global: &Global) -> Result<Vec<Record>> {
-    let ((sender, receiver), start) = (mpsc::channel(), Instant::now());
+    let (sender, receiver) = mpsc::channel();
+    let start = Instant::now();
     let mut records: Vec<_> = subjects.iter().map(Record::new).collect();
     for (index, subject) in subjects.into_iter().enumerate() {
         let timer = match subject {
@@ -101,7 +103,9 @@ pub fn run(subjects: Vec<Subject>, plan: &Plan, global: &Global) -> Result<Vec<R
             Subject::Card(device, gpu) => Timer::new(device, Sensor::of(&gpu.uuid)),
             Subject::Broken(..) => continue,
         };
-        let (bench, plan, sender) = (Bench::new(timer, plan.extras.clone()), plan.clone(), sender.clone());
+        let bench = Bench::new(timer, plan.extras.clone());
+        let plan = plan.clone();
+        let sender = sender.clone();
         let worker = Worker { index, bench, plan, start, sender };
         thread::Builder::new().spawn(|| worker.run()).context("cannot start a thread")?;
     }
@@ -111,7 +115,8 @@ pub fn run(subjects: Vec<Subject>, plan: &Plan, global: &Global) -> Result<Vec<R
         Some(soak) => global.progress(Some(soak.as_secs()), Unit::Seconds),
         None => global.progress(Some((plan.cases.len() * records.len()) as u64), Unit::Items),
     };
-    let (mut last_note, mut interruption) = (start, None);
+    let mut last_note = start;
+    let mut interruption = None;
     while interruption.is_none_or(|time: Instant| time.elapsed() < GRACE) {
         match receiver.recv_timeout(TICK) {
             Ok((index, Message::Turn { case, seen, outcome })) => {
@@ -137,7 +142,9 @@ pub fn run(subjects: Vec<Subject>, plan: &Plan, global: &Global) -> Result<Vec<R
             }
         }
     }
-    records.iter_mut().for_each(Record::finish);
+    for record in &mut records {
+        record.finish();
+    }
     Ok(records)
 }
 

@@ -145,7 +145,8 @@ impl Checksum {
 
     /// `TAG (NAME) = DIGEST`, and its tag. `cksum --base64` writes the digest in base64.
     fn parse_tagged(line: &[u8]) -> Option<(Self, Option<&str>)> {
-        let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
+        let open = memchr::memchr(b'(', line)?;
+        let close = memchr::memrchr(b')', line)?;
         let is_tag = |tag: &&str| {
             (1..=32).contains(&tag.len())
                 && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_/".contains(&byte))
@@ -169,7 +170,8 @@ fn digest_of(digits: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn unescape(name: &[u8]) -> Option<Vec<u8>> {
-    let (mut bytes, mut raw) = (name.iter(), Vec::with_capacity(name.len()));
+    let mut bytes = name.iter();
+    let mut raw = Vec::with_capacity(name.len());
     while let Some(&byte) = bytes.next() {
         raw.push(match byte {
             b'\\' => bytes.next().and_then(|next| ESCAPES.iter().find(|(_, letter)| letter == next))?.0,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::digits::has_hex_run;
-use super::text::{Form, Reason, Text, trim, with_likely_cause};
+use super::text::{Form, Reason, Text};
 use super::{Checksum, Listed, Source, excerpt};
 use crate::{Error, Result};
 
@@ -14,15 +14,14 @@ const OUTSIDE: &str = "text lies outside the signed part, where anyone could hav
 /// The checksums in a check file, each with the number of its line.
 ///
 /// Blank lines, `#` comments and the armour of an OpenPGP or signify signature are skipped. The signature is not
-/// checked. Any other line that is not a checksum yields an [`Error::Input`], and the iteration continues. So does any
-/// text outside the signed part of a signed list.
+/// checked.
 ///
 /// ```
-/// use hashgrove::input::{Checksums, Source};
+/// use hashgrove::input::{Checksums, Listed, Source};
 ///
 /// let mut checksums = Checksums::new(Source::from_reader(&b"# made today\r\nC0FFEE *cup.bin\r\n"[..]));
-/// let (line, checksum) = checksums.next().unwrap()?;
-/// assert_eq!((line, checksum.name()), (2, &b"cup.bin"[..]));
+/// let (line, listed) = checksums.next_listed().unwrap()?;
+/// assert!(line == 2 && matches!(listed, Listed::Checksum(checksum) if checksum.name() == b"cup.bin"));
 /// # Ok::<(), hashgrove::Error>(())
 /// ```
 pub struct Checksums<'a> {
@@ -56,7 +55,8 @@ impl<'a> Checksums<'a> {
         self.is_signed
     }
 
-    /// As `next`, but a line for another hash and the prose of a signed list are no errors.
+    /// The next line and its number. A malformed line, or any text outside the signed part of a signed list, gives an
+    /// [`Error::Input`], and the lines after it can still be read.
     pub fn next_listed(&mut self) -> Option<Result<(u64, Listed)>> {
         loop {
             let text = self.text.as_mut()?;
@@ -69,10 +69,7 @@ impl<'a> Checksums<'a> {
                     return error.map(Err);
                 }
             };
-            let listed = self
-                .part
-                .read(line)
-                .map_err(|reason| Error::Input { line: number, reason: with_likely_cause(reason, line) });
+            let listed = self.part.read(line).map_err(|reason| Error::Input { line: number, reason });
             self.is_signed |= !matches!(self.part, Part::Start | Part::Unsigned);
             text.skip_line();
             if let Some(listed) = listed.transpose() {
@@ -95,7 +92,7 @@ impl Part {
     fn read(&mut self, line: &[u8]) -> Result<Option<Listed>, Reason> {
         let is_armour_header =
             |text: &[u8]| text.split(|&byte| byte == b' ').next().is_some_and(|key| key.ends_with(b":"));
-        let next = match (*self, trim(line)) {
+        let next = match (*self, line.trim_ascii()) {
             (Self::Start | Self::AfterSignature, b"-----BEGIN PGP SIGNED MESSAGE-----") => Self::ArmourHeaders,
             (Self::Unsigned, b"-----BEGIN PGP SIGNED MESSAGE-----") => {
                 *self = Self::ArmourHeaders;
@@ -133,21 +130,6 @@ fn read_signed(line: &[u8]) -> Result<Listed, Reason> {
         Ok(listed) if is_checksum(&listed) => Ok(listed),
         Err(reason) if has_digest || memchr::memmem::find(line, b") = ").is_some() => Err(reason),
         _ => Ok(Listed::Prose(excerpt(line))),
-    }
-}
-
-impl Iterator for Checksums<'_> {
-    type Item = Result<(u64, Checksum)>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.next_listed()?.and_then(|(line, listed)| {
-            let reason = match listed {
-                Listed::Checksum(checksum) => return Ok((line, checksum)),
-                Listed::OtherHash { tag, .. } => format!("there is no hash called {tag}"),
-                Listed::Prose(text) => format!("{text} is no checksum line; write `HEX  NAME`"),
-            };
-            Err(Error::Input { line, reason })
-        }))
     }
 }
 

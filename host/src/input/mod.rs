@@ -44,6 +44,7 @@ pub use reader::Reader;
 pub use source::Source;
 
 use crate::Messages;
+pub use crate::util::decoded;
 
 /// The most messages or leaves in a batch.
 const MAX_BATCH_COUNT: usize = 1 << 20;

@@ -27,10 +27,13 @@ pub fn transform(case: &Transform, input: &[u8], ours: &[u8]) -> Result<Outcome>
 }
 
 fn race<F: TwoAdicField + Ord + Word>(case: &Transform, input: &[u8], ours: &[u8]) -> Result<Outcome> {
-    let (dft, input, copying) = (Radix2DitParallel::<F>::default(), F::decode(input), Cell::default());
+    let dft = Radix2DitParallel::<F>::default();
+    let input = F::decode(input);
+    let copying = Cell::default();
     // The peer consumes its input, so each run needs a copy, which is not timed. It has the room to grow in place.
     let job = || {
-        let (start, mut values) = (Instant::now(), Vec::with_capacity(input.len() << case.log_blowup()));
+        let start = Instant::now();
+        let mut values = Vec::with_capacity(input.len() << case.log_blowup());
         values.extend_from_slice(&input);
         copying.set(start.elapsed());
         let matrix = RowMajorMatrix::new(values, case.width);

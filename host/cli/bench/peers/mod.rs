@@ -102,16 +102,20 @@ trait Rival {
 impl<W: Word> Rival for Peer<W> {
     /// Converts the input to the crate's own types before the clock starts. Each run allocates its output, as ours does.
     fn race(&self, case: &Case, input: &[u8], ours: &[u8]) -> Result<Outcome> {
-        let (input, ours) = (W::decode(input), W::decode(ours));
-        let (item, digest) = (item_len(case) / size_of::<W>(), case.hash.digest_len() / size_of::<W>());
-        let (merge, count) = (self.merge.as_ref().unwrap_or(&self.hash), case.count());
+        let input = W::decode(input);
+        let ours = W::decode(ours);
+        let item = item_len(case) / size_of::<W>();
+        let digest = case.hash.digest_len() / size_of::<W>();
+        let merge = self.merge.as_ref().unwrap_or(&self.hash);
+        let count = case.count();
         let run = |step: &Step<W>, items: &[W], item: usize, digests: &mut [W]| {
             let tasks = items.par_chunks(self.grain * item).zip(digests.par_chunks_mut(self.grain * digest));
             tasks.for_each(|(items, digests)| step(items, item, digests));
         };
         let (timing, nodes) = time_peer(|| {
             let mut nodes = W::zeros(ours.len());
-            let (mut children, mut rest) = (&*input, nodes.as_mut_slice());
+            let mut children = &*input;
+            let mut rest = nodes.as_mut_slice();
             if case.op != Op::Tree {
                 let digests = rest.split_off_mut(..count * digest).unwrap_or_default();
                 run(if case.op == Op::Merge { merge } else { &self.hash }, children, item, digests);
@@ -143,12 +147,14 @@ impl Peer<u8> {
 
     /// The first nonce whose digest is below `bound`, which is as long as a digest.
     fn find_lowest(&self, case: &Case, bound: &[u8], nonces: Range<u64>) -> Result<Option<(Digest, u64)>> {
-        let ((template, width), grain) = (searches::template_bytes(case, 0), self.grain);
+        let (template, width) = searches::template_bytes(case, 0);
+        let grain = self.grain;
         let buffers = || (template.repeat(grain), vec![0; grain * bound.len()]);
         let task = |(messages, digests): &mut (Vec<u8>, Vec<u8>), index: u64| {
             let first = nonces.start + index * grain as u64;
             let count = (nonces.end - first).min(grain as u64) as usize;
-            let (messages, digests) = (&mut messages[..count * template.len()], &mut digests[..count * bound.len()]);
+            let messages = &mut messages[..count * template.len()];
+            let digests = &mut digests[..count * bound.len()];
             for (message, nonce) in messages.chunks_exact_mut(template.len()).zip(first..) {
                 message[NONCE_OFFSET..][..width].copy_from_slice(&nonce.to_le_bytes()[..width]);
             }

@@ -89,7 +89,9 @@ fn packed<F: Field, const DIGEST: usize>(hash: impl Fn(Rows<F>) -> [F::Packing; 
         let lanes = F::Packing::WIDTH;
         for (elements, digests) in rows.chunks(lanes * len).zip(digests.as_chunks_mut().0.chunks_mut(lanes)) {
             let unpacked = F::Packing::unpack_iter(hash(Rows { elements, len }));
-            digests.iter_mut().zip(unpacked).for_each(|(slot, digest)| *slot = digest);
+            for (slot, digest) in digests.iter_mut().zip(unpacked) {
+                *slot = digest;
+            }
         }
     })
 }

@@ -44,7 +44,8 @@ fn one_wrong_bit_in_any_level_is_caught() -> Result<()> {
 
 #[test]
 fn the_peer_of_another_hash_is_not_verified() -> Result<()> {
-    let (case, peer) = (Case::new(Op::Nonce, Hash::BLAKE3, 4), bytes::peer(&Hash::SHA256).unwrap());
+    let case = Case::new(Op::Nonce, Hash::BLAKE3, 4);
+    let peer = bytes::peer(&Hash::SHA256).unwrap();
     let outcome = peer.search(&case)?;
     let ours = searches::measure(&mut Timer::new(Device::cpu(), None), &case, 0)?;
     let mut row = Row::new(AnyCase::Hashing(case).key(), &ours);

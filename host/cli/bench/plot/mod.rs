@@ -3,9 +3,12 @@
 mod sizes;
 mod soak;
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use plotters::prelude::*;
 
+use super::case::Key;
 use super::results::Results;
 use super::table::scaled;
 
@@ -20,6 +23,8 @@ const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 0, 0),
     RGBColor(240, 228, 66),
 ];
+const WIDTH: u32 = 960;
+const HEIGHT: u32 = 520;
 const FONT: &str = "sans-serif";
 
 /// A file's name, and its SVG.
@@ -32,8 +37,29 @@ struct Line<X> {
 
 /// Plots against time if the cases were repeated, and otherwise against size.
 pub fn all(results: &Results) -> Result<Vec<Plot>> {
-    let is_soak = results.by_device().iter().any(|(_, rows)| rows.iter().any(|row| !row.turns.is_empty()));
+    let is_soak = results.cards.iter().flat_map(|card| &card.results).any(|row| !row.turns.is_empty());
     if is_soak { soak::all(results) } else { sizes::all(results) }
+}
+
+/// The name of every plot that a run of these cases might have. A soak that ends within its first round is plotted
+/// against size.
+pub fn names(keys: &[Key], is_soak: bool) -> BTreeSet<String> {
+    let mut names = sizes::names(keys);
+    if is_soak {
+        names.extend(soak::names(keys));
+    }
+    names
+}
+
+/// Whether a file that begins with `head` is one of these plots.
+pub fn recognises(head: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(head);
+    head.starts_with(&format!(r#"<svg width="{WIDTH}" height="{HEIGHT}""#)) && head.contains("; CPU: ")
+}
+
+/// The operation and the subject, for a file's name.
+fn stem(key: &Key) -> String {
+    format!("{}-{}", key.op, key.subject().replace(' ', "-"))
 }
 
 /// The headings of a plot.
@@ -51,7 +77,7 @@ impl Frame<'_> {
         chart: impl FnOnce(&mut ChartBuilder<SVGBackend>) -> Result<()>,
     ) -> Result<String> {
         let mut svg = String::new();
-        let canvas = SVGBackend::with_string(&mut svg, (960, 520)).into_drawing_area();
+        let canvas = SVGBackend::with_string(&mut svg, (WIDTH, HEIGHT)).into_drawing_area();
         canvas.fill(&WHITE)?;
         canvas.draw(&Text::new(self.title, (20, 14), (FONT, 24)))?;
         for (text, y) in [(self.results.machine().as_str(), 44), (self.method, 62)] {

@@ -1,10 +1,13 @@
 //! Rate against size.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use clap::ValueEnum;
 use plotters::prelude::*;
 
-use super::{COLOURS, FONT, Frame, Plot, rate_label};
-use crate::bench::case::Op;
+use super::{COLOURS, FONT, Frame, Plot, rate_label, stem};
+use crate::bench::case::{Key, Op};
 use crate::bench::results::Results;
 use crate::bench::row::{Peer, Row};
 
@@ -27,34 +30,52 @@ pub fn all(results: &Results) -> Result<Vec<Plot>> {
         let op = of_op[0][0].key.op;
         let timed = match op {
             Op::RootFile | Op::RootHex => "whole process",
-            _ if results.gpu.is_none() => "hashgrove on the CPU",
+            _ if results.first().gpu.is_none() => "hashgrove on the CPU",
             Op::CommitHost => "GPU with copies",
             Op::Upload => "host to GPU",
             _ => "GPU kernels",
         };
         for (page, group) in of_op.chunks(COLOURS.len()).enumerate().filter(|_| of_op.len() > 1) {
             let lines = group.iter().map(|rows| Line::of(&rows[0].key.subject(), rows, |row| Some(row.ms))).collect();
-            let name = if page == 0 { format!("{op}.svg") } else { format!("{op}-{}.svg", page + 1) };
-            plots.push((name, draw(results, op, &format!("{op}: {timed}"), None, lines)?));
+            plots.push((overview_name(op, page), draw(results, op, &format!("{op}: {timed}"), None, lines)?));
         }
         for rows in of_op {
             let lines = vec![
                 Line::of(timed, rows, |row| Some(row.ms)),
                 Line::of("GPU with copies", rows, |row| row.with_copies_ms),
-                match results.gpu {
+                match results.first().gpu {
                     Some(_) => Line::of("best CPU, all threads", rows, |row| row.cpu_ms),
                     None => Line::of("peer", rows, |row| Some(row.peer.as_ref()?.ms)),
                 },
                 Line::of("ceiling", rows, |row| Some(row.ms * row.ceiling_share?)),
             ];
-            let (subject, peer) = (rows[0].key.subject(), rows.iter().find_map(|row| row.peer.as_ref()));
-            plots.push((
-                format!("{op}-{}.svg", subject.replace(' ', "-")),
-                draw(results, op, &format!("{op}: {subject}"), peer, lines)?,
-            ));
+            let title = format!("{op}: {}", rows[0].key.subject());
+            let peer = rows.iter().find_map(|row| row.peer.as_ref());
+            plots.push((subject_name(&rows[0].key), draw(results, op, &title, peer, lines)?));
         }
     }
     Ok(plots)
+}
+
+/// The names that [`all`] gives if every case runs. If some fail, it gives a part of them.
+pub fn names(keys: &[Key]) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for &op in Op::value_variants() {
+        let subjects: BTreeSet<_> = keys.iter().filter(|key| key.op == op).map(subject_name).collect();
+        if subjects.len() > 1 {
+            names.extend((0..subjects.len().div_ceil(COLOURS.len())).map(|page| overview_name(op, page)));
+        }
+        names.extend(subjects);
+    }
+    names
+}
+
+fn overview_name(op: Op, page: usize) -> String {
+    if page == 0 { format!("{op}.svg") } else { format!("{op}-{}.svg", page + 1) }
+}
+
+fn subject_name(key: &Key) -> String {
+    format!("{}.svg", stem(key))
 }
 
 fn draw(results: &Results, op: Op, title: &str, peer: Option<&Peer>, lines: Vec<Line>) -> Result<String> {

@@ -3,40 +3,38 @@
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::{COLOURS, FONT, Frame, Line, Plot, rate_label};
+use super::{COLOURS, FONT, Frame, Line, Plot, rate_label, stem};
 use crate::bench::case::Key;
 use crate::bench::results::{Card, Results};
-use crate::bench::row::Row;
 use crate::bench::sensors::Reading;
 
-/// A file's stem, a title, a unit, and the value in a reading.
+/// A file's name, a title, a unit, and the value in a reading.
 type Quantity = (&'static str, &'static str, &'static str, fn(&Reading) -> Option<f64>);
 
 const QUANTITIES: [Quantity; 3] = [
-    ("clock", "SM clock", "MHz", |reading| reading.clock_mhz.map(f64::from)),
-    ("temperature", "temperature", "°C", |reading| reading.celsius.map(f64::from)),
-    ("power", "power", "W", |reading| reading.watts),
+    ("clock.svg", "SM clock", "MHz", |reading| reading.clock_mhz.map(f64::from)),
+    ("temperature.svg", "temperature", "°C", |reading| reading.celsius.map(f64::from)),
+    ("power.svg", "power", "W", |reading| reading.watts),
 ];
 
 pub fn all(results: &Results) -> Result<Vec<Plot>> {
-    let (devices, mut plots) = (results.by_device(), Vec::new());
+    let mut plots = Vec::new();
     let mut keys: Vec<&Key> = Vec::new();
-    for row in devices.iter().flat_map(|(_, rows)| *rows) {
+    for row in results.cards.iter().flat_map(|card| &card.results) {
         keys.extend((!keys.contains(&&row.key)).then_some(&row.key));
     }
     for key in keys {
-        let line = |(i, (_, rows)): (usize, &(_, &[Row]))| {
-            let of_key = rows.iter().filter(|row| row.key == *key);
+        let line = |card: &Card| {
+            let of_key = card.results.iter().filter(|row| row.key == *key);
             let points = of_key.flat_map(|row| row.turns.iter().map(|turn| (turn.seconds, row.rate(turn.ms))));
-            Line { name: results.cards.get(i).map_or("CPU".into(), label), points: points.collect() }
+            Line { name: label(card), points: points.collect() }
         };
-        let lines: Vec<_> = devices.iter().enumerate().map(line).collect();
+        let lines: Vec<_> = results.cards.iter().map(line).collect();
         let frame =
             Frame { results, title: &key.to_string(), method: "The median of each turn, over new random input" };
-        let name = format!("rate-{}-{}-{}.svg", key.op, key.subject().replace(' ', "-"), key.log_size);
-        plots.push((name, draw(&frame, &format!("{} a second", key.op.unit()), rate_label, &lines)?));
+        plots.push((rate_name(key), draw(&frame, &format!("{} a second", key.op.unit()), rate_label, &lines)?));
     }
-    for (stem, title, unit, value) in QUANTITIES {
+    for (name, title, unit, value) in QUANTITIES {
         let line = |card: &Card| {
             let points = card.readings.iter().filter_map(|reading| Some((reading.seconds, value(reading)?)));
             Line { name: label(card), points: points.collect() }
@@ -44,14 +42,23 @@ pub fn all(results: &Results) -> Result<Vec<Plot>> {
         let lines: Vec<_> = results.cards.iter().map(line).collect();
         if lines.iter().any(|line| !line.points.is_empty()) {
             let frame = Frame { results, title, method: "Read from NVML at the end of each turn" };
-            plots.push((format!("{stem}.svg"), draw(&frame, unit, |value| format!("{value:.0}"), &lines)?));
+            plots.push((name.into(), draw(&frame, unit, |value| format!("{value:.0}"), &lines)?));
         }
     }
     Ok(plots)
 }
 
+/// Every name that [`all`] might give.
+pub fn names(keys: &[Key]) -> impl Iterator<Item = String> {
+    keys.iter().map(rate_name).chain(QUANTITIES.map(|(name, ..)| name.into()))
+}
+
+fn rate_name(key: &Key) -> String {
+    format!("rate-{}-{}.svg", stem(key), key.log_size)
+}
+
 fn label(card: &Card) -> String {
-    format!("GPU {}, {}", card.ordinal, card.verdict)
+    format!("{}, {}", card.label(), card.verdict)
 }
 
 /// The axes start at 0, so that a dip looks as large as it is.
