@@ -28,7 +28,7 @@ pub enum Command {
     Search {
         #[command(flatten)]
         work: Work,
-        /// The number that a hit must be below
+        /// The number that a hit must be below, in hex or as 2^K
         #[arg(long, value_name = "HEX", value_parser = search::parse_target)]
         target: Target,
         #[command(flatten)]

@@ -205,6 +205,13 @@ impl Rules<'_> {
             !(is_stdin(list) && is_stdin(path_of(checksum.name()))),
             "standard input is the list; put that in a file"
         );
+        // Under `--ignore-missing`, a stray space would otherwise let a damaged file pass as a missing one.
+        let has_stray_space = |name: &[u8]| !path_of(name).exists() && path_of(name.trim_ascii()).exists();
+        ensure!(
+            !has_stray_space(checksum.name()),
+            "the name {} has a space that the file's name lacks; remove it",
+            label(path_of(checksum.name()))
+        );
         // Whoever can edit a keyed list must not be able to choose an easier hash or length.
         let is_keyed = self.keying.is_keyed();
         let hash = match (self.hash.or(is_keyed.then_some(&Hash::BLAKE3)), checksum.hash()) {

@@ -23,7 +23,7 @@ pub struct Args {
     /// The files to hash, or with --check the lists to check; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
-    /// A byte hash [default: blake3]
+    /// Any byte hash but plonky3-keccak [default: blake3]
     #[arg(long)]
     hash: Option<Hash>,
     #[command(flatten)]

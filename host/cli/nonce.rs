@@ -31,7 +31,7 @@ pub struct Args {
     width: usize,
     #[command(flatten)]
     range: search::Range,
-    /// Search for a digest that, read big-endian, is below this number
+    /// Search for a digest that, read big-endian, is below this number, in hex or as 2^K
     #[arg(long, value_name = "HEX", value_parser = search::parse_target)]
     below: Option<Target>,
     /// Search for a digest that starts with this many zero bits

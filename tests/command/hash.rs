@@ -95,6 +95,17 @@ fn an_unreadable_file_does_not_stop_the_others() {
 }
 
 #[test]
+fn whole_files_refuse_a_hash_with_no_padding() {
+    let folder = Folder::new().with("a", "abc\0");
+    let digest = hashgrove::Hash::PLONKY3_KECCAK.hash(b"abc").unwrap();
+    for backend in BACKENDS {
+        folder.run(&format!("hash a --hash plonky3-keccak --backend {backend}")).fails(2, "no padding");
+    }
+    folder.pipe("hash --check --hash plonky3-keccak", format!("{digest}  a")).fails(2, "no padding");
+    folder.pipe("hash --check", format!("PLONKY3-KECCAK (a) = {digest}")).fails(2, "no padding");
+}
+
+#[test]
 fn a_check_passes_only_if_every_line_does() {
     let folder = Folder::new().with("a", "a").with("b", "b");
     let digest = blake3::hash(b"a").to_string();

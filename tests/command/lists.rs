@@ -132,6 +132,19 @@ fn each_list_must_check_a_file_as_in_coreutils() {
 }
 
 #[test]
+fn a_stray_space_does_not_make_a_file_missing() {
+    let folder = folder();
+    let line = tool(&folder, "sha256sum a.txt");
+    for name in ["b.txt ", " b.txt", "b.txt\t"] {
+        for flag in ["", "--ignore-missing"] {
+            let list = line.clone() + &line.replace("a.txt", name);
+            let outcome = folder.pipe(&format!("hash --hash sha256 --check {flag}"), list);
+            assert!(outcome.code == 2 && outcome.stderr.contains("line 2: the name \""), "{outcome:?}");
+        }
+    }
+}
+
+#[test]
 fn a_list_of_several_hashes_passes_if_each_file_was_checked() {
     let folder = folder();
     for (flags, tag) in [("", "--tag"), ("--hash sha256", "--tag"), ("--hash sha256", "--binary")] {

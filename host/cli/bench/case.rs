@@ -31,9 +31,9 @@ pub enum Op {
     AutolykosTable,
     /// n Autolykos nonces at height 614,399
     AutolykosSearch,
-    /// `hashgrove root` of a cached file of n bytes, with start-up
+    /// `hashgrove root --scheme plain` of a cached file of n bytes, with start-up
     RootFile,
-    /// `hashgrove root` of n lines of hex, with start-up
+    /// `hashgrove root --scheme plain` of n lines of hex, with start-up
     RootHex,
     /// The NTT of --width columns of n values, row-major, to bit-reversed order
     Ntt,

@@ -93,7 +93,7 @@ pub struct Args {
     /// Show what changed since an earlier --json or --report, by default over its cases
     #[arg(long, value_name = "OLD")]
     compare: Option<PathBuf>,
-    /// Exit with 1 if a case takes this much longer than it did in --compare
+    /// Exit with 1 if a case takes this much longer than it did in --compare, and with 2 if one cannot be compared
     #[arg(long, value_name = "PERCENT", requires = "compare", value_parser = parse_percent)]
     max_slowdown: Option<f64>,
     /// Repeat the cases for this long, over changing input, to see the cards when they are hot
