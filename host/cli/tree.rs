@@ -11,7 +11,6 @@ use crate::files::label;
 use crate::global::Global;
 use crate::input::{InputFlags, for_each_batch};
 use crate::number::parse_number;
-use crate::stderr::complain;
 
 #[derive(clap::Args)]
 pub struct SchemeFlags {
@@ -100,13 +99,6 @@ impl BuildFlags {
             Batch::Leaves(leaves) => Ok(builder.push_leaves(leaves)?),
         })?;
         let top = builder.finish().with_context(|| label(path))?;
-        if top.repeats_tail() {
-            complain(format_args!(
-                "warning: {}: the list repeats its tail, so a shorter list has the same root; Bitcoin refuses such a \
-                 block as mutated (CVE-2012-2459)",
-                label(path)
-            ));
-        }
         Ok((top, rows))
     }
 }

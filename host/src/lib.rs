@@ -1,11 +1,11 @@
 //! Hashing, Merkle trees and the rest of a STARK proof on NVIDIA GPUs, with a CPU back end that gives the same bytes.
 //!
 //! ```
-//! use hashgrove::{Device, Hash, Messages};
+//! use hashgrove::{Device, Hash, Messages, Scheme};
 //!
 //! let device = Device::auto();
 //! let records = vec![7u8; 1000 * 256];
-//! let tree = device.commit(Hash::BLAKE3, Messages::fixed(&records, 256))?;
+//! let tree = device.commit(Scheme::sealed(Hash::BLAKE3), Messages::fixed(&records, 256))?;
 //! assert_eq!(tree.leaf_count(), 1000);
 //! println!("{}", tree.root());
 //! # Ok::<(), hashgrove::Error>(())
@@ -18,7 +18,7 @@
 //! # Conventions
 //!
 //! - A [`Hash`](struct@Hash) or a [`Scheme`] is taken by value or by reference, and a hash stands for its
-//!   plain scheme.
+//!   plain scheme, which is the tree of provers. For any other use, take [`Scheme::sealed`].
 //! - What measures or indexes data in memory is a `usize`: lengths, strides, the messages of a batch
 //!   and the rows of a matrix. What may outgrow memory or is stored is a `u64`: leaf counts and indices,
 //!   nonces, the offsets of ragged messages, and amounts of a device's memory. Levels and numbers of
@@ -69,8 +69,8 @@ pub use device::runner::{MemoryPlan, ProofCounts};
 pub use ops::fri::{Gathered, Opening};
 pub use ops::hash::hasher::Hasher;
 #[cfg(feature = "json")]
-pub use ops::merkle::{AbiRows, AuditPath, Consistency};
-pub use ops::merkle::{Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
+pub use ops::merkle::{AbiRow, AbiRows, AuditPath, Consistency};
+pub use ops::merkle::{Claim, Part, Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
 pub use ops::search::{Hit, Nonces, Search};
 pub use ops::{air, autolykos};
 pub use selftest::{SelftestReport, SelftestScope};

@@ -21,9 +21,9 @@ macro_rules! assert_traits {
 }
 
 assert_traits!(Debug, Copy, Eq, Send, Sync => Digest, Encoding, Field, Hit, Nonces, Progress, SelftestScope, Stats);
-assert_traits!(Debug, Clone, Eq, Send, Sync => GpuInfo, Hash, Proof, Scheme, SelftestReport, Target);
+assert_traits!(Debug, Clone, Eq, Send, Sync => GpuInfo, Hash, Part, Proof, Scheme, SelftestReport, Target);
 assert_traits!(Debug, Clone, Send, Sync => Buffer, Device, Digests, Hasher, Template, Tree, TreeTop, Verifier);
-assert_traits!(Debug, Clone, Send, Sync => Data, Messages, Rows, autolykos::Puzzle, autolykos::Table);
+assert_traits!(Debug, Clone, Send, Sync => Claim, Data, Messages, Rows, autolykos::Puzzle, autolykos::Table);
 assert_traits!(Debug, Send, Sync => SavedTree, TreeBuilder);
 assert_traits!(Debug, Copy, Eq, Key, Send, Sync => Domain, Extension, Layout, Major, RowOrder);
 assert_traits!(Debug, Clone, Send, Sync => Matrix, Gathered, Opening, air::Fractions, air::Program, air::RunningSum);

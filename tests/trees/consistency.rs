@@ -8,7 +8,8 @@ use crate::support::*;
 
 #[test]
 fn every_pair_of_sizes_matches_ct_merkle_and_no_change_passes() {
-    let (entries, mut roots) = (pat(33), Vec::new());
+    let entries = pat(33);
+    let mut roots = Vec::new();
     let mut oracle = MemoryBackedTree::<sha2::Sha256, &[u8]>::new();
     for count in 1..=entries.len() {
         oracle.push(&entries[count - 1..count]);
@@ -42,7 +43,8 @@ fn every_pair_of_sizes_matches_ct_merkle_and_no_change_passes() {
 
 #[test]
 fn a_saved_tree_proves_the_same() {
-    let (tree, folder) = (letters(&Device::cpu(), Scheme::RFC6962, "abcdefghijk"), tempfile::tempdir().unwrap());
+    let tree = letters(&Device::cpu(), Scheme::RFC6962, "abcdefghijk");
+    let folder = tempfile::tempdir().unwrap();
     tree.save(folder.path().join("log")).unwrap();
     let saved = SavedTree::load(folder.path().join("log")).unwrap();
     for old in 1..=11 {

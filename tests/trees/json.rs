@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hashgrove::{Device, Error, Hash, Proof, Scheme};
+use hashgrove::{Device, Error, Hash, Part, Proof, Scheme};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
@@ -33,6 +33,40 @@ fn a_proof_of_format_1_is_written_and_read_for_good() {
 }
 
 #[test]
+fn a_sealed_proof_has_format_2_and_a_width() {
+    let text = include_str!("fixtures/proof-2.json");
+    let proof = sealed_rows().open(&[2]).unwrap();
+    assert_eq!(proof.to_json().unwrap(), text.trim());
+    assert_eq!(Proof::read_json(text.as_bytes()).unwrap(), proof);
+    assert_eq!(proof.width(), 2);
+    assert_malformed(Proof::read_json(text.replace(r#""width":2,"#, "").as_bytes()), "width");
+    assert_eq!(read_with("width", json!("an unknown key in format 1")).unwrap().width(), 0);
+}
+
+#[test]
+fn a_part_of_format_1_is_written_and_read_for_good() {
+    let text = include_str!("fixtures/part-1.json");
+    let part = sealed_rows().part().unwrap();
+    assert_eq!(part.to_json().unwrap(), text.trim());
+    assert_eq!(Part::read_json(text.as_bytes()).unwrap(), part);
+    for (old, new, cause) in [
+        (r#""format":1"#, r#""format":2"#, "its format is 2"),
+        (r#""width":2,"#, "", "width"),
+        (r#""leaf_count":3"#, r#""leaf_count":0"#, "at least one leaf"),
+        ("sealed", "plain", "seals no width"),
+        ("poseidon2-babybear-16", "md5", "no hash called"),
+        (r#""top":""#, r#""top":"00"#, "not 33"),
+        ("{", &" ".repeat(5000), "limit"),
+    ] {
+        assert_malformed(Part::read_json(text.replace(old, new).as_bytes()), cause);
+    }
+    for scheme in [Scheme::BITCOIN, Scheme::BITTORRENT_V2.with_piece_length(1 << 20).unwrap()] {
+        let part = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 3)).unwrap().part().unwrap();
+        assert_eq!(Part::read_json(part.to_json().unwrap().as_bytes()).unwrap(), part);
+    }
+}
+
+#[test]
 fn what_is_no_proof_is_malformed() {
     let deep = format!("{{\"format\":1,\"x\":{}", "[".repeat(100_000));
     for text in ["", "null", "{}", r#"[1,"blake3","plain",1,[0],[],[]]"#, r#"{"format":1,"format":1}"#, &deep] {
@@ -44,7 +78,7 @@ fn what_is_no_proof_is_malformed() {
         assert_malformed(Proof::read_json(document.to_string().as_bytes()), key);
         assert_malformed(read_with(key, Value::Null), "line 1");
     }
-    assert_malformed(Proof::read_json(&br#"{"format":2}"#[..]), "its format is 2");
+    assert_malformed(Proof::read_json(&br#"{"format":3}"#[..]), "its format is 3");
     assert_malformed(read_with("indices", json!([-1])), "-1");
     assert_malformed(read_with("leaf_count", json!(1.5)), "1.5");
     assert_malformed(read_with("nodes", json!(["zz"])), "not hex");
@@ -82,7 +116,7 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn changed_text_proves_nothing_new(scheme in select(varied_schemes()), at in any::<Index>(), byte in 0x20..0x80u8) {
+    fn changed_text_proves_nothing_new(scheme in select(varied_schemes(13)), at in any::<Index>(), byte in 0x20..0x80u8) {
         let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 13))?;
         let proof = tree.open(&[2, 12])?;
         let mut text = proof.to_json()?.into_bytes();

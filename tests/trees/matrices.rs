@@ -95,10 +95,11 @@ proptest! {
 
 #[test]
 fn every_cap_of_every_scheme_anchors_its_own_leaves() {
-    for scheme in varied_schemes() {
+    for scheme in varied_schemes(11).into_iter().filter(|scheme| scheme.name() != "sealed") {
         let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 11)).unwrap();
         for (height, index) in (0..6).flat_map(|height| (0..11).map(move |index| (height, index))) {
-            let (mut cap, proof) = (tree.cap(height).unwrap(), tree.open_to_cap(&[index], height).unwrap());
+            let mut cap = tree.cap(height).unwrap();
+            let proof = tree.open_to_cap(&[index], height).unwrap();
             Verifier::with_cap(&scheme, &cap, 11).unwrap().verify(&proof).unwrap();
             let above = index as usize >> tree.depth().saturating_sub(height);
             cap[above] = flipped(cap[above], 0);
@@ -109,9 +110,11 @@ fn every_cap_of_every_scheme_anchors_its_own_leaves() {
 
 #[test]
 fn a_wrong_shape_is_an_error_with_its_numbers() {
-    let (scheme, matrices) = (Scheme::plonky3(Hash::BLAKE3), [Matrix::new(1, 8, 0, 2), Matrix::new(2, 8, 2, 2)]);
+    let scheme = Scheme::plonky3(Hash::BLAKE3);
+    let matrices = [Matrix::new(1, 8, 0, 2), Matrix::new(2, 8, 2, 2)];
     let tree = Device::cpu().commit_matrices(scheme.hash(), &matrices.each_ref().map(Matrix::rows)).unwrap();
-    let (proof, [tall, short]) = (tree.open(&[5]).unwrap(), matrices.map(|matrix| matrix.opened(&[5])));
+    let proof = tree.open(&[5]).unwrap();
+    let [tall, short] = matrices.map(|matrix| matrix.opened(&[5]));
     let verify = |matrices: &[(u64, Rows)]| verifier(&tree).verify_matrices(&proof, &[5], matrices);
     verify(&[(8, tall.rows()), (2, short.rows())]).unwrap();
     assert_rejected(verify(&[(8, tall.rows())]));

@@ -25,7 +25,9 @@ fn peak_resident_bytes() -> u64 {
 #[test]
 fn a_stream_stays_under_its_cap_where_the_whole_tree_does_not() {
     in_own_process("export RAYON_NUM_THREADS=2", || {
-        let (device, messages, before) = (Device::cpu(), numbers((1 << 21) + 3), peak_resident_bytes());
+        let device = Device::cpu();
+        let messages = numbers((1 << 21) + 3);
+        let before = peak_resident_bytes();
         let mut builder = device.tree_builder(Hash::SHA256).max_memory(8 << 20).unwrap().keep_proof_of(&[77]).unwrap();
         builder.push(messages.clone()).unwrap();
         let top = builder.finish().unwrap();
@@ -41,7 +43,8 @@ fn a_stream_stays_under_its_cap_where_the_whole_tree_does_not() {
 fn a_tree_larger_than_a_nearly_full_mock_card_is_built_and_saved() {
     const CARD: u64 = 8 << 20;
     in_own_process(&format!("export RAYON_NUM_THREADS=2 HASHGROVE_MOCK=memory={CARD}"), || {
-        let (messages, folder) = (numbers((1 << 17) + 3), tempfile::tempdir().unwrap());
+        let messages = numbers((1 << 17) + 3);
+        let folder = tempfile::tempdir().unwrap();
         let [whole_file, streamed_file] = ["whole", "streamed"].map(|name| folder.path().join(name));
         let whole = Device::cpu().commit(Hash::BLAKE3, messages.clone()).unwrap();
         whole.save(&whole_file).unwrap();

@@ -12,7 +12,8 @@ pub fn sha256(parts: &[&[u8]]) -> Digest {
 }
 
 fn parent(scheme: &Scheme, left: Digest, right: Digest) -> Digest {
-    let (left, right) = (left.as_bytes(), right.as_bytes());
+    let left = left.as_bytes();
+    let right = right.as_bytes();
     match scheme.name() {
         "rfc6962" => sha256(&[&[1], left, right]),
         "bitcoin" => sha256(&[sha256(&[left, right]).as_bytes()]),
@@ -28,12 +29,14 @@ pub struct Model {
 
 impl Model {
     pub fn new(scheme: &Scheme, leaves: &[u8]) -> Self {
-        let (mut level, mut levels) = (leaves.chunks(32).map(digest).collect::<Vec<_>>(), Vec::new());
-        let (mut room, mut zero_subtree) = (scheme.limit().unwrap_or(level.len() as u64), digest([0; 32]));
+        let mut level = leaves.chunks(32).map(digest).collect::<Vec<_>>();
+        let mut levels = Vec::new();
+        let mut room = scheme.limit().unwrap_or(level.len() as u64);
+        let mut zero_subtree = digest([0; 32]);
         while room > 1 {
             if level.len() % 2 == 1 {
                 level.extend(match scheme.name() {
-                    "plain" | "rfc6962" => None,
+                    "sealed" | "plain" | "rfc6962" => None,
                     "bitcoin" => level.last().copied(),
                     "plonky3" => Some(digest([0; 32])),
                     _ => Some(zero_subtree),
@@ -46,7 +49,9 @@ impl Model {
             (room, zero_subtree) = (room.div_ceil(2), parent(scheme, zero_subtree, zero_subtree));
         }
         let mixed = scheme.length().map(|length| sha256(&[level[0].as_bytes(), &length.to_le_bytes(), &[0; 24]]));
-        Self { levels, root: mixed.unwrap_or(level[0]) }
+        let count = (leaves.len() / 32) as u64;
+        let sealed = (scheme.name() == "sealed").then(|| sha256(&[level[0].as_bytes(), &count.to_le_bytes(), &[0; 8]]));
+        Self { levels, root: mixed.or(sealed).unwrap_or(level[0]) }
     }
 
     /// The `nodes` of a proof.

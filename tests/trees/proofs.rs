@@ -3,7 +3,7 @@
 use hashgrove::{Device, Digest, Field, Hash, Messages, Proof, Scheme, Verifier};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
+use proptest::sample::Index;
 
 use crate::common::devices;
 use crate::model::Model;
@@ -18,7 +18,9 @@ struct Parts {
 }
 
 fn changed(scheme: &Scheme, proof: &Proof, change: impl FnOnce(&mut Parts)) -> Proof {
-    let (indices, leaves, nodes) = (proof.indices().to_vec(), proof.leaves().to_vec(), proof.nodes().to_vec());
+    let indices = proof.indices().to_vec();
+    let leaves = proof.leaves().to_vec();
+    let nodes = proof.nodes().to_vec();
     let mut parts = Parts { leaf_count: proof.leaf_count(), indices, leaves, nodes };
     change(&mut parts);
     Proof::new(scheme, parts.leaf_count, parts.indices, parts.leaves, parts.nodes)
@@ -26,7 +28,8 @@ fn changed(scheme: &Scheme, proof: &Proof, change: impl FnOnce(&mut Parts)) -> P
 
 #[test]
 fn every_index_of_every_tree_of_up_to_33_leaves() {
-    for (scheme, count) in schemes().iter().flat_map(|scheme| (1..=33).map(move |count| (scheme, count))) {
+    for (scheme, count) in (1..=33).flat_map(|count| schemes(count).into_iter().map(move |scheme| (scheme, count))) {
+        let scheme = &scheme;
         let leaves = leaves(scheme, count, count);
         let model = Model::new(scheme, &leaves);
         let verifier = Verifier::new(scheme, model.root, count).unwrap();
@@ -46,8 +49,12 @@ fn every_index_of_every_tree_of_up_to_33_leaves() {
 fn every_hash_opens_and_verifies() {
     for (device, hash) in devices().iter().flat_map(|device| Hash::all().map(move |hash| (device, hash))) {
         let messages = Messages::fixed(&[1u64, 2, 3, 4, 5], 8);
-        let tree = device.commit(hash, messages).unwrap();
-        verifier(&tree).verify_data(&tree.open(&[1, 4]).unwrap(), &[4, 1], Messages::fixed(&[5u64, 2], 8)).unwrap();
+        let tree = device.commit(&hash, messages).unwrap();
+        let width = 8 / hash.field().map_or(1, Field::element_len) as u64;
+        verifier(&tree)
+            .with_width(width)
+            .verify_data(&tree.open(&[1, 4]).unwrap(), &[4, 1], Messages::fixed(&[5u64, 2], 8))
+            .unwrap();
     }
 }
 
@@ -74,7 +81,7 @@ fn a_single_leaf_has_an_empty_path() {
 
 #[test]
 fn the_leaf_count_comes_from_the_caller() {
-    for scheme in schemes() {
+    for scheme in schemes(5) {
         let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 5)).unwrap();
         let proof = tree.open(&[0]).unwrap();
         let claiming = |count| changed(&scheme, &proof, |parts| parts.leaf_count = count);
@@ -82,9 +89,9 @@ fn the_leaf_count_comes_from_the_caller() {
             assert_rejected(verifier(&tree).verify(&claiming(count)));
             assert_rejected(Verifier::new(&scheme, tree.root(), count).unwrap().verify(&proof));
         }
-        // A path does not prove the leaf count: it verifies for any count that gives it the same shape.
+        // Without a seal, a path does not prove the leaf count: it verifies for any count that gives it the same shape.
         let believing = |count| Verifier::new(&scheme, tree.root(), count).unwrap().verify(&claiming(count));
-        [6, 7, 8].map(believing).into_iter().for_each(Result::unwrap);
+        assert_eq!([6, 7, 8].map(|count| believing(count).is_ok()), [scheme.name() != "sealed"; 3]);
         [0, 4, u64::MAX].map(believing).into_iter().for_each(assert_rejected);
         // Under an SSZ limit all paths have the same length, so 105 gives the same shape too.
         if scheme.limit().is_none() {
@@ -95,7 +102,7 @@ fn the_leaf_count_comes_from_the_caller() {
 
 #[test]
 fn a_path_one_node_longer_or_shorter_is_rejected() {
-    for scheme in schemes() {
+    for scheme in schemes(5) {
         let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 5)).unwrap();
         for proof in (0..5).map(|index| tree.open(&[index]).unwrap()) {
             let longer = changed(&scheme, &proof, |parts| parts.nodes.push(tree.root()));
@@ -108,7 +115,8 @@ fn a_path_one_node_longer_or_shorter_is_rejected() {
 #[test]
 fn a_proof_must_be_about_what_the_caller_asks() {
     let tree = letters(&Device::cpu(), Hash::SHA256, "abcde");
-    let (proof, verifier) = (tree.open(&[1, 3]).unwrap(), verifier(&tree));
+    let proof = tree.open(&[1, 3]).unwrap();
+    let verifier = verifier(&tree);
     verifier.verify_data(&proof, &[3, 1, 3], Messages::fixed(b"dbd", 1)).unwrap();
     assert_rejected(verifier.verify_data(&proof, &[3, 1, 3], Messages::fixed(b"dbb", 1)));
     for indices in [&[][..], &[1], &[1, 2], &[1, 3, 4]] {
@@ -125,15 +133,9 @@ fn a_proof_must_be_about_what_the_caller_asks() {
 }
 
 #[test]
-fn padding_cannot_be_passed_off_as_a_leaf_nor_a_leaf_as_padding() {
-    let cpu = Device::cpu();
-    let (three, four) = (letters(&cpu, Scheme::BITCOIN, "abc"), letters(&cpu, Scheme::BITCOIN, "abcc"));
-    assert_eq!(three.root(), four.root());
-    assert_ne!(letters(&cpu, Hash::SHA256, "abc").root(), letters(&cpu, Hash::SHA256, "abcc").root(), "the default");
-    let index_3_of_3 = changed(&Scheme::BITCOIN, &four.open(&[3]).unwrap(), |parts| parts.leaf_count = 3);
-    assert_rejected(verifier(&three).verify(&index_3_of_3));
-    for scheme in [Scheme::BITCOIN, Scheme::BITTORRENT_V2, Scheme::plonky3(Hash::SHA256)] {
-        let tree = letters(&cpu, &scheme, "abcd");
+fn a_leaf_cannot_be_passed_off_as_padding() {
+    for scheme in schemes(4).into_iter().filter(|scheme| scheme.length().is_none()) {
+        let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 1, 4)).unwrap();
         let proof = changed(&scheme, &tree.open(&[2]).unwrap(), |parts| parts.leaf_count = 3);
         assert_rejected(Verifier::new(&scheme, tree.root(), 3).unwrap().verify(&proof));
     }
@@ -152,9 +154,12 @@ fn the_modulus_does_not_stand_for_zero() {
 
 #[test]
 fn the_last_leaf_of_the_largest_tree_overflows_nothing() {
-    let (scheme, node) = (Scheme::BITCOIN, digest([7; 32]));
-    let root = (0..64).fold(node, |right, _| scheme.join(&[(node, 1), (right, 1)]).unwrap());
-    let proof = Proof::new(&scheme, u64::MAX, vec![u64::MAX - 1], vec![node], vec![node; 64]);
+    let scheme = Scheme::plonky3(Hash::SHA256);
+    let node = digest([7; 32]);
+    let padding = digest([0; 32]);
+    let merge = |left, right| scheme.hash().merge(&left, &right).unwrap();
+    let root = (1..64).fold(merge(node, padding), |right, _| merge(node, right));
+    let proof = Proof::new(&scheme, u64::MAX, vec![u64::MAX - 1], vec![node], [vec![padding], vec![node; 63]].concat());
     Verifier::new(&scheme, root, u64::MAX).unwrap().verify(&proof).unwrap();
 }
 
@@ -162,8 +167,10 @@ proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn multiproofs_match_the_model(scheme in select(schemes()), count in 1..300u64, picks in vec(any::<u64>(), 1..20)) {
-        let (leaves, indices) = (leaves(&scheme, 5, count), picks.iter().map(|pick| pick % count).collect::<Vec<_>>());
+    fn multiproofs_match_the_model(which in any::<Index>(), count in 1..300u64, picks in vec(any::<u64>(), 1..20)) {
+        let scheme = which.get(&schemes(count)).clone();
+        let leaves = leaves(&scheme, 5, count);
+        let indices = picks.iter().map(|pick| pick % count).collect::<Vec<_>>();
         let model = Model::new(&scheme, &leaves);
         for device in devices() {
             let proof = device.tree(&scheme, &leaves)?.open(&indices)?;
@@ -174,14 +181,14 @@ proptest! {
 
     #[test]
     fn every_change_to_a_proof_is_rejected(
-        scheme in select(varied_schemes()),
-        count in 1..70u64,
+        (scheme, count) in scheme_and_count(1..70),
         picks in vec(any::<u64>(), 1..5),
         (at, bit) in (any::<Index>(), 0..512usize),
     ) {
         let tree = Device::cpu().tree(&scheme, &leaves(&scheme, 6, count))?;
         let proof = tree.open(&picks.iter().map(|pick| pick % count).collect::<Vec<_>>())?;
-        let (leaf, node) = (at.index(proof.leaves().len()), at.index(proof.nodes().len().max(1)));
+        let leaf = at.index(proof.leaves().len());
+        let node = at.index(proof.nodes().len().max(1));
         let changes: [&dyn Fn(&mut Parts); 14] = [
             &|parts| parts.leaves[leaf] = flipped(parts.leaves[leaf], bit),
             &|parts| parts.leaves[leaf] = digest(&parts.leaves[leaf].as_bytes()[1..]),

@@ -66,10 +66,11 @@ fn ssz_matches_tree_hash() {
             let root = |scheme: &Scheme| device.tree(scheme, &chunks).unwrap().root();
             assert_eq!(root(&Scheme::SSZ), digest(tree_hash::merkle_root(&chunks, 0)), "{count}");
             for limit in [count, count + 1, 1 << 40] {
-                let (scheme, oracle) =
-                    (Scheme::SSZ.with_limit(limit as u64).unwrap(), tree_hash::merkle_root(&chunks, limit));
+                let scheme = Scheme::SSZ.with_limit(limit as u64).unwrap();
+                let oracle = tree_hash::merkle_root(&chunks, limit);
                 assert_eq!(root(&scheme), digest(oracle), "{count} of {limit}");
-                assert_eq!(root(&scheme.with_length(300).unwrap()), digest(tree_hash::mix_in_length(&oracle, 300)));
+                let list = scheme.with_length(4 * count as u64).unwrap();
+                assert_eq!(root(&list), digest(tree_hash::mix_in_length(&oracle, 4 * count)));
             }
         }
     }
@@ -107,12 +108,13 @@ fn known_rfc6962_roots_keep_a_repeated_leaf_apart() {
 
 #[test]
 fn only_rfc6962_and_ssz_have_an_empty_tree() {
-    for (device, scheme) in devices().iter().flat_map(|device| schemes().into_iter().map(move |s| (device, s))) {
-        let (whole, streamed) = (device.tree(&scheme, &[0u8; 0]), device.tree_builder(&scheme).finish());
+    for (device, scheme) in devices().iter().flat_map(|device| schemes(0).into_iter().map(move |s| (device, s))) {
+        let whole = device.tree(&scheme, &[0u8; 0]);
+        let streamed = device.tree_builder(&scheme).finish();
         if ["rfc6962", "ssz"].contains(&scheme.name()) {
             let tree = whole.unwrap();
             assert_eq!((streamed.unwrap().root(), scheme.join(&[]).unwrap()), (tree.root(), tree.root()));
-            assert_eq!((tree.leaf_count(), tree.cap(0).unwrap().len()), (0, 0));
+            assert_eq!((tree.leaf_count(), tree.level(0).unwrap().len()), (0, 0));
             assert_invalid(tree.open(&[0]), "there is no leaf 0");
         } else {
             assert!(matches!((whole, streamed), (Err(Error::NoLeaves), Err(Error::NoLeaves))), "{scheme}");
@@ -121,34 +123,11 @@ fn only_rfc6962_and_ssz_have_an_empty_tree() {
 }
 
 #[test]
-fn a_repeated_tail_is_reported_just_when_a_shorter_list_has_the_root() {
-    let cpu = Device::cpu();
-    let named = ["aa", "abcc", "aabc", "abcdef", "abcdefef", "abcdeee", "abcdefghijklijkl", "abcdefghijkkijk"];
-    let binary = (1..256u32).map(|bits| format!("{bits:b}"));
-    let mut collisions = 0;
-    for list in named.map(String::from).into_iter().chain(binary) {
-        let root = letters(&cpu, Scheme::BITCOIN, &list).root();
-        let collides = (1..list.len()).any(|len| letters(&cpu, Scheme::BITCOIN, &list[..len]).root() == root);
-        collisions += usize::from(collides);
-        for device in devices() {
-            assert_eq!(letters(&device, Scheme::BITCOIN, &list).repeats_tail().unwrap(), collides, "{list}");
-        }
-        for memory in [256, 1 << 20] {
-            let mut builder = cpu.tree_builder(Scheme::BITCOIN).max_memory(memory).unwrap();
-            builder.push(Messages::fixed(list.as_bytes(), 1)).unwrap();
-            assert_eq!(builder.finish().unwrap().repeats_tail(), collides, "{list}");
-        }
-    }
-    assert!(collisions > 50);
-    assert!(!letters(&cpu, Scheme::RFC6962, "abcc").repeats_tail().unwrap());
-}
-
-#[test]
 fn names_ignore_case_and_separators() {
     assert_eq!(Scheme::named("BitTorrent_V2", None).unwrap(), Scheme::BITTORRENT_V2);
     assert_eq!(Scheme::named("RFC-6962", Some(Hash::SHA256)).unwrap(), Scheme::RFC6962);
     assert_eq!(Scheme::named("plain", None).unwrap(), Scheme::plain(Hash::BLAKE3));
-    assert_invalid(Scheme::named("ct", None), "choose from plain, rfc6962, bitcoin, ssz, bittorrent-v2");
+    assert_invalid(Scheme::named("ct", None), "choose from sealed, plain, rfc6962, bitcoin, ssz, bittorrent-v2");
     for name in ["rfc6962", "bitcoin", "ssz", "bittorrent-v2"] {
         assert_eq!(Scheme::named(name, None).unwrap().name(), name);
         assert_invalid(Scheme::named(name, Some(Hash::BLAKE3)), "sha256 by definition");
@@ -159,7 +138,8 @@ fn names_ignore_case_and_separators() {
 fn ssz_alone_has_a_limit_and_a_length_and_takes_no_messages() {
     assert_invalid(Scheme::BITCOIN.with_limit(4), "only the ssz scheme");
     assert_invalid(Scheme::plain(Hash::SHA256).with_length(4), "only the ssz scheme");
-    let (device, two) = (Device::cpu(), Scheme::SSZ.with_limit(2).unwrap());
+    let device = Device::cpu();
+    let two = Scheme::SSZ.with_limit(2).unwrap();
     assert_invalid(device.tree(&two, &[0u8; 96]), "3 chunks are more than the limit of 2");
     assert_invalid(device.tree_builder(&two).push_leaves(&[0u8; 96]), "limit of 2");
     assert_invalid(device.commit(&two, Messages::fixed(&[0u8; 64], 32)), "ready chunks");
@@ -182,7 +162,8 @@ fn the_largest_ssz_limit_makes_64_levels() {
 fn rfc6962_vectors() {
     let file = vectors("rfc6962");
     let entries = file["leaves"].as_array().unwrap().iter().map(|leaf| hex::decode(leaf.as_str().unwrap()).unwrap());
-    let (mut data, mut offsets) = (Vec::new(), vec![0]);
+    let mut data = Vec::new();
+    let mut offsets = vec![0];
     for entry in entries {
         data.extend(entry);
         offsets.push(data.len() as u64);
@@ -194,13 +175,15 @@ fn rfc6962_vectors() {
         assert_eq!(log(8).level(0).unwrap(), joined(&all_from_hex(&file["leaf_hashes"])));
         assert_eq!((0..=8).map(|count| log(count).root()).collect::<Vec<_>>(), roots);
         for case in file["inclusion"].as_array().unwrap() {
-            let (tree, index) = (log(case["tree_size"].as_u64().unwrap()), case["leaf_index"].as_u64().unwrap());
+            let tree = log(case["tree_size"].as_u64().unwrap());
+            let index = case["leaf_index"].as_u64().unwrap();
             let proof = tree.open(&[index]).unwrap();
             assert_eq!((proof.nodes(), tree.root()), (&all_from_hex(&case["path"])[..], from_hex(&case["root"])));
             verifier(&tree).verify_leaves(&proof, &[index], &[from_hex(&case["leaf_hash"])]).unwrap();
         }
         for case in file["consistency"].as_array().unwrap() {
-            let (tree, old) = (log(case["new_size"].as_u64().unwrap()), case["old_size"].as_u64().unwrap());
+            let tree = log(case["new_size"].as_u64().unwrap());
+            let old = case["old_size"].as_u64().unwrap();
             let path = all_from_hex(&case["path"]);
             assert_eq!(tree.prove_consistency(old).unwrap(), path);
             verifier(&tree).verify_consistency(&path, roots[old as usize], old).unwrap();
@@ -220,7 +203,6 @@ fn bitcoin_vectors() {
             let tree = device.tree(Scheme::BITCOIN, &joined(&txids)).unwrap();
             assert_eq!(order(tree.root()), from_hex(&block["merkle_root"]));
             assert_eq!(tree.root().as_bytes(), &header[36..68]);
-            assert!(!tree.repeats_tail().unwrap());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `TreeBuilder`, `TreeTop` and `Scheme::join`, compared with trees that are built whole.
+//! `TreeBuilder` and `TreeTop`, compared with trees that are built whole.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{fs, io};
@@ -6,7 +6,7 @@ use std::{fs, io};
 use hashgrove::{Device, Error, Field, Hash, Messages, Rows, Scheme};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::select;
+use proptest::sample::Index;
 
 use crate::common::{devices, pat, random_bytes};
 use crate::support::*;
@@ -16,20 +16,25 @@ proptest! {
 
     #[test]
     fn any_batches_under_any_cap_give_the_whole_tree(
-        scheme in select(varied_schemes()),
+        which in any::<Index>(),
         batches in vec(0..60u64, 0..6),
         memory in 256..5000u64,
         level in 0..10u32,
         picks in vec(any::<u64>(), 1..6),
     ) {
-        let (count, size) = (batches.iter().sum::<u64>() + 1, scheme.hash().digest_len());
-        let (leaves, indices) = (leaves(&scheme, 1, count), picks.iter().map(|pick| pick % count).collect::<Vec<_>>());
-        let (whole, folder) = (Device::cpu().tree(&scheme, &leaves)?, tempfile::tempdir()?);
+        let count = batches.iter().sum::<u64>() + 1;
+        let scheme = which.get(&varied_schemes(count)).clone();
+        let size = scheme.hash().digest_len();
+        let leaves = leaves(&scheme, 1, count);
+        let indices = picks.iter().map(|pick| pick % count).collect::<Vec<_>>();
+        let whole = Device::cpu().tree(&scheme, &leaves)?;
+        let folder = tempfile::tempdir()?;
         let [whole_file, streamed_file] = ["whole", "streamed"].map(|name| folder.path().join(name));
         whole.save(&whole_file)?;
         for device in devices() {
             let builder = device.tree_builder(&scheme).max_memory(memory)?.keep_from_level(level)?;
-            let (mut builder, mut rest) = (builder.keep_proof_of(&indices)?.save_to(&streamed_file)?, &leaves[..]);
+            let mut builder = builder.keep_proof_of(&indices)?.save_to(&streamed_file)?;
+            let mut rest = &leaves[..];
             for batch in batches.iter().chain(&[1]) {
                 builder.push_leaves(rest.split_off(..*batch as usize * size).unwrap())?;
             }
@@ -44,50 +49,30 @@ proptest! {
             prop_assert_eq!(top.open_with_leaves(&others, &leaves)?, whole.open(&others)?);
         }
     }
-
-    #[test]
-    fn joined_parts_give_the_whole_root(scheme in select(varied_schemes()), count in 1..200u64, level in 0..8u32) {
-        let (cpu, leaves) = (Device::cpu(), leaves(&scheme, 2, count));
-        let of_parts = Scheme::named(scheme.name(), Some(scheme.hash().clone()))?;
-        let parts = leaves.chunks(scheme.hash().digest_len() << level).map(|part| cpu.tree(&of_parts, part).unwrap());
-        let parts: Vec<_> = parts.map(|part| (part.root(), part.leaf_count())).collect();
-        prop_assert_eq!(scheme.join(&parts)?, cpu.tree(&scheme, &leaves)?.root());
-    }
-}
-
-#[test]
-fn parts_that_make_no_tree_are_refused() {
-    let join = |counts: &[u64]| Scheme::SSZ.join(&counts.iter().map(|&n| (digest([1; 32]), n)).collect::<Vec<_>>());
-    join(&[4, 2, 2, 8, 13]).unwrap();
-    assert_invalid(join(&[3, 1]), "part 0 has 3 leaves");
-    assert_invalid(join(&[4, 5]), "a multiple of 8, not at leaf 4");
-    assert_invalid(join(&[4, 0]), "part 1 has no leaves");
-    assert_invalid(join(&[1 << 63, 1 << 63]), "too large");
-    assert_invalid(join(&[u64::MAX]), "too large");
-    assert_invalid(Scheme::SSZ.join(&[(digest([1; 20]), 1)]), "32 bytes, not 20");
-    assert_invalid(Scheme::SSZ.with_limit(3).unwrap().join(&[(digest([1; 32]), 4)]), "limit of 3");
 }
 
 #[test]
 fn every_kind_of_batch_can_be_cut_into_subtrees() {
-    let (bytes, words) = (pat(1001), (0..111).collect::<Vec<u64>>());
+    let bytes = pat(1001);
+    let words = (0..111).collect::<Vec<u64>>();
     let offsets: Vec<_> = (0..44).map(|i| i * i / 2).collect();
     for device in devices() {
         let buffer = device.upload(&bytes).unwrap();
         let batches: [(Scheme, Messages); 7] = [
-            (Scheme::BITTORRENT_V2, Messages::blocks(&bytes, 25)),
-            (Scheme::BITTORRENT_V2, Messages::blocks(&buffer, 25)),
+            (Scheme::sealed(Hash::SHA256), Messages::blocks(&bytes, 25)),
+            (Scheme::plonky3(Hash::SHA256), Messages::blocks(&buffer, 25)),
             (Scheme::RFC6962, Messages::ragged(&bytes, &offsets)),
             (Scheme::RFC6962, Messages::ragged(&buffer, &offsets)),
             (Scheme::BITCOIN, Messages::strided(&bytes, 30, 7, 33)),
-            (Hash::RP64_256.into(), Rows::column_major(Field::Goldilocks, &words, 37, 3).into()),
+            (Scheme::sealed(Hash::POSEIDON2_GOLDILOCKS_8), Rows::column_major(Field::Goldilocks, &words, 37, 3).into()),
             (Hash::BLAKE3.into(), Rows::row_major(Field::Goldilocks, &words, 37, 3).partitioned(2).into()),
         ];
         for (scheme, messages) in batches {
             let whole = device.commit(&scheme, messages.clone()).unwrap();
             let mut builder = device.tree_builder(&scheme).max_memory(512).unwrap().keep_from_level(2).unwrap();
             builder.push(messages.clone()).unwrap();
-            let (top, indices) = (builder.finish().unwrap(), [5, whole.leaf_count() - 1]);
+            let top = builder.finish().unwrap();
+            let indices = [5, whole.leaf_count() - 1];
             assert_eq!(top.root(), whole.root(), "{scheme:?}");
             assert_eq!(top.open_with(&indices, messages).unwrap(), whole.open(&indices).unwrap(), "{scheme:?}");
         }
@@ -99,7 +84,8 @@ fn every_kind_of_batch_can_be_cut_into_subtrees() {
 
 #[test]
 fn large_batches_are_one_job_and_small_ones_share_theirs() {
-    let (device, leaves) = (Device::cpu(), random_bytes(1, 32 * ((4 << 16) + 5)));
+    let device = Device::cpu();
+    let leaves = random_bytes(1, 32 * ((4 << 16) + 5));
     let mut builder = device.tree_builder(Scheme::RFC6962);
     let (large, rest) = leaves.split_at(32 << 17);
     builder.push_leaves(large).unwrap();
@@ -111,7 +97,8 @@ fn large_batches_are_one_job_and_small_ones_share_theirs() {
 
 #[test]
 fn an_opening_reads_only_its_own_part_of_the_data_and_checks_it() {
-    let (data, read) = (random_bytes(3, 1000), AtomicUsize::new(0));
+    let data = random_bytes(3, 1000);
+    let read = AtomicUsize::new(0);
     let counted = Messages::from_fn(1000, 1, |range, out| {
         read.fetch_add(range.len(), Relaxed);
         out.copy_from_slice(&data[range]);

@@ -1,26 +1,41 @@
 //! What the tests of trees share.
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::process::Command;
 use std::{env, thread};
 
 use hashgrove::{Device, Digest, Error, Hash, Messages, Result, Scheme, Tree, Verifier};
+use proptest::prelude::{Just, Strategy};
+use proptest::sample::select;
 
 pub use crate::common::{assert_invalid, seeded};
 use crate::common::{random_bytes, random_elements};
 
-/// Every scheme over SHA-256, and SSZ in each of its forms. The limits leave room for 1000 leaves.
-pub fn schemes() -> Vec<Scheme> {
-    let list = Scheme::SSZ.with_limit(1 << 40).unwrap().with_length(77).unwrap();
-    let (vector, plain) = (Scheme::SSZ.with_limit(1000).unwrap(), Scheme::plain(Hash::SHA256));
-    let plonky3 = Scheme::plonky3(Hash::SHA256);
-    vec![plain, plonky3, Scheme::RFC6962, Scheme::BITCOIN, Scheme::SSZ, vector, list, Scheme::BITTORRENT_V2]
+/// Every scheme over SHA-256, and SSZ in each of its forms, for `count` ready leaves. The limits leave room for 1000.
+pub fn schemes(count: u64) -> Vec<Scheme> {
+    vec![
+        Scheme::sealed(Hash::SHA256),
+        Scheme::plain(Hash::SHA256),
+        Scheme::plonky3(Hash::SHA256),
+        Scheme::RFC6962,
+        Scheme::BITCOIN,
+        Scheme::SSZ,
+        Scheme::SSZ.with_limit(1000).unwrap(),
+        Scheme::SSZ.with_limit(1 << 40).unwrap().with_length(4 * count).unwrap(),
+        Scheme::BITTORRENT_V2.with_piece_length(16 << 10).unwrap(),
+    ]
 }
 
 /// [`schemes`], plus schemes with short, long and field digests.
-pub fn varied_schemes() -> Vec<Scheme> {
-    let others = [Hash::SHA1.into(), Hash::SHA512.into(), Scheme::plonky3(Hash::POSEIDON2_BABYBEAR_16)];
-    schemes().into_iter().chain(others).collect()
+pub fn varied_schemes(count: u64) -> Vec<Scheme> {
+    let others = [Hash::SHA1.into(), Scheme::sealed(Hash::SHA512), Scheme::plonky3(Hash::POSEIDON2_BABYBEAR_16)];
+    schemes(count).into_iter().chain(others).collect()
+}
+
+/// One of the [`varied_schemes`], and the leaf count that it is for.
+pub fn scheme_and_count(counts: Range<u64>) -> impl Strategy<Value = (Scheme, u64)> {
+    counts.prop_flat_map(|count| (select(varied_schemes(count)), Just(count)))
 }
 
 /// `count` ready leaves, back to back.
@@ -35,6 +50,12 @@ pub fn leaves(scheme: &Scheme, seed: u64, count: u64) -> Vec<u8> {
 /// The tree that has one letter for each message.
 pub fn letters(device: &Device, scheme: impl Into<Scheme>, text: &str) -> Tree {
     device.commit(scheme, Messages::fixed(text.as_bytes(), 1)).unwrap()
+}
+
+/// The sealed Poseidon2 tree of the rows `1,2`, `3,4` and `5,6`, which the fixtures of sealed formats hold.
+pub fn sealed_rows() -> Tree {
+    let rows = Messages::fixed(&[1u32, 2, 3, 4, 5, 6], 8);
+    Device::cpu().commit(Scheme::sealed(Hash::POSEIDON2_BABYBEAR_16), rows).unwrap()
 }
 
 pub fn verifier(tree: &Tree) -> Verifier {

@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|case: (u8, [u8; 2], u64, Vec<Edit>)| {
     let Ok(proof) = Proof::read_json(&edited(json.as_bytes(), &edits)[..]) else { return };
     for count in [tree.leaf_count(), proof.leaf_count(), other_count] {
         if Verifier::new(tree.scheme(), tree.root(), count).unwrap().verify(&proof).is_ok()
-            && count == tree.leaf_count()
+            && (count == tree.leaf_count() || tree.scheme().name() == "sealed")
         {
             assert_true(&proof, tree);
         }

@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 use hashgrove::{Device, Hash, Proof, Scheme, Tree};
 
 /// A tree of 11 leaves in each scheme.
-pub static TREES: LazyLock<[Tree; 6]> = LazyLock::new(|| {
-    let (leaves, ssz) = (Vec::from_iter(0..44u64), Scheme::SSZ.with_limit(64).unwrap().with_length(11).unwrap());
-    [Hash::BLAKE3.into(), Hash::RP64_256.into(), Scheme::RFC6962, Scheme::BITCOIN, Scheme::BITTORRENT_V2, ssz]
+pub static TREES: LazyLock<[Tree; 7]> = LazyLock::new(|| {
+    let leaves = Vec::from_iter(0..44u64);
+    let ssz = Scheme::SSZ.with_limit(64).unwrap().with_length(11).unwrap();
+    let pieces = Scheme::BITTORRENT_V2.with_piece_length(16 << 10).unwrap();
+    let sealed = Scheme::sealed(Hash::BLAKE3);
+    [sealed, Hash::BLAKE3.into(), Hash::RP64_256.into(), Scheme::RFC6962, Scheme::BITCOIN, pieces, ssz]
         .map(|scheme| Device::cpu().tree(scheme, &leaves).unwrap())
 });
 

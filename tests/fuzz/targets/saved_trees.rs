@@ -22,8 +22,9 @@ fn saved(tree: &Tree) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(|case: (u8, [u8; 2], Vec<Edit>)| {
-    let (which, indices, edits) =
-        (usize::from(case.0) % TREES.len(), case.1.map(|index| u64::from(index % 12)), case.2);
+    let which = usize::from(case.0) % TREES.len();
+    let indices = case.1.map(|index| u64::from(index % 12));
+    let edits = case.2;
     let file = NamedTempFile::new().unwrap();
     fs::write(&file, edited(&FILES[which], &edits)).unwrap();
     if let Ok(proof) = SavedTree::load(&file).and_then(|saved| saved.open(&indices)) {

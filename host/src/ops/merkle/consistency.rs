@@ -3,8 +3,9 @@
 //! Such a proof is the path of the old tree's last leaf in the new tree. The lowest part of the path is replaced by one
 //! *seed*, the root of the old tree's last complete subtree. The seed is left out if it is the old root.
 
+use super::climb::Anchor;
 use super::geometry::TreeGeometry;
-use super::verify::{Anchor, reject_unless};
+use super::verify::reject_unless;
 use super::{Proof, SavedTree, Scheme, Tree, TreeTop, Verifier};
 use crate::types::error::require;
 use crate::{Digest, Error, Result};
@@ -16,7 +17,8 @@ impl Tree {
     /// use hashgrove::{Device, Messages, Scheme, Verifier};
     ///
     /// let log = |entries: &[u8]| Device::auto().commit(Scheme::RFC6962, Messages::fixed(entries, 1));
-    /// let (old, new) = (log(b"abc")?, log(b"abcdefg")?);
+    /// let old = log(b"abc")?;
+    /// let new = log(b"abcdefg")?;
     /// let path = new.prove_consistency(3)?;
     /// Verifier::new(Scheme::RFC6962, new.root(), 7)?.verify_consistency(&path, old.root(), 3)?;
     /// # Ok::<(), hashgrove::Error>(())
@@ -62,7 +64,7 @@ fn check_arguments(scheme: &Scheme, old_count: u64) -> Result<()> {
 }
 
 fn prove(geometry: TreeGeometry, old_count: u64, open: impl FnOnce(&[u64]) -> Result<Proof>) -> Result<Vec<Digest>> {
-    let TreeGeometry { scheme, leaf_count } = geometry;
+    let TreeGeometry { scheme, leaf_count, .. } = geometry;
     check_arguments(scheme, old_count)?;
     require!(old_count <= leaf_count, "a tree of {leaf_count} leaves cannot extend one of {old_count}");
     if old_count == leaf_count {
@@ -81,7 +83,8 @@ impl Verifier {
     /// use hashgrove::{Device, Error, Messages, Scheme, Verifier};
     ///
     /// let log = |entries: &[u8]| Device::auto().commit(Scheme::RFC6962, Messages::fixed(entries, 1));
-    /// let (old, rewritten) = (log(b"abc")?, log(b"aXcdefg")?);
+    /// let old = log(b"abc")?;
+    /// let rewritten = log(b"aXcdefg")?;
     /// let verifier = Verifier::new(Scheme::RFC6962, rewritten.root(), 7)?;
     /// let outcome = verifier.verify_consistency(&rewritten.prove_consistency(3)?, old.root(), 3);
     /// assert!(matches!(outcome, Err(Error::Rejected(_))));
@@ -93,8 +96,10 @@ impl Verifier {
     /// [`Error::Rejected`] if `path` does not prove it. [`Error::Invalid`] if the scheme is not `rfc6962`, the verifier
     /// has a cap, `old_count` is 0, or `old_root` has the wrong length.
     pub fn verify_consistency(&self, path: &[Digest], old_root: Digest, old_count: u64) -> Result<()> {
-        let (geometry, scheme, count) = (self.geometry(), &self.scheme, self.leaf_count);
+        let scheme = &self.scheme;
         check_arguments(scheme, old_count)?;
+        let geometry = self.geometry()?;
+        let count = geometry.leaf_count;
         scheme.hash().check_digest(&old_root, 0)?;
         let Anchor::Root(root) = self.anchor else {
             return Err(Error::Invalid("a consistency proof is checked against a root, not a cap".into()));
@@ -103,7 +108,8 @@ impl Verifier {
         self.check_digests(path, "node")?;
         let mut nodes = path.iter().copied();
         let mut next = || nodes.next().ok_or_else(|| Error::Rejected("it has too few nodes".into()));
-        let (mut old, mut new) = (old_root, old_root);
+        let mut old = old_root;
+        let mut new = old_root;
         if old_count < count {
             if !old_count.is_power_of_two() {
                 old = next()?;
@@ -113,7 +119,8 @@ impl Verifier {
                 let index = (old_count - 1) >> level;
                 if index % 2 == 1 {
                     let left = next()?;
-                    (old, new) = (scheme.merge(&left, &old)?, scheme.merge(&left, &new)?);
+                    old = scheme.merge(&left, &old)?;
+                    new = scheme.merge(&left, &new)?;
                 } else if geometry.has((level, index + 1)) {
                     new = scheme.merge(&new, &next()?)?;
                 }

@@ -4,6 +4,8 @@
 //! node is the last of its level, and lies on the tree's right *edge*.
 
 use super::Scheme;
+use super::scheme::Kind;
+use crate::backend::node_slots;
 use crate::{Digest, Result};
 
 /// The level of a node, from 0 for the leaves, and its index there.
@@ -25,17 +27,12 @@ pub fn peak_positions(leaf_count: u64) -> impl Iterator<Item = Position> {
     levels.map(move |level| (level, (leaf_count >> level) - 1))
 }
 
-/// The complete nodes, in the order in which appending leaves completes them.
-pub fn post_order(leaf_count: u64) -> impl Iterator<Item = Position> {
-    (0..leaf_count).flat_map(|leaf| (0..=leaf.trailing_ones()).map(move |level| (level, leaf >> level)))
-}
-
 /// How many complete nodes a tree has.
-pub fn complete_count(leaf_count: u64) -> u128 {
+fn complete_count(leaf_count: u64) -> u128 {
     2 * u128::from(leaf_count) - u128::from(leaf_count.count_ones())
 }
 
-/// How many nodes come before a complete one in [`post_order`].
+/// How many nodes come before a complete one in [`TreeGeometry::stored_positions`].
 pub fn post_order_rank((level, index): Position) -> u128 {
     complete_count(((index + 1) << level) - 1) + u128::from(level)
 }
@@ -60,14 +57,45 @@ fn families(indices: &[u64]) -> impl Iterator<Item = &[u64]> {
     indices.chunk_by(|a, b| a / 2 == b / 2)
 }
 
-/// A tree's scheme and leaf count, which determine the position of every node.
+/// All that describes a tree but its nodes. The scheme and the leaf count determine the position of every node.
 #[derive(Clone, Copy)]
 pub struct TreeGeometry<'a> {
     pub scheme: &'a Scheme,
     pub leaf_count: u64,
+    /// The width of a message, if the root seals one, or else 0.
+    pub row_width: u64,
 }
 
-impl TreeGeometry<'_> {
+impl<'a> TreeGeometry<'a> {
+    /// The geometry of a tree that seals no width.
+    pub fn new(scheme: &'a Scheme, leaf_count: u64) -> Self {
+        Self { scheme, leaf_count, row_width: 0 }
+    }
+
+    /// Whether the tree is OpenZeppelin's heap of sorted leaves. A new leaf can move every node of a heap, so it has no
+    /// complete nodes: it is built whole, and stored as its leaves.
+    pub fn is_heap(self) -> bool {
+        self.scheme.kind == Kind::OpenZeppelin
+    }
+
+    /// The digests that the buffer of inner nodes has room for. A heap also holds its leaves there.
+    pub fn node_slots(self) -> usize {
+        let count = self.leaf_count as usize;
+        if self.is_heap() { 2 * count } else { node_slots(count) }
+    }
+
+    /// The nodes of a saved tree: the complete ones, in the order in which appending leaves completes them.
+    pub fn stored_positions(self) -> impl Iterator<Item = Position> {
+        let is_heap = self.is_heap();
+        let completed = move |leaf: u64| if is_heap { 0 } else { leaf.trailing_ones() };
+        (0..self.leaf_count).flat_map(move |leaf| (0..=completed(leaf)).map(move |level| (level, leaf >> level)))
+    }
+
+    /// The number of [`Self::stored_positions`].
+    pub fn stored_count(self) -> u128 {
+        if self.is_heap() { self.leaf_count.into() } else { complete_count(self.leaf_count) }
+    }
+
     /// The level of the top node, the lowest that covers every leaf.
     pub fn depth(self) -> u32 {
         depth_of(self.leaf_count)
@@ -79,7 +107,7 @@ impl TreeGeometry<'_> {
     }
 
     pub fn width(self, level: u32) -> u64 {
-        if self.scheme.is_openzeppelin() && level > 0 {
+        if self.is_heap() && level > 0 {
             // The leaves that lie one level higher than the rest fill level 1 up to a power of two.
             return 1u64.unbounded_shl(self.depth().saturating_sub(level));
         }
@@ -95,10 +123,10 @@ impl TreeGeometry<'_> {
         (0..=self.depth()).find(|&level| self.width(level) == width)
     }
 
-    /// The root, given the top node. They differ only for SSZ, which pads to its limit and mixes in its length.
+    /// The root, given the top node. SSZ first pads it up to its limit.
     pub fn root(self, top: Digest) -> Result<Digest> {
         let padded =
             (self.depth()..self.padded_depth()).try_fold(top, |node, level| self.scheme.odd_parent(node, level));
-        self.scheme.mix_in_length(padded?)
+        self.scheme.root_over(padded?, self.leaf_count, self.row_width)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::sorted::hash_leaves;
-use super::{Scheme, Tree};
+use super::{Scheme, Tree, build};
 use crate::backend::MessageView;
 use crate::ops::hash::route;
 use crate::{Data, Device, Messages, Result};
@@ -48,15 +47,15 @@ impl<'a> LeafSource<'a> {
 
     pub fn into_tree(self, device: &Device, scheme: &Scheme) -> Result<Tree> {
         match self {
-            Self::Messages(messages) => device.commit(scheme.of_subtrees(), messages),
-            Self::Leaves(leaves) => device.tree(scheme.of_subtrees(), leaves),
+            Self::Messages(messages) => build::over_matrices(device, &scheme.of_subtrees(), vec![messages.0]),
+            Self::Leaves(leaves) => build::over_leaves(device, &scheme.of_subtrees(), leaves),
         }
     }
 
     pub fn into_leaves(self, device: &Device, scheme: &Scheme) -> Result<Vec<u8>> {
         match self {
             Self::Messages(Messages(messages)) => device.run(route::cost(scheme.node_hash(), &messages), |backend| {
-                let leaves = hash_leaves(backend, scheme, std::slice::from_ref(&messages))?;
+                let leaves = scheme.hash_leaves(backend, std::slice::from_ref(&messages))?;
                 backend.to_vec(leaves.view())
             }),
             Self::Leaves(Data { view, .. }) if view.is_on_gpu() => device.run_where(view, |gpu| gpu.to_vec(view)),

@@ -1,36 +1,42 @@
 //! Merkle trees: building them whole or as a stream, opening them, saving them, and verifying.
 
-mod atomic;
+#[cfg(feature = "json")]
+mod abi_rows;
 mod build;
+mod claim;
+mod climb;
+mod commit;
 mod consistency;
-#[cfg(feature = "json")]
-mod dump;
 mod geometry;
-#[cfg(feature = "json")]
-mod json;
+mod hashing;
+mod intake;
 mod leaf_source;
-#[cfg(feature = "json")]
-mod log_json;
+mod mixed_heights;
+mod part;
 mod peaks;
+mod pipeline;
 mod proof;
+mod refusals;
 mod retained;
-mod saved;
 mod scheme;
 mod sorted;
+mod store;
 mod stream;
 mod top;
 mod tree;
 mod verify;
 
 #[cfg(feature = "json")]
-pub use dump::AbiRows;
-#[cfg(feature = "json")]
-pub use log_json::{AuditPath, Consistency};
+pub use abi_rows::AbiRows;
+pub use claim::Claim;
+pub use part::Part;
 pub use proof::Proof;
-pub use saved::SavedTree;
 #[cfg(feature = "formats")]
 pub(crate) use scheme::BITTORRENT_BLOCK;
 pub use scheme::Scheme;
+pub use store::SavedTree;
+#[cfg(feature = "json")]
+pub use store::{AbiRow, AuditPath, Consistency};
 pub use stream::TreeBuilder;
 pub use top::TreeTop;
 pub use tree::Tree;

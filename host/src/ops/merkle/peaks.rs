@@ -1,9 +1,8 @@
 //! Peaks: the roots of a tree's largest complete subtrees. They determine its right edge and its root.
 
 use super::Scheme;
-use super::geometry::{Position, TreeGeometry, complete_width, depth_of, peak_positions};
-use crate::types::error::require;
-use crate::{Digest, Error, Result};
+use super::geometry::{Position, complete_width, depth_of, peak_positions};
+use crate::{Digest, Result};
 
 /// The nodes at [`peak_positions`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +25,9 @@ impl Peaks {
         debug_assert!(first.trailing_zeros() >= level);
         self.leaf_count += 1 << level;
         while let Some(left) = self.nodes.pop_if(|_| first >> level & 1 == 1) {
-            (level, node) = (level + 1, scheme.merge(&left, &node)?);
+            scheme.check_siblings(left.as_bytes(), node.as_bytes(), (level, first >> level))?;
+            node = scheme.merge(&left, &node)?;
+            level += 1;
             made((level, first >> level), node)?;
         }
         self.nodes.push(node);
@@ -64,56 +65,9 @@ impl Peaks {
         positions.iter().map(node).collect()
     }
 
-    pub fn root(&self, scheme: &Scheme) -> Result<Digest> {
-        let geometry = TreeGeometry { scheme, leaf_count: self.leaf_count };
-        let top = self.edge(scheme, geometry.depth())?.or(self.nodes.first().copied());
-        geometry.root(top.map_or_else(|| scheme.empty_node(), Ok)?)
-    }
-}
-
-impl Scheme {
-    /// The root of a tree that was built in parts, perhaps on several cards or machines, from the
-    /// root and the leaf count of each part, in order.
-    ///
-    /// Every part except the last must have a power of two of leaves. Every part must start at a multiple of its own
-    /// count, rounded up to a power of two. Build the parts of an SSZ tree with no limit and no length.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Messages, Scheme};
-    ///
-    /// let root = |data: &[u8]| Device::auto().commit(Scheme::BITCOIN, Messages::fixed(data, 1)).map(|tree| tree.root());
-    /// let parts = [(root(b"abcd")?, 4), (root(b"efgh")?, 4), (root(b"ij")?, 2)];
-    /// assert_eq!(Scheme::BITCOIN.join(&parts)?, root(b"abcdefghij")?);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if a part is empty or breaks those rules, a root has the wrong length, or there are too many
-    /// leaves, and for the OpenZeppelin scheme. [`Error::NotCanonical`] if a root holds an element out of range. [`Error::NoLeaves`] if there are no
-    /// parts and the scheme has no empty tree.
-    pub fn join(&self, parts: &[(Digest, u64)]) -> Result<Digest> {
-        self.check_keeps_order("parts to join")?;
-        let mut peaks = Peaks::default();
-        for (i, &(root, count)) in parts.iter().enumerate() {
-            self.hash().check_digest(&root, i)?;
-            require!(count > 0, "part {i} has no leaves; leave it out");
-            require!(
-                count.is_power_of_two() || i == parts.len() - 1,
-                "part {i} has {count} leaves, but every part before the last must have a power of two"
-            );
-            // A short last part is pushed as if it were complete, because the levels above its root are the same.
-            let (first, level) = (peaks.leaf_count, depth_of(count));
-            let Some(room) = count.checked_next_power_of_two().filter(|&room| first.checked_add(room).is_some()) else {
-                return Err(Error::Invalid(format!("with part {i}, the tree is too large for a 64-bit leaf count")));
-            };
-            require!(
-                first.is_multiple_of(room),
-                "part {i} has {count} leaves, so it must start at a multiple of {room}, not at leaf {first}"
-            );
-            self.check_limit(first + count)?;
-            peaks.push(self, level, root, |_, _| Ok(()))?;
-        }
-        peaks.root(self)
+    /// The highest node over the leaves.
+    pub fn top(&self, scheme: &Scheme) -> Result<Digest> {
+        let top = self.edge(scheme, depth_of(self.leaf_count))?.or(self.nodes.first().copied());
+        top.map_or_else(|| scheme.empty_node(), Ok)
     }
 }

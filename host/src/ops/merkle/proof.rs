@@ -12,6 +12,7 @@ pub struct Proof {
     pub(super) hash: String,
     pub(super) scheme: String,
     pub(super) leaf_count: u64,
+    pub(super) width: u64,
     pub(super) indices: Vec<u64>,
     pub(super) leaves: Vec<Digest>,
     pub(super) nodes: Vec<Digest>,
@@ -24,7 +25,8 @@ impl Proof {
     /// ```
     /// use hashgrove::{Hash, Proof, Verifier};
     ///
-    /// let (a, b) = (Hash::SHA256.hash(b"a")?, Hash::SHA256.hash(b"b")?);
+    /// let a = Hash::SHA256.hash(b"a")?;
+    /// let b = Hash::SHA256.hash(b"b")?;
     /// let proof = Proof::new(Hash::SHA256, 2, vec![1], vec![b], vec![a]);
     /// Verifier::new(Hash::SHA256, Hash::SHA256.merge(&a, &b)?, 2)?.verify(&proof)?;
     /// # Ok::<(), hashgrove::Error>(())
@@ -37,7 +39,25 @@ impl Proof {
         nodes: Vec<Digest>,
     ) -> Self {
         let scheme = scheme.into();
-        Self { hash: scheme.hash().name().into(), scheme: scheme.name().into(), leaf_count, indices, leaves, nodes }
+        let hash = scheme.hash().name().into();
+        Self { hash, scheme: scheme.name().into(), leaf_count, width: 0, indices, leaves, nodes }
+    }
+
+    /// Sets the [width](Self::width) of a sealed proof that is assembled from its parts.
+    #[must_use]
+    pub fn with_width(self, width: u64) -> Self {
+        Self { width, ..self }
+    }
+
+    /// The name of the scheme that the proof claims for the tree.
+    pub fn scheme_name(&self) -> &str {
+        &self.scheme
+    }
+
+    /// The width of a message that the proof claims the root to seal, in elements or bytes. It is 0 unless the tree is
+    /// sealed, and over messages under a hash with no padding.
+    pub fn width(&self) -> u64 {
+        self.width
     }
 
     /// The leaf count that the proof claims for the tree.
@@ -80,7 +100,7 @@ impl Proof {
             Sibling::Padding(bytes) => Some(Digest::copy_of(bytes)),
         };
         let nodes = sources.iter().filter_map(node).collect();
-        Ok(Self::new(geometry.scheme, geometry.leaf_count, indices, leaves, nodes))
+        Ok(Self::new(geometry.scheme, geometry.leaf_count, indices, leaves, nodes).with_width(geometry.row_width))
     }
 }
 
@@ -122,16 +142,4 @@ pub fn checked_indices(indices: &[u64], leaf_count: u64) -> Result<Vec<u64>> {
         require!(*index < leaf_count, "there is no leaf {index}: the tree has {leaf_count}, and indices start at 0");
     }
     Ok(ascending(indices))
-}
-
-/// Whether a shorter list of leaves has the same root, in a scheme that duplicates odd nodes. That happens when the
-/// last two nodes of a level are equal siblings, and the level has more than two nodes.
-pub fn repeats_tail(geometry: TreeGeometry, fetch: impl FnOnce(&[Position]) -> Result<Vec<Digest>>) -> Result<bool> {
-    if !matches!(geometry.scheme.odd(0), Odd::Duplicate) {
-        return Ok(false);
-    }
-    let levels = (0..geometry.depth()).map(|level| (level, geometry.width(level)));
-    let even = levels.filter(|&(_, width)| width > 2 && width.is_multiple_of(2));
-    let positions: Vec<_> = even.flat_map(|(level, width)| [(level, width - 2), (level, width - 1)]).collect();
-    Ok(fetch(&positions)?.chunks(2).any(|pair| pair[0] == pair[1]))
 }

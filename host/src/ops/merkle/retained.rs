@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::Tree;
 use super::geometry::{Position, complete_width, paths};
-use crate::backend::Odd;
 use crate::{Digest, Result};
 
 #[derive(Clone, Debug)]
@@ -17,8 +16,6 @@ pub struct RetainedNodes {
     pub from_level: u32,
     /// Those levels, as digests back to back.
     levels: Vec<Vec<u8>>,
-    /// The last two nodes of each level, keyed by level and index parity. They are needed to detect a repeated tail.
-    tail: HashMap<(u32, u64), (u64, Digest)>,
 }
 
 impl RetainedNodes {
@@ -26,14 +23,14 @@ impl RetainedNodes {
     pub const NO_LEVEL: u32 = u64::BITS - 1;
 
     pub fn nothing() -> Self {
-        let (paths, tail) = Default::default();
-        Self { chosen: Vec::new(), paths, from_level: Self::NO_LEVEL, levels: Vec::new(), tail }
+        Self { chosen: Vec::new(), paths: HashMap::new(), from_level: Self::NO_LEVEL, levels: Vec::new() }
     }
 
     /// Keeps the needed nodes of a subtree that starts at leaf `first`. That is a multiple of its leaf count, rounded
     /// up to a power of two.
     pub fn add_tree(&mut self, tree: &Tree, first: u64) -> Result<()> {
-        let (count, size) = (tree.leaf_count(), tree.scheme().digest_len());
+        let count = tree.leaf_count();
+        let size = tree.scheme().digest_len();
         let width = |level| complete_width(count, level);
         for level in self.from_level..=count.ilog2() {
             self.extend_level(level, &tree.level(level)?[..width(level) as usize * size]);
@@ -43,10 +40,6 @@ impl RetainedNodes {
         // Keep every sibling, even one that other chosen leaves determine, so that each leaf can be opened alone.
         for (level, path_nodes) in (0..tree.depth()).zip(paths(chosen)) {
             wanted.extend(path_nodes.iter().map(|index| (level, index ^ 1)));
-        }
-        if matches!(tree.scheme().odd(0), Odd::Duplicate) {
-            let last_two = |level| (width(level).saturating_sub(2)..width(level)).map(move |index| (level, index));
-            wanted.extend((0..=tree.depth()).flat_map(last_two));
         }
         wanted.retain(|&(level, index)| index < width(level));
         wanted.sort_unstable();
@@ -65,15 +58,11 @@ impl RetainedNodes {
         self.offer((level, index), node);
     }
 
-    /// Keeps a node if a chosen path or the tail needs it.
+    /// Keeps a node if a chosen path needs it.
     pub fn offer(&mut self, (level, index): Position, node: Digest) {
         let covers_chosen = |index: u64| !self.chosen_among(index << level, 1 << level).is_empty();
         if covers_chosen(index ^ 1) || (level == 0 && covers_chosen(index)) {
             self.paths.insert((level, index), node);
-        }
-        let last = self.tail.entry((level, index % 2)).or_insert((index, node));
-        if last.0 < index {
-            *last = (index, node);
         }
     }
 
@@ -82,11 +71,6 @@ impl RetainedNodes {
             return self.levels.get(height as usize)?.chunks(digest_len).nth(index as usize).map(Digest::copy_of);
         }
         self.paths.get(&(level, index)).copied()
-    }
-
-    /// One of the last two complete nodes of a level. They are only reliably kept if the scheme duplicates odd nodes.
-    pub fn of_tail(&self, (level, index): Position) -> Option<Digest> {
-        self.tail.get(&(level, index % 2)).filter(|last| last.0 == index).map(|last| last.1)
     }
 
     fn chosen_among(&self, first: u64, count: u64) -> &[u64] {

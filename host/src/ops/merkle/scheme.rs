@@ -1,27 +1,17 @@
-//! The rules that turn messages into a root.
+//! The schemes: their names and their options. `hashing` has what they compute, and `refusals` what they refuse.
 
-use std::sync::LazyLock;
-use std::{fmt, iter};
+use std::fmt;
 
-use crate::backend::Odd;
 use crate::types::error::require;
 use crate::types::hash::same_name;
-use crate::{Digest, Error, Hash, Result};
+use crate::{Error, Hash, Result};
 
-/// No tree has more levels than this above its leaves.
-const MAX_DEPTH: usize = u64::BITS as usize;
-const CHUNK_LEN: usize = 32;
 /// The bytes of a file under one leaf of BitTorrent v2.
 pub(crate) const BITTORRENT_BLOCK: usize = 16 << 10;
 
-/// The SHA-256 roots over 1, 2, 4, ... chunks of zeros, back to back. A layer of pieces starts part of the way up.
-static ZERO_SUBTREES: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let roots = iter::successors(Some(chunk_of(0)), |root| Hash::SHA256.merge(root, root).ok());
-    roots.take(2 * MAX_DEPTH).flat_map(|root| root.as_bytes().to_vec()).collect()
-});
-
 /// The rules of a tree: how a message becomes a leaf, how two nodes become a parent, and what happens to the odd node
-/// at the end of a level. A [`Hash`](struct@Hash) converts into its plain scheme.
+/// at the end of a level. Use [`Self::sealed`] unless another program must compute the same root. A
+/// [`Hash`](struct@Hash) converts into its plain scheme, which is the tree of provers.
 ///
 /// ```
 /// use hashgrove::{Device, Messages, Scheme};
@@ -34,14 +24,15 @@ static ZERO_SUBTREES: LazyLock<Vec<u8>> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scheme {
     hash: Hash,
-    kind: Kind,
+    pub(super) kind: Kind,
     limit: Option<u64>,
     length: Option<u64>,
     piece_length: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Kind {
+pub(super) enum Kind {
+    Sealed,
     Plain,
     Plonky3,
     Rfc6962,
@@ -53,7 +44,8 @@ enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
+        Self::Sealed,
         Self::Plain,
         Self::Rfc6962,
         Self::Bitcoin,
@@ -66,6 +58,7 @@ impl Kind {
 
     fn name(self) -> &'static str {
         match self {
+            Self::Sealed => "sealed",
             Self::Plain => "plain",
             Self::Plonky3 => "plonky3",
             Self::Rfc6962 => "rfc6962",
@@ -96,13 +89,32 @@ impl Scheme {
     /// let rows: Vec<u8> = (1..=5).flat_map(|amount| [[0; 31].as_slice(), &[amount]].concat()).collect();
     /// let tree = Device::auto().commit(Scheme::OPENZEPPELIN, Messages::fixed(&rows, 32))?;
     /// let verifier = Verifier::new(Scheme::OPENZEPPELIN, tree.root(), 5)?;
-    /// verifier.verify_data(&tree.open(&[1])?, &[1], Messages::fixed(&rows[32..64], 32))?;
+    /// let mut claim = verifier.claim();
+    /// claim.push(Messages::fixed(&rows[32..64], 32))?;
+    /// claim.verify(&tree.open(&[1])?)?;
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub const OPENZEPPELIN: Self = Self::new(Hash::KECCAK256, Kind::OpenZeppelin);
 
     const fn new(hash: Hash, kind: Kind) -> Self {
         Self { hash, kind, limit: None, length: None, piece_length: None }
+    }
+
+    /// The plain tree, and one more hash of its top node, its leaf count and the width of its messages. So the root
+    /// alone identifies the list.
+    ///
+    /// Under a hash with no padding, the messages must all have one length. Under a Poseidon2 hash whose parents can be
+    /// inverted, which is all but `poseidon2-goldilocks-12`, the tree takes no ready leaves.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Scheme};
+    ///
+    /// let tree = Device::auto().commit(Scheme::sealed(Hash::BLAKE3), Messages::fixed(b"abc", 1))?;
+    /// assert!(tree.root().to_string().starts_with("9acd1f63466bfdc7"));
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    pub fn sealed(hash: impl Into<Hash>) -> Self {
+        Self::new(hash.into(), Kind::Sealed)
     }
 
     /// The simplest scheme: an odd node moves up unchanged, and a single leaf is its own root.
@@ -133,6 +145,7 @@ impl Scheme {
     }
 
     /// The plain scheme, with the smaller of two children hashed first. It is merkletreejs with `sortPairs`.
+    /// It refuses a message as long as two digests, which could not be told from a parent.
     ///
     /// ```
     /// use hashgrove::{Device, Hash, Messages, Scheme};
@@ -153,8 +166,8 @@ impl Scheme {
 
     /// The scheme with this name, ignoring case, `-` and `_`.
     ///
-    /// `plain` and `plonky3` take any hash, and BLAKE3 if given none. `sorted-pairs` takes any byte hash, and Keccak-256
-    /// if given none. `openzeppelin` takes only Keccak-256, and the others only SHA-256.
+    /// `sealed`, `plain` and `plonky3` take any hash, and BLAKE3 if given none. `sorted-pairs` takes any byte hash, and
+    /// Keccak-256 if given none. `openzeppelin` takes only Keccak-256, and the others only SHA-256.
     ///
     /// # Errors
     ///
@@ -165,10 +178,10 @@ impl Scheme {
             return Err(Error::Invalid(format!("there is no scheme called {name:?}; choose from {names}")));
         };
         let (own, other_scheme) = match kind {
-            Kind::Plain | Kind::Plonky3 => return Ok(Self::new(hash.unwrap_or(Hash::BLAKE3), kind)),
+            Kind::Sealed | Kind::Plain | Kind::Plonky3 => return Ok(Self::new(hash.unwrap_or(Hash::BLAKE3), kind)),
             Kind::SortedPairs => return Self::sorted_pairs(hash.unwrap_or(Hash::KECCAK256)),
             Kind::OpenZeppelin => (Hash::KECCAK256, Kind::SortedPairs.name()),
-            _ => (Hash::SHA256, Kind::Plain.name()),
+            _ => (Hash::SHA256, Kind::Sealed.name()),
         };
         let scheme = Self::new(hash.unwrap_or_else(|| own.clone()), kind);
         require!(
@@ -201,10 +214,12 @@ impl Scheme {
 
     /// SSZ with `mix_in_length` applied to the root. A list's length counts its values, not its chunks.
     ///
+    /// Building a tree then needs a [limit](Self::with_limit), and chunks that hold exactly that many values.
+    ///
     /// ```
     /// use hashgrove::{Device, Hash, Scheme};
     ///
-    /// let root = Device::auto().tree(Scheme::SSZ.with_length(4)?, &[7u64; 4])?.root();
+    /// let root = Device::auto().tree(Scheme::SSZ.with_limit(1)?.with_length(4)?, &[7u64; 4])?.root();
     /// assert_eq!(root, Hash::SHA256.hash(&[7u64, 7, 7, 7, 4, 0, 0, 0].map(u64::to_le_bytes).concat())?);
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
@@ -218,12 +233,14 @@ impl Scheme {
     }
 
     /// BitTorrent v2 over a torrent's piece layer: its ready leaves are the hashes of pieces of this many bytes. An odd
-    /// one is paired with the hash of a piece of zero leaves, so the root is the file's.
+    /// one is paired with the hash of a piece of zero leaves, so the root is the file's. Ready hashes of
+    /// single blocks have a piece length of 16 KiB.
     ///
     /// ```
     /// use hashgrove::{Device, Messages, Scheme};
     ///
-    /// let (device, file) = (Device::auto(), vec![7u8; 150_000]);
+    /// let device = Device::auto();
+    /// let file = vec![7u8; 150_000];
     /// let whole = device.commit(Scheme::BITTORRENT_V2, Messages::blocks(&file, 16 << 10))?;
     /// let layer = device.tree(Scheme::BITTORRENT_V2.with_piece_length(64 << 10)?, &whole.level(2)?)?;
     /// assert_eq!(layer.root(), whole.root());
@@ -277,154 +294,24 @@ impl Scheme {
         !self.sorts_pairs()
     }
 
-    /// The leaf for `message`. An SSZ chunk is its own leaf.
-    ///
-    /// ```
-    /// use hashgrove::{Hash, Scheme};
-    ///
-    /// assert_eq!(Scheme::RFC6962.leaf(b"entry")?, Hash::SHA256.hash(b"\0entry")?);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if an SSZ chunk does not have 32 bytes. Otherwise as [`Hash::hash`].
-    pub fn leaf(&self, message: &[u8]) -> Result<Digest> {
-        if self.kind != Kind::Ssz {
-            self.check_takes_messages()?;
-            let leaf = self.node_hash().hash(message)?;
-            return if self.is_openzeppelin() { self.hash.hash(leaf.as_bytes()) } else { Ok(leaf) };
-        }
-        require!(message.len() == CHUNK_LEN, "an ssz chunk has {CHUNK_LEN} bytes, not {}", message.len());
-        Ok(Digest::copy_of(message))
-    }
-
-    /// Converts a digest to or from the byte order in which it is displayed. Only Bitcoin's is reversed.
-    ///
-    /// ```
-    /// let shown = hashgrove::Scheme::BITCOIN.display_order("0102".parse()?);
-    /// assert_eq!(shown.to_string(), "0201");
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    #[must_use]
-    pub fn display_order(&self, digest: Digest) -> Digest {
-        Digest::written_by(digest.as_bytes().len(), |bytes| {
-            bytes.copy_from_slice(digest.as_bytes());
-            if self.kind == Kind::Bitcoin {
-                bytes.reverse();
-            }
-        })
-    }
-
-    /// The hash whose `hash` makes leaves and whose `merge` makes parents.
-    pub(crate) fn node_hash(&self) -> &Hash {
-        match self.kind {
-            Kind::Rfc6962 => &Hash::SHA256_RFC6962,
-            Kind::Bitcoin => &Hash::SHA256_TWICE,
-            _ => &self.hash,
-        }
-    }
-
-    /// The rule for odd nodes from `level` up.
-    pub(crate) fn odd(&self, level: u32) -> Odd<'_> {
-        match self.kind {
-            Kind::Plain | Kind::Rfc6962 | Kind::SortedPairs | Kind::OpenZeppelin => Odd::Promote,
-            Kind::Bitcoin => Odd::Duplicate,
-            Kind::Plonky3 => Odd::Pad(&[0; MAX_DEPTH * Digest::MAX_LEN]),
-            Kind::Ssz | Kind::BittorrentV2 => {
-                let below = self.piece_length.map_or(0, |bytes| bytes.ilog2() - BITTORRENT_BLOCK.ilog2());
-                Odd::Pad(&ZERO_SUBTREES[(below + level) as usize * CHUNK_LEN..])
-            }
-        }
+    pub(super) fn is_sealed(&self) -> bool {
+        self.kind == Kind::Sealed
     }
 
     pub(super) fn sorts_pairs(&self) -> bool {
         matches!(self.kind, Kind::SortedPairs | Kind::OpenZeppelin)
     }
 
-    pub(super) fn is_openzeppelin(&self) -> bool {
-        self.kind == Kind::OpenZeppelin
-    }
-
-    /// Refuses `what`, which needs the leaves to stay where they were given, under a scheme that sorts them.
-    pub(super) fn check_keeps_order(&self, what: &str) -> Result<()> {
-        require!(
-            !self.is_openzeppelin(),
-            "the {self} scheme sorts all its leaves, so it has no {what}; use sorted-pairs"
-        );
-        Ok(())
-    }
-
     pub(super) fn digest_len(&self) -> usize {
         self.hash.digest_len()
     }
 
-    pub(super) fn merge(&self, left: &Digest, right: &Digest) -> Result<Digest> {
-        let (left, right) = if self.sorts_pairs() { (left.min(right), left.max(right)) } else { (left, right) };
-        self.node_hash().merge(left, right)
-    }
-
-    /// What an odd `node` at `level` is paired with, unless it moves up alone.
-    pub(super) fn odd_sibling(&self, node: Digest, level: u32) -> Option<Digest> {
-        match self.odd(level) {
-            Odd::Promote => None,
-            Odd::Duplicate => Some(node),
-            Odd::Pad(pads) => Some(Digest::copy_of(&pads[..self.digest_len()])),
-        }
-    }
-
-    pub(super) fn odd_parent(&self, node: Digest, level: u32) -> Result<Digest> {
-        self.odd_sibling(node, level).map_or(Ok(node), |sibling| self.merge(&node, &sibling))
-    }
-
-    pub(super) fn mix_in_length(&self, root: Digest) -> Result<Digest> {
-        self.length.map_or(Ok(root), |length| self.merge(&root, &chunk_of(length)))
-    }
-
-    /// The top node of an empty tree, if the scheme defines one.
-    pub(super) fn empty_node(&self) -> Result<Digest> {
-        match self.kind {
-            Kind::Rfc6962 => self.hash.hash(&[]),
-            Kind::Ssz => Ok(chunk_of(0)),
-            _ => Err(Error::NoLeaves),
-        }
-    }
-
-    pub(crate) fn check_takes_messages(&self) -> Result<()> {
-        require!(
-            self.piece_length.is_none(),
-            "with a piece length the leaves are ready hashes of pieces; leave it out"
-        );
-        require!(self.takes_messages(), "the {self} scheme hashes no messages; give it ready chunks of 32 bytes");
-        Ok(())
-    }
-
-    pub(super) fn check_limit(&self, leaf_count: u64) -> Result<()> {
-        let limit = self.limit.unwrap_or(u64::MAX);
-        require!(leaf_count <= limit, "{leaf_count} chunks are more than the limit of {limit}; raise the limit");
-        Ok(())
-    }
-
-    /// The number of leaf digests in `len` bytes.
-    pub(super) fn count_leaves(&self, len: usize) -> Result<usize> {
-        let (hash, size) = (&self.hash, self.digest_len());
-        let (count, rest) = (len / size, len % size);
-        require!(
-            rest == 0,
-            "the leaves end inside a digest: {count} {hash} digests of {size} bytes, and {rest} bytes more"
-        );
-        Ok(count)
-    }
-
-    /// The scheme for building a subtree: this one without SSZ's limit and length, which apply only at the root.
+    /// The scheme for building a subtree: this one without the seal, the limit and the length, which apply only at the
+    /// root.
     pub(super) fn of_subtrees(&self) -> Self {
-        Self { limit: None, length: None, ..self.clone() }
+        let kind = if self.is_sealed() { Kind::Plain } else { self.kind };
+        Self { kind, limit: None, length: None, ..self.clone() }
     }
-}
-
-/// A number as an SSZ chunk.
-fn chunk_of(number: u64) -> Digest {
-    Digest::written_by(CHUNK_LEN, |chunk| chunk[..8].copy_from_slice(&number.to_le_bytes()))
 }
 
 impl fmt::Display for Scheme {

@@ -13,27 +13,10 @@ use super::geometry::depth_of;
 use super::proof::checked_indices;
 use super::verify::reject_unless;
 use super::{Proof, Scheme, Tree};
-use crate::backend::{Backend, Children, Levels, Memory, MessageView, Output, View, zeros};
-use crate::ops::hash::route::hash_into;
+use crate::backend::{Backend, Children, Levels, Memory, View, zeros};
 use crate::{Digest, Result};
 
 const NODE_LEN: usize = 32;
-
-/// Hashes messages to the leaves of `scheme`.
-pub fn hash_leaves(backend: &mut dyn Backend, scheme: &Scheme, parts: &[MessageView]) -> Result<Memory> {
-    let (instance, size, count) = (scheme.node_hash().instance(), scheme.digest_len(), parts[0].count);
-    let mut hash = |parts: &[MessageView]| {
-        let mut digests = backend.allocate(count.saturating_mul(size))?;
-        hash_into(backend, instance, parts, Output::packed(&mut digests, size)).map(|()| digests)
-    };
-    let digests = hash(parts)?;
-    // The second hash keeps a message of 64 bytes from passing for a parent.
-    if scheme.is_openzeppelin() {
-        hash(&[MessageView::strided(digests.view(), count, size, size)])
-    } else {
-        Ok(digests)
-    }
-}
 
 /// As the back end's `reduce`, with each level's pairs sorted before they are merged.
 pub fn reduce(backend: &mut dyn Backend, mut levels: Levels, mut children: Children, nodes: &mut Memory) -> Result<()> {
@@ -52,7 +35,8 @@ pub fn reduce(backend: &mut dyn Backend, mut levels: Levels, mut children: Child
 
 /// Queues the nodes of an OpenZeppelin tree over one or more leaves. Returns the place of each leaf.
 pub fn grow_heap(backend: &mut dyn Backend, scheme: &Scheme, leaves: View, heap: &mut Memory) -> Result<Arc<[u64]>> {
-    let (count, mut bytes) = (leaves.len() / NODE_LEN, backend.to_vec(leaves)?);
+    let count = leaves.len() / NODE_LEN;
+    let mut bytes = backend.to_vec(leaves)?;
     // Equal leaves keep their order, as they do in OpenZeppelin's library.
     let mut sorted: Vec<([u8; NODE_LEN], usize)> = bytes.as_chunks().0.iter().copied().zip(0..).collect();
     sorted.par_sort_unstable_by(|a, b| b.cmp(a));
@@ -85,9 +69,12 @@ impl Tree {
 
 /// Checks that each path of a proof from [`Tree::open_in_heap`] leads to `root`.
 pub fn climb_heap(scheme: &Scheme, proof: &Proof, root: Digest) -> Result<()> {
-    let (shortest, longest, mut siblings) = (proof.leaf_count.ilog2(), depth_of(proof.leaf_count), proof.nodes.iter());
+    let shortest = proof.leaf_count.ilog2();
+    let longest = depth_of(proof.leaf_count);
+    let mut siblings = proof.nodes.iter();
     for (index, &leaf) in proof.indices.iter().zip(&proof.leaves) {
-        let (mut node, mut len) = (leaf, 0);
+        let mut node = leaf;
+        let mut len = 0;
         while len < shortest || (len < longest && node != root) {
             let Some(sibling) = siblings.next() else { break };
             (node, len) = (scheme.merge(&node, sibling)?, len + 1);

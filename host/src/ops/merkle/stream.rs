@@ -4,15 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
-use super::geometry::peak_positions;
+use super::geometry::{TreeGeometry, peak_positions};
+use super::intake::Intake;
 use super::leaf_source::LeafSource;
 use super::peaks::Peaks;
 use super::proof::ascending;
 use super::retained::RetainedNodes;
-use super::saved::Writer;
+use super::store::Writer;
 use super::{Scheme, Tree};
 use crate::types::error::require;
-use crate::{Data, Device, Error, Messages, Result};
+use crate::{Data, Device, Digest, Error, Messages, Result};
 
 /// Enough for a subtree of 2^21 digests of 32 bytes, which is far more than it takes to keep any GPU busy.
 const DEFAULT_MEMORY: u64 = 128 << 20;
@@ -50,6 +51,9 @@ pub struct TreeBuilder {
     pub(super) peaks: Peaks,
     pub(super) kept: RetainedNodes,
     pub(super) file: Option<Writer>,
+    pub(super) intake: Intake,
+    /// The last leaf that `peaks` covers, if an SSZ length must be checked against it.
+    pub(super) last_leaf: Option<Digest>,
     /// Buffered leaves, which follow those that `peaks` covers and do not yet fill a subtree.
     waiting: Vec<u8>,
     /// The most leaves to give one job. It shrinks when a job runs out of memory.
@@ -64,7 +68,8 @@ impl Device {
     /// ```
     /// use hashgrove::{Device, Hash};
     ///
-    /// let (device, leaves) = (Device::auto(), vec![7u8; 1000 * 32]);
+    /// let device = Device::auto();
+    /// let leaves = vec![7u8; 1000 * 32];
     /// let mut builder = device.tree_builder(Hash::SHA256);
     /// leaves.chunks(300 * 32).try_for_each(|batch| builder.push_leaves(batch))?;
     /// assert_eq!(builder.finish()?.root(), device.tree(Hash::SHA256, &leaves)?.root());
@@ -78,6 +83,8 @@ impl Device {
             peaks: Peaks::default(),
             kept: RetainedNodes::nothing(),
             file: None,
+            intake: Intake::default(),
+            last_leaf: None,
             waiting: Vec::new(),
             fitting: usize::MAX,
             is_broken: false,
@@ -139,7 +146,8 @@ impl TreeBuilder {
     /// ```
     /// use hashgrove::{Device, Hash};
     ///
-    /// let (device, leaves) = (Device::auto(), Vec::from_iter(0..4000u64));
+    /// let device = Device::auto();
+    /// let leaves = Vec::from_iter(0..4000u64);
     /// let mut builder = device.tree_builder(Hash::BLAKE3).keep_from_level(4)?;
     /// builder.push_leaves(&leaves)?;
     /// assert_eq!(builder.finish()?.open_with_leaves(&[700], &leaves)?, device.tree(Hash::BLAKE3, &leaves)?.open(&[700])?);
@@ -175,9 +183,14 @@ impl TreeBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if the data ends inside a digest, or passes an SSZ limit. Otherwise as [`Self::push`].
+    /// [`Error::Invalid`] if the data ends inside a digest or passes an SSZ limit, or if the scheme takes no ready
+    /// leaves. Otherwise as [`Self::push`].
     pub fn push_leaves<'a>(&mut self, leaves: impl Into<Data<'a>>) -> Result<()> {
         self.push_batch(&LeafSource::Leaves(leaves.into()))
+    }
+
+    pub(super) fn geometry(&self) -> TreeGeometry<'_> {
+        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count(), row_width: self.intake.row_width() }
     }
 
     fn check_unstarted(&self) -> Result<()> {
@@ -192,7 +205,16 @@ impl TreeBuilder {
 
     fn push_batch(&mut self, batch: &LeafSource) -> Result<()> {
         let count = batch.count(&self.scheme)?;
-        self.push_range(batch, 0..count)
+        let intake = match batch {
+            LeafSource::Messages(messages) => {
+                self.intake.with_messages(&self.scheme, &messages.0, self.leaf_count())?
+            }
+            LeafSource::Leaves(_) if count == 0 => self.intake,
+            LeafSource::Leaves(_) => self.intake.with_leaves(&self.scheme)?,
+        };
+        self.push_range(batch, 0..count)?;
+        self.intake = intake;
+        Ok(())
     }
 
     /// Appends part of a batch that has passed its checks.
@@ -202,8 +224,7 @@ impl TreeBuilder {
         self.is_broken = true;
         // Try larger jobs again, in case memory has been freed since the last shortage.
         self.fitting = self.fitting.saturating_mul(2);
-        // An OpenZeppelin tree has no subtree until it has all its leaves.
-        let unit = if self.scheme.is_openzeppelin() { usize::MAX } else { MIN_SUBTREE.min(self.capacity(2)) };
+        let unit = if self.geometry().is_heap() { usize::MAX } else { MIN_SUBTREE.min(self.capacity(2)) };
         while !rest.is_empty() {
             let room = unit - (self.leaf_count() % unit as u64) as usize;
             if room == unit && rest.len() >= unit {
@@ -284,12 +305,16 @@ impl TreeBuilder {
 
     /// Appends the complete nodes of a subtree. Its incomplete nodes are dropped, since later leaves change them.
     fn absorb(&mut self, tree: &Tree) -> Result<()> {
-        let Self { scheme, peaks, kept, file, .. } = self;
+        let Self { scheme, peaks, kept, file, last_leaf, .. } = self;
         let first = peaks.leaf_count;
+        tree.check_siblings(first)?;
+        if scheme.length().is_some() {
+            *last_leaf = tree.last_leaf()?;
+        }
         kept.add_tree(tree, first)?;
         file.as_mut().map_or(Ok(()), |file| file.append_tree(tree))?;
         let positions: Vec<_> = peak_positions(tree.leaf_count()).collect();
-        let nodes = if positions.len() == 1 { vec![tree.root()] } else { tree.nodes(&positions)? };
+        let nodes = if positions.len() == 1 { vec![tree.top] } else { tree.nodes(&positions)? };
         for ((level, index), node) in positions.into_iter().zip(nodes) {
             kept.offer((level, (first >> level) + index), node);
             peaks.push(scheme, level, node, |position, parent| {

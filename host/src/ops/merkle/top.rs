@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use super::climb::checked;
 use super::geometry::{Position, TreeGeometry, peak_positions};
 use super::leaf_source::LeafSource;
 use super::peaks::Peaks;
-use super::proof::{checked_indices, repeats_tail};
+use super::proof::checked_indices;
 use super::retained::RetainedNodes;
-use super::{Proof, Scheme, Tree, TreeBuilder};
+use super::{Part, Proof, Scheme, Tree, TreeBuilder};
 use crate::types::error::require;
 use crate::{Data, Device, Digest, Error, Messages, Result};
 
 /// The root of a tree from a [`TreeBuilder`], and the nodes that the builder was told to keep.
+///
+/// Every proof is checked on the CPU before it is returned, so a faulty GPU gives [`Error::Mismatch`].
 ///
 /// ```
 /// use hashgrove::{Device, Hash, Messages, Verifier};
@@ -35,8 +38,9 @@ pub struct TreeTop {
     memory: u64,
     peaks: Peaks,
     kept: RetainedNodes,
+    top: Digest,
     root: Digest,
-    repeats_tail: bool,
+    row_width: u64,
     /// An OpenZeppelin tree, which has no peaks.
     pub(super) whole: Option<Tree>,
 }
@@ -47,28 +51,25 @@ impl TreeBuilder {
     /// # Errors
     ///
     /// [`Error::NoLeaves`] if nothing was pushed and the scheme has no empty tree. [`Error::Invalid`] if an earlier
-    /// push failed. It builds the last leaves and finishes the file, so it can also fail as [`Self::push_leaves`] does.
+    /// push failed, or an SSZ length does not fit the chunks. It builds the last leaves and finishes the file, so it can
+    /// also fail as [`Self::push_leaves`] does.
     pub fn finish(mut self) -> Result<TreeTop> {
-        let whole = match self.scheme.is_openzeppelin() {
+        let whole = match self.geometry().is_heap() {
             true => Some(self.build_whole()?),
             false => self.flush().map(|()| None)?,
         };
-        let file = self.file.take();
-        let top = TreeTop::new(self, whole)?;
-        file.map_or(Ok(()), |file| file.finish(top.geometry(), top.root()))?;
-        Ok(top)
+        self.scheme.check_length(self.leaf_count(), self.last_leaf)?;
+        let top = whole.as_ref().map_or_else(|| self.peaks.top(&self.scheme), |tree| Ok(tree.top))?;
+        let root = self.geometry().root(top)?;
+        if let Some(file) = self.file.take() {
+            file.finish(self.geometry(), root)?;
+        }
+        let Self { device, scheme, memory, peaks, kept, intake, .. } = self;
+        Ok(TreeTop { device, scheme, memory, peaks, kept, top, root, row_width: intake.row_width(), whole })
     }
 }
 
 impl TreeTop {
-    fn new(TreeBuilder { device, scheme, memory, peaks, kept, .. }: TreeBuilder, whole: Option<Tree>) -> Result<Self> {
-        let root = whole.as_ref().map_or_else(|| peaks.root(&scheme), |tree| Ok(tree.root()))?;
-        let repeats_tail = repeats_tail(TreeGeometry { scheme: &scheme, leaf_count: peaks.leaf_count }, |positions| {
-            peaks.fetch(&scheme, positions, |position| kept.of_tail(position).ok_or_else(|| not_kept(position)))
-        })?;
-        Ok(Self { device, scheme, memory, peaks, kept, root, repeats_tail, whole })
-    }
-
     /// The root.
     pub fn root(&self) -> Digest {
         self.root
@@ -84,9 +85,13 @@ impl TreeTop {
         self.peaks.leaf_count
     }
 
-    /// As [`Tree::repeats_tail`](crate::Tree::repeats_tail).
-    pub fn repeats_tail(&self) -> bool {
-        self.repeats_tail
+    /// As [`Tree::part`].
+    ///
+    /// # Errors
+    ///
+    /// As [`Tree::part`].
+    pub fn part(&self) -> Result<Part> {
+        Part::new(self.geometry(), self.top)
     }
 
     /// Opens leaves from the kept nodes alone. That works for any leaves given to [`TreeBuilder::keep_proof_of`].
@@ -105,7 +110,7 @@ impl TreeTop {
     ///
     /// [`Error::Invalid`] if `indices` is empty, has one past the last leaf, or needs a node that was not kept.
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
-        self.whole.as_ref().map_or_else(|| self.open_from(indices, &HashMap::new()), |tree| tree.open(indices))
+        self.open_from(indices, &HashMap::new())
     }
 
     /// Opens any leaves, given all the messages of the tree. It reads only the messages below the lowest kept ancestor
@@ -140,7 +145,7 @@ impl TreeTop {
     }
 
     pub(super) fn geometry(&self) -> TreeGeometry<'_> {
-        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count() }
+        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count(), row_width: self.row_width }
     }
 
     fn get(&self, position: Position) -> Option<Digest> {
@@ -148,18 +153,24 @@ impl TreeTop {
     }
 
     fn open_from(&self, indices: &[u64], recomputed: &HashMap<Position, Digest>) -> Result<Proof> {
+        if let Some(tree) = &self.whole {
+            return tree.open_checking(indices, true);
+        }
         let complete = |at| recomputed.get(&at).copied().or_else(|| self.get(at)).ok_or_else(|| not_kept(at));
         let fetch = |positions: &[Position]| self.peaks.fetch(&self.scheme, positions, complete);
-        Proof::gather(self.geometry(), indices, self.geometry().padded_depth(), fetch)
+        let geometry = self.geometry();
+        checked(Proof::gather(geometry, indices, geometry.padded_depth(), fetch)?, geometry, self.root)
     }
 
     fn recompute(&self, indices: &[u64], batch: &LeafSource) -> Result<Proof> {
-        let (count, leaf_count) = (batch.count(&self.scheme)? as u64, self.leaf_count());
+        let count = batch.count(&self.scheme)? as u64;
+        let leaf_count = self.leaf_count();
         require!(count == leaf_count, "the data makes {count} leaves, but the tree has {leaf_count}; give all of it");
-        if let Some(tree) = &self.whole {
-            return tree.open(indices);
+        if self.whole.is_some() {
+            return self.open(indices);
         }
-        let (level, mut recomputed) = (self.kept.from_level, HashMap::new());
+        let level = self.kept.from_level;
+        let mut recomputed = HashMap::new();
         for group in checked_indices(indices, count)?.chunk_by(|a, b| a >> level == b >> level) {
             let first = group[0] >> level << level;
             let end = first + (count - first).min(1 << level);

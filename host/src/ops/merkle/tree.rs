@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use hashgrove_kernels::abi::INNER;
 
-use super::geometry::{Position, TreeGeometry};
-use super::proof::repeats_tail;
-use super::{Proof, Scheme};
+use super::climb::checked;
+use super::geometry::{Position, TreeGeometry, complete_width};
+use super::scheme::Kind;
+use super::{Part, Proof, Scheme};
 use crate::backend::{Pieces, level_bytes, level_start};
 use crate::types::error::require;
 use crate::{Buffer, Digest, Error, Result};
 
 /// A Merkle tree with every node stored, on the device that built it. Clones share the nodes.
 ///
-/// Level 0 is the leaves, and level [`depth`](Self::depth) the root. Each level is half as wide as
-/// the one below, rounded up. Only SSZ's limit and length put the root above the last level. In an OpenZeppelin tree,
-/// level 0 is the leaves as they were given, and level 1 a power of two of parents and leaves.
+/// Level 0 is the leaves, and level [`depth`](Self::depth) the top node. Each level is half as wide as the one below,
+/// rounded up. The top node is the root, unless a seal or SSZ's limit and length put the root above it. In an
+/// OpenZeppelin tree, level 0 is the leaves as they were given, and level 1 a power of two of parents and leaves.
 ///
 /// ```
 /// use hashgrove::{Device, Hash, Messages};
@@ -32,7 +33,9 @@ pub struct Tree {
     pub(super) leaves: Buffer,
     /// The inner nodes, as `level_start` places them.
     pub(super) nodes: Buffer,
+    pub(super) top: Digest,
     pub(super) root: Digest,
+    pub(super) row_width: u64,
     /// Whether shorter matrices are merged into inner nodes.
     pub(super) has_mixed_heights: bool,
     /// For an OpenZeppelin tree, where each leaf lies among the nodes, which then hold the leaves too.
@@ -60,6 +63,17 @@ impl Tree {
         self.geometry().depth()
     }
 
+    /// This tree as one part of a larger one.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::Error::Invalid) for an OpenZeppelin tree, an empty one, one over matrices of mixed heights, or
+    /// one with an SSZ limit or length.
+    pub fn part(&self) -> Result<Part> {
+        require!(!self.has_mixed_heights, "a tree over matrices of mixed heights cannot be a part");
+        Part::new(self.geometry(), self.top)
+    }
+
     /// Whether the nodes are in a GPU's memory.
     pub fn is_on_gpu(&self) -> bool {
         self.leaves.is_on_gpu()
@@ -71,7 +85,8 @@ impl Tree {
     ///
     /// [`Invalid`](crate::Error::Invalid) if there is no such level. Any [error of the device](crate#errors).
     pub fn level(&self, level: u32) -> Result<Vec<u8>> {
-        let (width, size) = (self.width(level)?, self.digest_len());
+        let width = self.width(level)?;
+        let size = self.digest_len();
         match level {
             0 => self.leaves.to_vec(),
             _ => self.nodes.read(level_bytes(width, size)),
@@ -92,12 +107,15 @@ impl Tree {
     ///
     /// # Errors
     ///
-    /// Any [error of the device](crate#errors).
+    /// [`Invalid`](crate::Error::Invalid) for a sealed tree. Any [error of the device](crate#errors).
     pub fn cap(&self, height: u32) -> Result<Vec<Digest>> {
+        self.scheme.check_unsealed("caps")?;
         Ok(self.level(self.depth().saturating_sub(height))?.chunks(self.digest_len()).map(Digest::copy_of).collect())
     }
 
     /// Opens the leaves at these indices, which may be in any order and repeat, in one gather.
+    ///
+    /// A proof from a GPU is checked on the CPU, except under `plain` and `plonky3`, where a prover cannot spare the time.
     ///
     /// ```
     /// use hashgrove::{Device, Hash, Messages, Verifier};
@@ -111,12 +129,23 @@ impl Tree {
     ///
     /// # Errors
     ///
-    /// [`Invalid`](crate::Error::Invalid) if there is no such leaf. Any [error of the device](crate#errors).
+    /// [`Invalid`](crate::Error::Invalid) if there is no such leaf, and [`Error::Mismatch`] if the proof does not lead to
+    /// the root. Any [error of the device](crate#errors).
     pub fn open(&self, indices: &[u64]) -> Result<Proof> {
-        if let Some(places) = &self.places {
-            return self.open_in_heap(places, indices);
-        }
-        Proof::gather(self.geometry(), indices, self.geometry().padded_depth(), |positions| self.nodes(positions))
+        self.open_checking(indices, self.checks_proofs())
+    }
+
+    fn checks_proofs(&self) -> bool {
+        self.is_on_gpu() && !matches!(self.scheme.kind, Kind::Plain | Kind::Plonky3)
+    }
+
+    pub(super) fn open_checking(&self, indices: &[u64], checks: bool) -> Result<Proof> {
+        let geometry = self.geometry();
+        let proof = match &self.places {
+            Some(places) => self.open_in_heap(places, indices),
+            None => Proof::gather(geometry, indices, geometry.padded_depth(), |positions| self.nodes(positions)),
+        }?;
+        if checks { checked(proof, geometry, self.root) } else { Ok(proof) }
     }
 
     /// A proof of each leaf by itself, in order. The tree is copied to the host once, so this is far faster than a call of
@@ -134,8 +163,9 @@ impl Tree {
     ///
     /// Any [error of the device](crate#errors).
     pub fn open_each(&self) -> Result<impl Iterator<Item = Result<Proof>> + use<>> {
+        let checks = self.checks_proofs();
         let tree = self.on_host()?;
-        Ok((0..tree.leaf_count()).map(move |index| tree.open(&[index])))
+        Ok((0..tree.leaf_count()).map(move |index| tree.open_checking(&[index], checks)))
     }
 
     /// As [`Self::open`], with paths that end at the [`cap`](Self::cap) of this height.
@@ -152,29 +182,33 @@ impl Tree {
     ///
     /// # Errors
     ///
-    /// As for [`Self::open`]. An OpenZeppelin tree is refused.
+    /// As for [`Self::open`]. A sealed or OpenZeppelin tree is refused.
     pub fn open_to_cap(&self, indices: &[u64], height: u32) -> Result<Proof> {
+        self.scheme.check_unsealed("caps")?;
         self.scheme.check_keeps_order("proofs to a cap")?;
         Proof::gather(self.geometry(), indices, self.depth().saturating_sub(height), |positions| self.nodes(positions))
     }
 
-    /// Whether this is a Bitcoin tree whose list repeats its tail, so that a shorter list has the
-    /// same root (CVE-2012-2459). No valid block has such a list.
+    /// Refuses equal siblings where the scheme does. The tree starts at leaf `first` of the whole list.
     ///
-    /// ```
-    /// use hashgrove::{Device, Messages, Scheme};
-    ///
-    /// let tree = |list: &[u8]| Device::auto().commit(Scheme::BITCOIN, Messages::fixed(list, 1));
-    /// assert_eq!(tree(b"abc")?.root(), tree(b"abcc")?.root());
-    /// assert!(tree(b"abcc")?.repeats_tail()? && !tree(b"abc")?.repeats_tail()?);
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// Any [error of the device](crate#errors).
-    pub fn repeats_tail(&self) -> Result<bool> {
-        repeats_tail(self.geometry(), |positions| self.nodes(positions))
+    /// An incomplete node pairs some node with itself, so a sibling that equals it holds two equal complete nodes. It is
+    /// therefore enough to compare those.
+    pub(super) fn check_siblings(&self, first: u64) -> Result<()> {
+        if self.scheme.allows_equal_siblings() {
+            return Ok(());
+        }
+        let size = self.digest_len();
+        for level in 0..self.depth() {
+            let rights = (1..complete_width(self.leaf_count(), level)).step_by(2);
+            for (index, pair) in rights.zip(self.level(level)?.chunks(2 * size)) {
+                self.scheme.check_siblings(&pair[..size], &pair[size..], (level, (first >> level) + index))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn last_leaf(&self) -> Result<Option<Digest>> {
+        self.leaf_count().checked_sub(1).map(|last| Ok(self.nodes(&[(0, last)])?[0])).transpose()
     }
 
     /// The same tree, with its nodes on the host.
@@ -185,7 +219,9 @@ impl Tree {
     /// Where these nodes are stored.
     pub(crate) fn pieces(&self, positions: &[Position]) -> Result<Vec<Pieces<'_>>> {
         let of_one_level = |run: &[Position]| {
-            let (level, width, len) = (run[0].0, self.width(run[0].0)?, self.digest_len());
+            let level = run[0].0;
+            let width = self.width(run[0].0)?;
+            let len = self.digest_len();
             let last = run.iter().fold(0, |last, &(_, index)| last.max(index));
             require!(last < width as u64, "there is no node {last} at level {level}, which has {width}");
             let memory = if level == 0 { self.leaves.view() } else { self.nodes.view().slice(level_bytes(width, len)) };
@@ -195,7 +231,7 @@ impl Tree {
     }
 
     pub(super) fn geometry(&self) -> TreeGeometry<'_> {
-        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count() }
+        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count(), row_width: self.row_width }
     }
 
     /// The nodes at positions that the tree has, back to back.
@@ -211,7 +247,8 @@ impl Tree {
         if indices.is_empty() {
             return Ok(Vec::new());
         }
-        let (leaves, size) = (self.leaves.view(), self.digest_len());
+        let leaves = self.leaves.view();
+        let size = self.digest_len();
         match self.leaves.device().run_where(leaves, |backend| backend.gather(leaves, self.nodes.view(), size, indices))
         {
             Err(Error::OutOfMemory { free: Some(_), .. }) if indices.len() > 1 => {

@@ -1,13 +1,12 @@
-//! Checking openings, on the CPU.
+//! What a caller trusts about a tree, and the checks of a proof's form against it.
 
+use super::climb::{Anchor, Climb};
 use super::geometry::TreeGeometry;
-use super::proof::ascending;
-use super::sorted::{climb_heap, hash_leaves};
-use super::{Proof, Scheme};
+use super::{Claim, Proof, Scheme};
 use crate::backend::{Cpu, MessageView};
 use crate::types::error::require;
 use crate::types::hash::same_name;
-use crate::{Digest, Error, Messages, Result, Rows};
+use crate::{Digest, Error, Messages, Result};
 
 /// Returns [`Error::Rejected`], with a formatted reason, unless the condition holds.
 macro_rules! reject_unless {
@@ -19,10 +18,11 @@ macro_rules! reject_unless {
 }
 pub(super) use reject_unless;
 
-/// Verifies proofs against what the caller trusts about a tree: its scheme, its root or cap, and its leaf count.
+/// Verifies proofs against what the caller trusts about a tree: its scheme, its root or cap, and unless the root is
+/// sealed, its leaf count.
 ///
 /// It needs no device, and trusts nothing in a proof. A bad proof gives [`Error::Rejected`]. Any other error is about
-/// the caller's own arguments.
+/// the caller's own arguments. Each method here is a short form of a [`Claim`].
 ///
 /// ```
 /// use hashgrove::{Device, Error, Messages, Scheme, Verifier};
@@ -41,19 +41,11 @@ pub(super) use reject_unless;
 #[derive(Clone, Debug)]
 pub struct Verifier {
     pub(super) scheme: Scheme,
-    pub(super) leaf_count: u64,
+    /// Only a sealed root can do without.
+    pub(super) leaf_count: Option<u64>,
+    pub(super) width: Option<u64>,
     pub(super) anchor: Anchor,
 }
-
-/// What the paths of a proof must lead to.
-#[derive(Clone, Debug)]
-pub(super) enum Anchor {
-    Root(Digest),
-    Cap { level: u32, nodes: Vec<Digest> },
-}
-
-/// Nodes of one level with their indices, ascending and distinct.
-type Known = Vec<(u64, Digest)>;
 
 impl Verifier {
     /// A verifier for the tree with this root.
@@ -63,9 +55,36 @@ impl Verifier {
     /// [`Error::Invalid`] if `root` is not as long as the hash's digests, and [`Error::NotCanonical`] if it holds an
     /// element out of range.
     pub fn new(scheme: impl Into<Scheme>, root: Digest, leaf_count: u64) -> Result<Self> {
+        Self::at_root(scheme.into(), root, Some(leaf_count))
+    }
+
+    /// A verifier for the sealed tree with this root, which binds the leaf count.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Scheme, Verifier};
+    ///
+    /// let scheme = Scheme::sealed(Hash::SHA256);
+    /// let tree = Device::auto().commit(&scheme, Messages::fixed(b"abcde", 1))?;
+    /// Verifier::from_root(&scheme, tree.root())?.verify_data(&tree.open(&[3])?, &[3], Messages::fixed(b"d", 1))?;
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for another scheme. Otherwise as [`Self::new`].
+    pub fn from_root(scheme: impl Into<Scheme>, root: Digest) -> Result<Self> {
         let scheme = scheme.into();
+        require!(
+            scheme.is_sealed(),
+            "a root under {scheme} identifies a list only with its leaf count; give the count (--leaf-count), from the \
+             same source as the root and never from the proof"
+        );
+        Self::at_root(scheme, root, None)
+    }
+
+    fn at_root(scheme: Scheme, root: Digest, leaf_count: Option<u64>) -> Result<Self> {
         scheme.hash().check_digest(&root, 0)?;
-        Ok(Self { scheme, leaf_count, anchor: Anchor::Root(root) })
+        Ok(Self { scheme, leaf_count, width: None, anchor: Anchor::Root(root) })
     }
 
     /// A verifier for the tree with this [`cap`](crate::Tree::cap), and for the proofs that
@@ -81,26 +100,52 @@ impl Verifier {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if no level of the tree has as many nodes as `cap`. Each node is checked as the root is in
-    /// [`Self::new`].
+    /// [`Error::Invalid`] if no level of the tree has as many nodes as `cap`, and for the sealed and OpenZeppelin
+    /// schemes. Each node is checked as the root is in [`Self::new`].
     pub fn with_cap(scheme: impl Into<Scheme>, cap: &[Digest], leaf_count: u64) -> Result<Self> {
         let scheme = scheme.into();
+        scheme.check_unsealed("caps")?;
         scheme.check_keeps_order("proofs to a cap")?;
         cap.iter().enumerate().try_for_each(|(i, node)| scheme.hash().check_digest(node, i))?;
-        let Some(level) = (TreeGeometry { scheme: &scheme, leaf_count }).level_of(cap.len() as u64) else {
+        let Some(level) = TreeGeometry::new(&scheme, leaf_count).level_of(cap.len() as u64) else {
             return Err(Error::Invalid(format!("no level of a tree of {leaf_count} leaves has {} nodes", cap.len())));
         };
-        Ok(Self { scheme, leaf_count, anchor: Anchor::Cap { level, nodes: cap.to_vec() } })
+        let anchor = Anchor::Cap { level, nodes: cap.to_vec() };
+        Ok(Self { scheme, leaf_count: Some(leaf_count), width: None, anchor })
+    }
+
+    /// Sets the length that the caller trusts every message to have: in elements for a field hash, and else in bytes.
+    ///
+    /// Under a hash with no padding, which is Poseidon2 and `plonky3-keccak`, messages of several lengths have one digest.
+    /// So checking data needs the width, unless the root seals it.
+    ///
+    /// ```
+    /// use hashgrove::{Device, Hash, Messages, Verifier};
+    ///
+    /// let hash = Hash::POSEIDON2_BABYBEAR_16;
+    /// let tree = Device::auto().commit(&hash, Messages::fixed(&[1u32, 2, 3, 4], 8))?;
+    /// let verifier = Verifier::new(&hash, tree.root(), 2)?.with_width(2);
+    /// verifier.verify_data(&tree.open(&[1])?, &[1], Messages::fixed(&[3u32, 4], 8))?;
+    /// assert!(verifier.verify_data(&tree.open(&[1])?, &[1], Messages::fixed(&[3u32, 4, 0], 12)).is_err());
+    /// # Ok::<(), hashgrove::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_width(self, width: u64) -> Self {
+        Self { width: Some(width), ..self }
+    }
+
+    /// Starts a [`Claim`] about this tree.
+    pub fn claim(&self) -> Claim<'_> {
+        Claim::new(self)
     }
 
     /// Checks that the tree has the proof's leaves at the proof's indices. The proof chooses both.
     ///
     /// # Errors
     ///
-    /// [`Error::Rejected`] if the proof is for another tree, is malformed, or does not lead to the root or cap.
+    /// As [`Claim::verify`].
     pub fn verify(&self, proof: &Proof) -> Result<()> {
-        self.check_form(proof)?;
-        self.climb(proof, &[])
+        self.claim().verify(proof)
     }
 
     /// As [`Self::verify`], and checks that the proof opens exactly `indices`. They may be in any order, and may
@@ -108,122 +153,56 @@ impl Verifier {
     ///
     /// # Errors
     ///
-    /// [`Error::Rejected`] if either check fails.
+    /// As [`Claim::set_indices`] and [`Claim::verify`].
     pub fn verify_indices(&self, proof: &Proof, indices: &[u64]) -> Result<()> {
-        self.verify(proof)?;
-        check_indices(proof, indices)
+        self.claim_at(indices)?.verify(proof)
     }
 
     /// As [`Self::verify_indices`], and checks that the leaves at `indices` are `leaves`.
     ///
     /// # Errors
     ///
-    /// [`Error::Rejected`] if a check fails. [`Error::Invalid`] unless there is one leaf for each index.
+    /// As [`Self::verify_indices`].
     pub fn verify_leaves(&self, proof: &Proof, indices: &[u64], leaves: &[Digest]) -> Result<()> {
-        check_one_each(indices, leaves.len(), "leaves")?;
-        self.verify_indices(proof, indices)?;
-        check_leaves(proof, indices, leaves)
+        let mut claim = self.claim_at(indices)?;
+        claim.push_digests(leaves);
+        claim.verify(proof)
     }
 
     /// As [`Self::verify_indices`], and checks that the leaves at `indices` are the hashes of `messages`.
     ///
     /// # Errors
     ///
-    /// [`Error::Rejected`] if a check fails. [`Error::Invalid`] unless the scheme hashes messages, and there is one
-    /// valid message for each index, on the host. [`Error::NotCanonical`] if a message holds an element out of range.
+    /// As [`Self::verify_indices`] and [`Claim::push`].
     pub fn verify_data<'a>(&self, proof: &Proof, indices: &[u64], messages: impl Into<Messages<'a>>) -> Result<()> {
-        self.scheme.check_takes_messages()?;
-        self.verify_leaves(proof, indices, &self.hash_rows(indices, &[messages.into().0])?)
+        let mut claim = self.claim_at(indices)?;
+        claim.push(messages)?;
+        claim.verify(proof)
     }
 
-    /// Checks an opening of a tree from [`Device::commit_matrices`](crate::Device::commit_matrices).
-    ///
-    /// Give each matrix, in the order of the commitment, as its height and its opened rows: one for
-    /// each index. Where a matrix is 2^k times shorter than the tallest, that is row `index >> k`.
-    /// Heights and widths must come from the caller, not from the prover.
-    ///
-    /// ```
-    /// use hashgrove::{Device, Field, Hash, Rows, Scheme, Verifier};
-    ///
-    /// let (hash, words) = (Hash::POSEIDON2_BABYBEAR_16, (0..16).collect::<Vec<u32>>());
-    /// let column = |range: std::ops::Range<usize>| Rows::row_major(Field::BabyBear, &words[range.clone()], range.len(), 1);
-    /// let tree = Device::auto().commit_matrices(&hash, &[column(0..16), column(0..4)])?;
-    ///
-    /// let verifier = Verifier::with_cap(Scheme::plonky3(hash), &tree.cap(1)?, 16)?;
-    /// verifier.verify_matrices(&tree.open_to_cap(&[9], 1)?, &[9], &[(16, column(9..10)), (4, column(2..3))])?;
-    /// # Ok::<(), hashgrove::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::verify_data`]. Also [`Error::Invalid`] if no matrix is as tall as the tree, or a height is not the
-    /// width of one of its levels. A matrix with fewer rows than the cap has nodes is refused too, since the cap does
-    /// not cover it.
-    pub fn verify_matrices(&self, proof: &Proof, indices: &[u64], matrices: &[(u64, Rows)]) -> Result<()> {
-        self.scheme.check_keeps_order("matrices of mixed heights")?;
-        let (count, levels) = (self.leaf_count, self.levels());
-        let mut groups = vec![Vec::new(); levels as usize + 1];
-        for (i, (height, rows)) in matrices.iter().enumerate() {
-            let Some(level) = self.geometry().level_of(*height).filter(|&level| level <= levels) else {
-                return Err(Error::Invalid(format!(
-                    "matrix {i} has {height} rows, but every height must be {count} / 2^k, rounded up, with k at most {levels}"
-                )));
-            };
-            groups[level as usize].push(rows.0.clone());
-        }
-        require!(!groups[0].is_empty(), "no matrix has {count} rows, though the tallest makes the leaves");
-        self.check_form(proof)?;
-        check_indices(proof, indices)?;
-        check_leaves(proof, indices, &self.hash_rows(indices, &groups[0])?)?;
-        let joining = (1..).zip(&groups[1..]).map(|(level, group)| self.joining(level, indices, group));
-        self.climb(proof, &joining.collect::<Result<Vec<_>>>()?)
+    fn claim_at(&self, indices: &[u64]) -> Result<Claim<'_>> {
+        let mut claim = self.claim();
+        claim.set_indices(indices)?;
+        Ok(claim)
     }
 
-    pub(super) fn geometry(&self) -> TreeGeometry<'_> {
-        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count }
+    /// The geometry that the caller trusts. Only a sealed root can lack it.
+    pub(super) fn geometry(&self) -> Result<TreeGeometry<'_>> {
+        let leaf_count = self.leaf_count.ok_or_else(|| Error::Invalid("this check needs the leaf count".into()))?;
+        Ok(TreeGeometry::new(&self.scheme, leaf_count))
     }
 
-    /// The number of levels that a proof crosses.
-    fn levels(&self) -> u32 {
-        match self.anchor {
-            Anchor::Root(_) => self.geometry().padded_depth(),
-            Anchor::Cap { level, .. } => level,
-        }
-    }
-
-    /// For each index, hashes the concatenation of its message from every batch.
-    fn hash_rows(&self, indices: &[u64], batches: &[MessageView]) -> Result<Vec<Digest>> {
-        let (hash, size) = (self.scheme.node_hash(), self.scheme.digest_len());
-        for batch in batches {
-            batch.check(hash)?;
-            check_one_each(indices, batch.count, "messages or rows")?;
-        }
-        let digests = hash_leaves(&mut Cpu, &self.scheme, batches)?;
-        Ok(digests.view().on_host()?.chunks(size).map(Digest::copy_of).collect())
-    }
-
-    /// The digests of the opened rows of the matrices that join at `level`.
-    fn joining(&self, level: u32, indices: &[u64], matrices: &[MessageView]) -> Result<Known> {
-        if matrices.is_empty() {
-            return Ok(Known::new());
-        }
-        let rows = indices.iter().map(|index| index.unbounded_shr(level));
-        let mut known: Known = rows.zip(self.hash_rows(indices, matrices)?).collect();
-        known.sort_by_key(|&(row, _)| row);
-        known.dedup();
-        for pair in known.windows(2) {
-            reject_unless!(pair[0].0 != pair[1].0, "row {} at level {level} is opened in two ways", pair[0].0);
-        }
-        Ok(known)
-    }
-
-    /// Checks all that can be checked without hashing.
-    fn check_form(&self, proof: &Proof) -> Result<()> {
-        let (scheme, hash, count) = (&self.scheme, self.scheme.hash(), self.leaf_count);
-        let Proof { indices, leaves, .. } = proof;
+    /// Checks all that can be checked without hashing, and returns the climb that checks the rest.
+    pub(super) fn check_form(&self, proof: &Proof) -> Result<Climb<'_>> {
+        let scheme = &self.scheme;
+        let hash = scheme.hash();
+        let &Proof { leaf_count: count, width, ref indices, ref leaves, .. } = proof;
         reject_unless!(same_name(&proof.scheme, scheme.name()), "its scheme is {:?}, not {scheme}", proof.scheme);
         reject_unless!(same_name(&proof.hash, hash.name()), "its hash is {:?}, not {hash}", proof.hash);
-        reject_unless!(proof.leaf_count == count, "it is for a tree of {} leaves, not {count}", proof.leaf_count);
+        if let Some(trusted) = self.leaf_count {
+            reject_unless!(count == trusted, "it is for a tree of {count} leaves, not {trusted}");
+        }
+        reject_unless!(width == 0 || scheme.is_sealed(), "it has a width, which only a sealed proof has");
         scheme.check_limit(count).map_err(|error| Error::Rejected(error.to_string()))?;
         reject_unless!(!indices.is_empty(), "it opens no leaf");
         reject_unless!(indices.is_sorted_by(|a, b| a < b), "its indices are not ascending and distinct");
@@ -231,7 +210,8 @@ impl Verifier {
         reject_unless!(last < count, "it opens leaf {last}, but the tree has {count}, and indices start at 0");
         reject_unless!(leaves.len() == indices.len(), "it has {} leaves for {} indices", leaves.len(), indices.len());
         self.check_digests(leaves, "leaf")?;
-        self.check_digests(&proof.nodes, "node")
+        self.check_digests(&proof.nodes, "node")?;
+        Ok(Climb::new(TreeGeometry { scheme, leaf_count: count, row_width: width }, &self.anchor))
     }
 
     pub(super) fn check_digests(&self, digests: &[Digest], what: &str) -> Result<()> {
@@ -241,80 +221,9 @@ impl Verifier {
         })
     }
 
-    /// Hashes from the leaves up to the anchor. `joining[k]` is merged into level `k + 1`.
-    fn climb(&self, proof: &Proof, joining: &[Known]) -> Result<()> {
-        if let (true, Anchor::Root(root)) = (self.scheme.is_openzeppelin(), &self.anchor) {
-            return climb_heap(&self.scheme, proof, *root);
-        }
-        let mut known: Known = proof.indices.iter().copied().zip(proof.leaves.iter().copied()).collect();
-        let mut siblings = proof.nodes.iter().copied();
-        for level in 0..self.levels() {
-            let families = known.chunk_by(|a, b| a.0 / 2 == b.0 / 2);
-            let parents = families.map(|family| Ok((family[0].0 / 2, self.parent(level, family, &mut siblings)?)));
-            known = parents.collect::<Result<_>>()?;
-            for ((_, node), (_, rows)) in known.iter_mut().zip(joining.get(level as usize).into_iter().flatten()) {
-                *node = self.scheme.merge(node, rows)?;
-            }
-        }
-        reject_unless!(siblings.len() == 0, "it has more nodes than its paths need, by {}", siblings.len());
-        match &self.anchor {
-            Anchor::Root(root) => {
-                reject_unless!(self.scheme.mix_in_length(known[0].1)? == *root, "it leads to another root");
-            }
-            Anchor::Cap { nodes, .. } => {
-                for (index, node) in known {
-                    reject_unless!(nodes[index as usize] == node, "it does not lead to node {index} of the cap");
-                }
-            }
-        }
-        Ok(())
+    /// For each message of a batch, hashes its concatenation with the same message of the other batches.
+    pub(super) fn hash_rows(&self, batches: &[MessageView]) -> Result<Vec<Digest>> {
+        let digests = self.scheme.hash_leaves(&mut Cpu, batches)?;
+        Ok(digests.view().on_host()?.chunks(self.scheme.digest_len()).map(Digest::copy_of).collect())
     }
-
-    /// The parent of the one or two known children in `family`.
-    fn parent(
-        &self,
-        level: u32,
-        family: &[(u64, Digest)],
-        siblings: &mut impl Iterator<Item = Digest>,
-    ) -> Result<Digest> {
-        let mut next = || siblings.next().ok_or_else(|| Error::Rejected(format!("its nodes run out at level {level}")));
-        let (index, node) = family[0];
-        let (left, right) = match family.get(1) {
-            Some(&(_, right)) => (node, right),
-            None if index % 2 == 1 => (next()?, node),
-            None if self.geometry().has((level, index + 1)) => (node, next()?),
-            None => {
-                let Some(sibling) = self.scheme.odd_sibling(node, level) else { return Ok(node) };
-                reject_unless!(next()? == sibling, "the last node of level {level} has a sibling that cannot exist");
-                (node, sibling)
-            }
-        };
-        self.scheme.merge(&left, &right)
-    }
-}
-
-fn check_one_each(indices: &[u64], count: usize, what: &str) -> Result<()> {
-    require!(count == indices.len(), "there are {count} {what} for {} indices; give one for each", indices.len());
-    Ok(())
-}
-
-/// Checks that the proof opens exactly `indices`. Its own indices must already be known to ascend.
-fn check_indices(proof: &Proof, indices: &[u64]) -> Result<()> {
-    let wanted = ascending(indices);
-    for index in &wanted {
-        reject_unless!(proof.indices.binary_search(index).is_ok(), "it does not open leaf {index}");
-    }
-    for index in &proof.indices {
-        reject_unless!(wanted.binary_search(index).is_ok(), "it also opens leaf {index}, which was not asked for");
-    }
-    Ok(())
-}
-
-/// Checks that the proof has `leaves` at `indices`. It must already have passed `check_form`.
-fn check_leaves(proof: &Proof, indices: &[u64], leaves: &[Digest]) -> Result<()> {
-    for (index, leaf) in indices.iter().zip(leaves) {
-        let is_proved = proof.indices.binary_search(index).is_ok_and(|i| proof.leaves[i] == *leaf);
-        reject_unless!(is_proved, "its leaf {index} is not the one that was given");
-    }
-    Ok(())
 }

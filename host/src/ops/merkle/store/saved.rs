@@ -7,17 +7,17 @@ use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable, bytes_of};
 
-use super::atomic::Draft;
-use super::geometry::{Position, TreeGeometry, complete_count, peak_positions, post_order, post_order_rank};
-use super::peaks::Peaks;
-use super::{Proof, Scheme, Tree, Verifier};
+use super::atomic::{Draft, failed};
 use crate::backend::zeros;
+use crate::ops::merkle::climb::leads_to;
+use crate::ops::merkle::geometry::{Position, TreeGeometry, peak_positions, post_order_rank};
+use crate::ops::merkle::peaks::Peaks;
 use crate::types::error::require;
 use crate::util::lock;
-use crate::{Device, Digest, Error, Result};
+use crate::{Device, Digest, Error, Part, Proof, Result, Scheme, Tree};
 
-const MAGIC: [u8; 16] = *b"hashgrove tree\n\0";
-const VERSION: u32 = 1;
+/// The version of a sealed tree, whose field `limit` holds its width. Every other tree has version 1.
+const SEALED_VERSION: u32 = 2;
 const HAS_LIMIT: u32 = 1;
 const HAS_LENGTH: u32 = 2;
 /// The field `length` holds a piece length.
@@ -44,15 +44,15 @@ struct Header {
 }
 
 impl Header {
-    fn new(TreeGeometry { scheme, leaf_count }: TreeGeometry, root: Digest) -> Self {
+    fn new(TreeGeometry { scheme, leaf_count, row_width }: TreeGeometry, root: Digest) -> Self {
         let header = Self {
-            magic: MAGIC,
-            version: VERSION,
+            magic: *SavedTree::SIGNATURE,
+            version: if scheme.is_sealed() { SEALED_VERSION } else { 1 },
             flags: scheme.limit().map_or(0, |_| HAS_LIMIT)
                 | scheme.length().map_or(0, |_| HAS_LENGTH)
                 | scheme.piece_length().map_or(0, |_| HAS_PIECE_LENGTH),
             leaf_count,
-            limit: scheme.limit().unwrap_or(0),
+            limit: scheme.limit().unwrap_or(row_width),
             length: scheme.length().or(scheme.piece_length()).unwrap_or(0),
             scheme: padded(scheme.name().as_bytes()),
             hash: padded(scheme.hash().name().as_bytes()),
@@ -79,6 +79,11 @@ impl Header {
             scheme = scheme.with_piece_length(self.length)?;
         }
         scheme.check_limit(self.leaf_count)?;
+        require!(
+            scheme.is_sealed() == (self.version == SEALED_VERSION),
+            "format version {} holds no {scheme} tree",
+            self.version
+        );
         Ok(scheme)
     }
 }
@@ -87,44 +92,32 @@ fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
     std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0))
 }
 
-/// Returns a function that adds the action and the path to an I/O error.
-pub(super) fn failed(action: &str, path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| io::Error::new(error.kind(), format!("cannot {action} {path:?}: {error}")).into()
-}
-
 fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
     Error::Malformed(format!("the saved tree {path:?} is damaged: {reason}; build and save it again"))
 }
 
 /// Writes a saved tree: the nodes as they are completed, and the header last.
 #[derive(Debug)]
-pub(super) struct Writer {
+pub struct Writer {
     draft: Draft,
     path: PathBuf,
 }
 
 impl Writer {
     pub fn create(path: &Path, scheme: &Scheme) -> Result<Self> {
-        let hash = scheme.hash();
-        require!(
-            hash.params() == hash.standard_params(),
-            "a tree with other round constants cannot be saved, as the file would name the standard {hash}"
-        );
+        scheme.check_standard_hash("tree")?;
         let mut writer = Self { draft: Draft::create(path).map_err(failed("save to", path))?, path: path.into() };
         writer.append(&[0; HEADER_LEN])?;
         Ok(writer)
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        self.draft.file.write_all(bytes).map_err(failed("save to", &self.path))
+        self.draft.file.as_file().write_all(bytes).map_err(failed("save to", &self.path))
     }
 
-    /// Appends the complete nodes of `tree`, or of an OpenZeppelin tree only the leaves.
+    /// Appends the nodes of `tree` that a file holds.
     pub fn append_tree(&mut self, tree: &Tree) -> Result<()> {
-        if tree.scheme().is_openzeppelin() {
-            return self.append(&tree.level(0)?);
-        }
-        let mut positions = post_order(tree.leaf_count()).peekable();
+        let mut positions = tree.geometry().stored_positions().peekable();
         while positions.peek().is_some() {
             self.append(&tree.gather(positions.by_ref().take(NODES_PER_WRITE))?)?;
         }
@@ -132,14 +125,14 @@ impl Writer {
     }
 
     pub fn finish(mut self, geometry: TreeGeometry, root: Digest) -> Result<()> {
-        self.draft.file.rewind().map_err(failed("save to", &self.path))?;
+        self.draft.file.as_file().rewind().map_err(failed("save to", &self.path))?;
         self.append(bytes_of(&Header::new(geometry, root)))?;
         self.draft.publish().map_err(failed("save to", &self.path))
     }
 }
 
 impl Tree {
-    /// Writes the tree to a file for [`SavedTree`]. If that fails, an existing file at `path` is unchanged.
+    /// Writes the tree to a file for [`SavedTree`]. It replaces any file at `path`, which is unchanged if saving fails.
     ///
     /// ```
     /// use hashgrove::{Device, Hash, SavedTree};
@@ -191,12 +184,16 @@ pub struct SavedTree {
     path: PathBuf,
     scheme: Scheme,
     root: Digest,
+    row_width: u64,
     peaks: Peaks,
     /// An OpenZeppelin tree, which has no peaks.
     whole: Option<Tree>,
 }
 
 impl SavedTree {
+    /// The bytes that every saved tree starts with.
+    pub const SIGNATURE: &[u8; 16] = b"hashgrove tree\n\0";
+
     /// Opens a saved tree, and checks its header, its length and the few nodes that determine the root.
     ///
     /// # Errors
@@ -211,23 +208,24 @@ impl SavedTree {
         let file = File::open(path).map_err(&unreadable)?;
         let header = read_header(&file, path)?;
         let scheme = header.scheme().map_err(|error| Error::Malformed(format!("cannot use {path:?}: {error}")))?;
-        let (leaf_count, size) = (header.leaf_count, scheme.digest_len());
+        let leaf_count = header.leaf_count;
+        let size = scheme.digest_len();
         let len = file.metadata().map_err(&unreadable)?.len();
-        let stored = if scheme.is_openzeppelin() { leaf_count.into() } else { complete_count(leaf_count) };
-        let expected = HEADER_LEN as u128 + stored * size as u128;
+        let expected = HEADER_LEN as u128 + TreeGeometry::new(&scheme, leaf_count).stored_count() * size as u128;
         if u128::from(len) != expected {
             return Err(damaged(path, format_args!("it has {len} bytes, where {leaf_count} leaves take {expected}")));
         }
         let root = Digest::copy_of(&header.root[..size]);
+        let row_width = if scheme.is_sealed() { header.limit } else { 0 };
         let peaks = Peaks { leaf_count, nodes: Vec::new() };
-        let mut tree = Self { file: file.into(), path: path.into(), scheme, root, peaks, whole: None };
-        let found = if tree.scheme.is_openzeppelin() && leaf_count > 0 {
+        let mut tree = Self { file: file.into(), path: path.into(), scheme, root, row_width, peaks, whole: None };
+        let found = if tree.geometry().is_heap() && leaf_count > 0 {
             let mut leaves = zeros::<u8>(len as usize - HEADER_LEN)?;
             lock(&tree.file).read_exact(&mut leaves).map_err(&unreadable)?;
             Some(tree.whole.insert(Device::cpu().tree(&tree.scheme, &leaves)?).root())
         } else {
             tree.peaks.nodes = peak_positions(leaf_count).map(|peak| tree.read(peak)).collect::<Result<_>>()?;
-            tree.peaks.root(&tree.scheme).ok()
+            tree.peaks.top(&tree.scheme).and_then(|top| tree.geometry().root(top)).ok()
         };
         if found != Some(root) {
             return Err(damaged(path, "its nodes do not lead to its root"));
@@ -250,6 +248,18 @@ impl SavedTree {
         self.peaks.leaf_count
     }
 
+    /// As [`Tree::part`].
+    ///
+    /// # Errors
+    ///
+    /// As [`Tree::part`].
+    pub fn part(&self) -> Result<Part> {
+        match &self.whole {
+            Some(tree) => tree.part(),
+            None => Part::new(self.geometry(), self.peaks.top(&self.scheme)?),
+        }
+    }
+
     /// As [`Tree::open`].
     ///
     /// # Errors
@@ -262,17 +272,19 @@ impl SavedTree {
         }
         let fetch = |positions: &[Position]| self.peaks.fetch(&self.scheme, positions, |position| self.read(position));
         let proof = Proof::gather(self.geometry(), indices, self.geometry().padded_depth(), fetch)?;
-        let verified = Verifier::new(&self.scheme, self.root, self.leaf_count())?.verify(&proof);
-        verified.map_err(|_| damaged(&self.path, "the paths of the chosen leaves do not lead to its root"))?;
+        if !leads_to(&proof, self.geometry(), self.root) {
+            return Err(damaged(&self.path, "the paths of the chosen leaves do not lead to its root"));
+        }
         Ok(proof)
     }
 
-    pub(super) fn geometry(&self) -> TreeGeometry<'_> {
-        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count() }
+    pub(crate) fn geometry(&self) -> TreeGeometry<'_> {
+        TreeGeometry { scheme: &self.scheme, leaf_count: self.leaf_count(), row_width: self.row_width }
     }
 
     fn read(&self, position: Position) -> Result<Digest> {
-        let (size, mut bytes) = (self.scheme.digest_len(), [0; Digest::MAX_LEN]);
+        let size = self.scheme.digest_len();
+        let mut bytes = [0; Digest::MAX_LEN];
         // The file's length was checked, so the offset fits.
         let offset = HEADER_LEN as u64 + post_order_rank(position) as u64 * size as u64;
         let mut file = lock(&self.file);
@@ -290,14 +302,14 @@ impl SavedTree {
 fn read_header(file: &File, path: &Path) -> Result<Header> {
     let mut bytes = Vec::new();
     file.take(HEADER_LEN as u64).read_to_end(&mut bytes).map_err(failed("read", path))?;
-    if !bytes.starts_with(&MAGIC) {
+    if !bytes.starts_with(SavedTree::SIGNATURE) {
         return Err(Error::Malformed(format!("{path:?} is not a saved tree; `hashgrove root --save` writes one")));
     }
     let header: Header =
         bytemuck::try_pod_read_unaligned(&bytes).map_err(|_| damaged(path, "it ends in its header"))?;
-    if header.version != VERSION {
+    if !(1..=SEALED_VERSION).contains(&header.version) {
         return Err(Error::Malformed(format!(
-            "{path:?} has format version {}, and this release reads only version {VERSION}; it is damaged, or needs a newer release",
+            "{path:?} has format version {}, and this release reads versions 1 to {SEALED_VERSION}; it is damaged, or needs a newer release",
             header.version
         )));
     }

@@ -4,10 +4,9 @@ use std::io::Read;
 
 use serde_json::{Map, Value, json};
 
-use super::verify::reject_unless;
-use super::{Proof, Scheme, Verifier};
+use crate::ops::merkle::verify::reject_unless;
 use crate::util::read_text;
-use crate::{Digest, Error, Result};
+use crate::{Digest, Error, Proof, Result, Scheme, Verifier};
 
 const FORMAT: u64 = 1;
 /// The longest JSON that is read. A proof has a few KiB, but a log may send it inside a whole entry.
@@ -59,7 +58,8 @@ impl AuditPath {
 /// use hashgrove::{Consistency, Device, Messages, Scheme, Verifier};
 ///
 /// let log = |entries: &[u8]| Device::auto().commit(Scheme::RFC6962, Messages::fixed(entries, 1));
-/// let (old, new) = (log(b"abc")?, log(b"abcdefg")?);
+/// let old = log(b"abc")?;
+/// let new = log(b"abcdefg")?;
 /// let json = Consistency::new(3, 7, new.prove_consistency(3)?).to_json();
 /// Consistency::read_json(json.as_bytes())?.verify(&Verifier::new(Scheme::RFC6962, new.root(), 7)?, old.root(), 3)?;
 /// # Ok::<(), hashgrove::Error>(())
@@ -128,12 +128,12 @@ impl Consistency {
     ///
     /// As that. [`Error::Rejected`] also if the proof names other leaf counts.
     pub fn verify(&self, verifier: &Verifier, old_root: Digest, old_count: u64) -> Result<()> {
-        let count = verifier.leaf_count;
-        let [old, new] = self.counts.unwrap_or([old_count, count]);
-        reject_unless!(
-            [old, new] == [old_count, count],
-            "it leads from {old} leaves to {new}, not from {old_count} to {count}"
-        );
+        if let Some(([old, new], count)) = self.counts.zip(verifier.leaf_count) {
+            reject_unless!(
+                [old, new] == [old_count, count],
+                "it leads from {old} leaves to {new}, not from {old_count} to {count}"
+            );
+        }
         verifier.verify_consistency(&self.nodes, old_root, old_count)
     }
 }
@@ -149,7 +149,8 @@ fn read<T>(
     let text =
         read_text(reader, MAX_BYTES)?.ok_or_else(|| malformed(format!("it is past the limit of {MAX_BYTES} bytes")))?;
     let json: Value = serde_json::from_slice(&text).map_err(|error| malformed(error.to_string()))?;
-    let (mut unseen, mut found) = (vec![&json], Vec::new());
+    let mut unseen = vec![&json];
+    let mut found = Vec::new();
     while let Some(value) = unseen.pop() {
         unseen.extend(value.as_array().into_iter().flatten());
         if let Some(object) = value.as_object() {

@@ -1,32 +1,15 @@
 //! The JSON that `load` of @openzeppelin/merkle-tree takes.
 
-use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::atomic::Draft;
-use super::saved::failed;
-use super::{Tree, TreeTop};
+use super::atomic::{Draft, failed};
 use crate::types::error::require;
-use crate::{Error, Result};
-
-/// The Solidity values of a table's rows, for the dump of their tree. `input::Reader::take_rows` gives them.
-#[derive(Clone, PartialEq, Eq)]
-pub struct AbiRows {
-    pub(crate) types: Vec<String>,
-    /// A line for each row, which is a JSON array of its values.
-    pub(crate) json: Vec<u8>,
-}
-
-impl fmt::Debug for AbiRows {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AbiRows").field("types", &self.types).finish_non_exhaustive()
-    }
-}
+use crate::{AbiRows, Error, Result, Scheme, Tree, TreeTop};
 
 impl Tree {
     /// Writes an OpenZeppelin tree as that library's JSON: `standard-v1` with the rows that it was built from, and
-    /// `simple-v1` without. If that fails, an existing file at `path` is unchanged.
+    /// `simple-v1` without. It replaces any file at `path`, which is unchanged if writing fails.
     ///
     /// ```
     /// use hashgrove::{Device, Scheme};
@@ -44,13 +27,14 @@ impl Tree {
     /// written. Any [error of the device](crate#errors).
     pub fn dump(&self, path: impl AsRef<Path>, rows: Option<&AbiRows>) -> Result<()> {
         let places = self.places.as_ref().ok_or_else(|| no_dump(&self.scheme))?;
-        let count = rows.map_or(places.len(), |rows| memchr::memchr_iter(b'\n', &rows.json).count());
+        let count = rows.map_or(places.len(), |rows| rows.lines().count());
         require!(count == places.len(), "there are {count} rows for {} leaves; give the tree's own", places.len());
-        let (nodes, path) = (self.nodes.on_host()?, path.as_ref());
+        let nodes = self.nodes.on_host()?;
+        let path = path.as_ref();
         let heap = nodes.view().on_host()?.as_chunks().0;
         let save = || {
             let draft = Draft::create(path)?;
-            write(&mut BufWriter::with_capacity(1 << 20, &draft.file), heap, places, rows)?;
+            write(&mut BufWriter::with_capacity(1 << 20, draft.file.as_file()), heap, places, rows)?;
             draft.publish()
         };
         save().map_err(failed("save to", path))
@@ -68,7 +52,7 @@ impl TreeTop {
     }
 }
 
-fn no_dump(scheme: &super::Scheme) -> Error {
+fn no_dump(scheme: &Scheme) -> Error {
     Error::Invalid(format!("only the openzeppelin scheme has a dump, not {scheme}; save the tree instead"))
 }
 
@@ -87,7 +71,7 @@ fn write(out: &mut impl Write, heap: &[[u8; 32]], places: &[u64], rows: Option<&
         out.write_all(&quoted(node))?;
     }
     out.write_all(br#"],"values":["#)?;
-    let mut lines = rows.map(|rows| rows.json.split(|&byte| byte == b'\n'));
+    let mut lines = rows.map(AbiRows::lines);
     for (index, &place) in places.iter().enumerate() {
         out.write_all(comma(index))?;
         out.write_all(br#"{"value":"#)?;
