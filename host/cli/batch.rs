@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use hashgrove::Hash;
 use hashgrove::input::Batch;
+use hashgrove::{Hash, Scheme};
 use serde_json::json;
 
 use crate::global::Global;
-use crate::input::{InputFlags, for_each_batch};
+use crate::input::{InputFlags, read_batches};
 use crate::keying::Keying;
 use crate::listing::Listing;
 
@@ -34,7 +34,9 @@ pub struct Args {
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let Args { file, hash, input, keying } = args;
-    let (kind, len) = (input.kind(&hash.into()), keying.output_len(hash));
+    let scheme = Scheme::plain(hash);
+    let kind = input.kind(&scheme);
+    let len = keying.output_len(hash);
     let no_messages =
         format!("the input {kind} holds ready leaves, which are not hashed again; use root, or hex-lines");
     ensure!(!kind.holds_leaves(), "{no_messages}");
@@ -46,10 +48,11 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let device = global.device()?;
 
     // Nothing is printed until the whole input is known to be good.
-    let (mut spool, mut count) = (tempfile::spooled_tempfile(SPOOL_BYTES), 0);
+    let mut spool = tempfile::spooled_tempfile(SPOOL_BYTES);
+    let mut count = 0;
     let no_room =
         |error| anyhow!("cannot keep the digests in a temporary file: {error}; set TMPDIR to a folder with room");
-    for_each_batch(input.open(file, &hash.into(), global)?.paced_for(&device), file, global, |batch| {
+    let reading = read_batches(input.open(file, &scheme, global)?.paced_for(&device), file, global, |batch| {
         let Batch::Messages(messages) = batch else { bail!("{no_messages}") };
         let digests = match &hasher {
             Some(hasher) => device.finish_batch(hasher, messages)?,
@@ -60,8 +63,10 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     })?;
 
     spool.rewind().map_err(no_room)?;
-    let details = global.json.then(|| json!({"hash": hash.name(), "input": kind.to_string(), "count": count}));
-    let (mut listing, mut digests) = (Listing::new(details, "digests")?, Vec::new());
+    let mut details = json!({"hash": hash.name(), "count": count});
+    input.describe(&scheme, &reading, &mut details);
+    let mut listing = Listing::new(global.json.then_some(details), "digests")?;
+    let mut digests = Vec::new();
     for first in (0..count).step_by(PRINTED_AT_ONCE) {
         digests.resize((count - first).min(PRINTED_AT_ONCE) * len, 0);
         spool.read_exact(&mut digests).map_err(no_room)?;

@@ -1,17 +1,16 @@
 //! The flags that choose leaves: numbers and ranges, on the command line or in a file.
 
-use std::io::Read;
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use anyhow::{Context, Result, ensure};
+use hashgrove::input::{decoded, parse_number};
 
 use crate::files::{is_stdin, label, read_whole};
-use crate::number::parse_number;
 
 /// The most leaves that may be chosen. A proof of more would be past its own limit.
-pub const MAX_INDICES: usize = 1 << 21;
+pub const MAX_INDICES: usize = 1 << 19;
 const MAX_FILE_BYTES: usize = 64 << 20;
 /// The longest item: a range of two numbers of 64 bits, with room to spare.
 const MAX_ITEM_BYTES: usize = 80;
@@ -44,25 +43,26 @@ impl IndexFlags {
 }
 
 fn append_file(indices: &mut Vec<u64>, path: &Path) -> Result<()> {
-    let (bytes, mut text, before) =
-        (read_whole(path, MAX_FILE_BYTES, "a file of indices")?, String::new(), indices.len());
-    let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(&bytes[..]).read_to_string(&mut text);
-    ensure!(
-        decoded.is_ok() && !text.contains('\0'),
-        "{}: it is not text in UTF-8, or in UTF-16 with a BOM",
-        label(path)
-    );
+    let bytes = read_whole(path, MAX_FILE_BYTES, "a file of indices")?;
+    let text = io::read_to_string(decoded(&bytes[..])).with_context(|| label(path))?;
+    let before = indices.len();
     for (number, line) in (1..).zip(text.lines()) {
-        let items = line.split(|c: char| c.is_whitespace() || ",;\u{feff}".contains(c)).filter(|item| !item.is_empty());
-        for item in items {
-            let range = parse_range(item.trim_matches('"')).map_err(|reason| anyhow!(reason));
-            range
-                .and_then(|range| append(indices, range))
-                .with_context(|| format!("{}: line {number}", label(path)))?;
-        }
+        append_line(indices, line).with_context(|| format!("{}: line {number}", label(path)))?;
     }
     ensure!(indices.len() > before, "{}: there is no index in it", label(path));
     Ok(())
+}
+
+/// What stands in quotes is one item, so `"1,200"` is not read as two.
+fn append_line(indices: &mut Vec<u64>, line: &str) -> Result<()> {
+    ensure!(line.matches('"').count().is_multiple_of(2), "a quote is not closed");
+    let mut is_quoted = false;
+    let items = line.split(|c: char| {
+        is_quoted ^= c == '"';
+        !is_quoted && (c.is_ascii_whitespace() || c == ',' || c == ';')
+    });
+    let mut items = items.map(|item| item.trim_matches('"')).filter(|item| !item.is_empty());
+    items.try_for_each(|item| append(indices, parse_range(item)?))
 }
 
 fn append(indices: &mut Vec<u64>, range: RangeInclusive<u64>) -> Result<()> {
@@ -74,12 +74,12 @@ fn append(indices: &mut Vec<u64>, range: RangeInclusive<u64>) -> Result<()> {
     Ok(())
 }
 
-fn parse_range(text: &str) -> Result<RangeInclusive<u64>, String> {
-    if text.len() > MAX_ITEM_BYTES {
-        return Err(format!("an index or range has at most {MAX_ITEM_BYTES} characters"));
-    }
+fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
+    ensure!(text.len() <= MAX_ITEM_BYTES, "an index or range has at most {MAX_ITEM_BYTES} characters");
     let ends = text.split_once('-').filter(|(first, last)| !first.is_empty() && !last.is_empty());
     let (first, last) = ends.unwrap_or((text, text));
-    let (first, last) = (parse_number(first.trim())?, parse_number(last.trim())?);
-    if first <= last { Ok(first..=last) } else { Err(format!("the range {text} runs backwards; write {last}-{first}")) }
+    let first = parse_number(first.trim())?;
+    let last = parse_number(last.trim())?;
+    ensure!(first <= last, "the range {text:?} runs backwards; write {last}-{first}");
+    Ok(first..=last)
 }

@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use hashgrove::Target;
 
-#[path = "../src/input/number.rs"]
-mod shared;
-
-pub use shared::parse_number;
+/// Reads `1048576`, `0x100000` or `2^20`.
+pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
+    hashgrove::input::parse_number(text).map_err(|error| error.to_string())
+}
 
 /// Bytes written in hex, in either case, with or without `0x`.
 #[derive(Clone, Debug)]
@@ -33,5 +33,5 @@ pub fn parse_bound(text: &str) -> Result<Target, String> {
 }
 
 fn hex_digits(text: &str) -> &str {
-    shared::after_0x(text).unwrap_or(text)
+    text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text)
 }

@@ -51,12 +51,12 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         ensure!(scheme == Scheme::OPENZEPPELIN, "only the openzeppelin scheme has a --dump, not {scheme}; use --save");
         reader = reader.keep_rows();
     }
-    let (top, rows) = tree.build((scheme, reader), file, global, |builder| match save {
+    let (top, reading) = tree.build((scheme, reader), file, global, |builder| match save {
         Some(path) => builder.save_to(path),
         None => Ok(builder),
     })?;
     if let Some(dump) = dump {
-        top.dump(dump, rows.as_ref())?;
+        top.dump(dump, reading.rows.as_ref())?;
     }
     let scheme = top.scheme();
     let root = scheme.display_order(top.root()).to_string();
@@ -64,7 +64,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         return print(root).map(|()| ExitCode::SUCCESS);
     }
     let mut details = details(scheme, &root, top.leaf_count());
-    details["input"] = tree.input.kind(scheme).to_string().into();
+    tree.input.describe(scheme, &reading, &mut details);
     details["backend"] = if global.device()?.stats().gpu_jobs > 0 { "cuda" } else { "cpu" }.into();
     details["ms"] = (start.elapsed().as_secs_f64() * 1e3).into();
     print_json(&details)?;

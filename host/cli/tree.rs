@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hashgrove::input::{Batch, Reader};
-use hashgrove::{AbiRows, Error, Hash, Scheme, TreeBuilder, TreeTop};
+use hashgrove::{Error, Hash, Scheme, TreeBuilder, TreeTop};
 use serde_json::{Value, json};
 
 use crate::files::label;
 use crate::global::Global;
-use crate::input::{InputFlags, for_each_batch};
+use crate::input::{InputFlags, Reading, read_batches};
 use crate::number::parse_number;
 
 #[derive(clap::Args)]
@@ -83,23 +83,23 @@ impl BuildFlags {
         Ok((scheme, reader))
     }
 
-    /// Builds the tree of what [`Self::open`] gave, with whatever `options` adds to the builder. Also returns any rows
-    /// that the reader kept.
+    /// Builds the tree of what [`Self::open`] gave, with whatever `options` adds to the builder. Also returns what
+    /// is known of the file.
     pub fn build(
         &self,
         (scheme, reader): (Scheme, Reader),
         path: &Path,
         global: &Global,
         options: impl FnOnce(TreeBuilder) -> Result<TreeBuilder, Error>,
-    ) -> Result<(TreeTop, Option<AbiRows>)> {
+    ) -> Result<(TreeTop, Reading)> {
         let device = global.device()?;
         let mut builder = options(device.tree_builder(scheme).max_memory(self.max_memory.unwrap_or(u64::MAX))?)?;
-        let rows = for_each_batch(reader.paced_for(&device), path, global, |batch| match batch {
+        let reading = read_batches(reader.paced_for(&device), path, global, |batch| match batch {
             Batch::Messages(messages) => Ok(builder.push(messages)?),
             Batch::Leaves(leaves) => Ok(builder.push_leaves(leaves)?),
         })?;
         let top = builder.finish().with_context(|| label(path))?;
-        Ok((top, rows))
+        Ok((top, reading))
     }
 }
 

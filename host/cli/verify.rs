@@ -11,7 +11,7 @@ use hashgrove::{AuditPath, Consistency, Device, Digest, Error, Proof, Scheme, Ve
 use crate::files::{is_stdin, label, open, read_whole};
 use crate::global::Global;
 use crate::indices::{IndexFlags, MAX_INDICES};
-use crate::input::{InputFlags, for_each_batch};
+use crate::input::{InputFlags, read_batches};
 use crate::number::parse_number;
 use crate::tree::{SchemeFlags, details, note_unbound_indices};
 use crate::verdict;
@@ -125,16 +125,12 @@ impl Args {
     }
 
     fn leaves_of_data(&self, path: &Path, index_count: usize, scheme: &Scheme, global: &Global) -> Result<Vec<Digest>> {
-        if self.input.chosen.is_none()
-            && index_count <= 1
-            && *scheme != Scheme::OPENZEPPELIN
-            && self.input.is_canonical()
-        {
+        if !self.input.is_given() && index_count <= 1 && *scheme != Scheme::OPENZEPPELIN {
             let leaf = scheme.leaf(&read_whole(path, MAX_MESSAGE_BYTES, "a message")?);
             return Ok(vec![leaf.with_context(|| format!("{}, taken as raw bytes for want of --input", label(path)))?]);
         }
         let (size, mut bytes) = (scheme.hash().digest_len(), Vec::new());
-        for_each_batch(self.input.open(path, scheme, global)?, path, global, |batch| {
+        read_batches(self.input.open(path, scheme, global)?, path, global, |batch| {
             match batch {
                 Batch::Messages(messages) => bytes.extend(Device::cpu().commit(scheme, messages)?.level(0)?),
                 Batch::Leaves(leaves) => bytes.extend(leaves),

@@ -14,11 +14,12 @@ fn sha256_lines<'a>(messages: impl IntoIterator<Item = &'a [u8]>) -> String {
 
 #[test]
 fn blocks_from_small_files_large_files_and_pipes() {
-    let (folder, data) = (Folder::new(), random_bytes(2, (2 << 20) + 3));
+    let folder = Folder::new();
+    let data = random_bytes(2, (2 << 20) + 3);
     for (len, block) in [(0, 64), (1, 64), (640, 64), (1 << 20, 4096), (data.len(), 1000), (data.len(), (1 << 20) + 1)]
     {
-        let (expected, flags) =
-            (sha256_lines(data[..len].chunks(block)), format!("--hash sha256 --input blocks:{block}"));
+        let expected = sha256_lines(data[..len].chunks(block));
+        let flags = format!("--hash sha256 --input blocks:{block}");
         folder.write("a", &data[..len]);
         for backend in BACKENDS {
             assert_eq!(folder.run(&format!("batch a {flags} --backend {backend}")).ok(), expected);
@@ -29,11 +30,13 @@ fn blocks_from_small_files_large_files_and_pipes() {
 
 #[test]
 fn lines_and_hex_lines() {
-    let (folder, expected) = (Folder::new(), sha256_lines([&b"ab"[..], b"", b"c"]));
+    let folder = Folder::new();
+    let expected = sha256_lines([&b"ab"[..], b"", b"c"]);
     for backend in BACKENDS {
         let run = |kind, text| folder.pipe(&format!("batch - --hash sha256 --input {kind} --backend {backend}"), text);
         assert_eq!(run("lines", "ab\n\nc\n").ok(), expected);
-        assert_eq!(run("hex-lines", "6162\n0x\n\n0x63").ok(), expected);
+        assert_eq!(run("hex-lines", "6162\n0x\n0x63").ok(), expected);
+        assert_eq!(run("entries", "\0\x02ab\0\0\0\x01c").ok(), expected);
     }
     let json = folder.pipe("batch - --hash sha256 --input lines --json", "ab\n\nc").json();
     assert_eq!((&json["count"], &json["digests"]), (&3.into(), &expected.lines().collect()));
@@ -43,12 +46,13 @@ fn lines_and_hex_lines() {
 #[test]
 fn csv_and_rows_of_field_elements() {
     let digest = |row: [u64; 3]| hex::encode(Rp64_256::hash_elements(&row.map(BaseElement::new)).as_bytes());
-    let (folder, expected) = (Folder::new(), [digest([1, 2, 3]), digest([4, 5, 6])].join("\n"));
+    let folder = Folder::new();
+    let expected = [digest([1, 2, 3]), digest([4, 5, 6])].join("\n");
     let csv = folder.pipe("batch - --hash rp64-256", "Trace\na,b,c\n1,2,3\n4,5,6\n");
     assert_eq!(csv.ok(), expected);
     assert!(csv.stderr.contains("skipped line 2 as a title or header: \"a,b,c\""), "{csv:?}");
     let rows: Vec<u8> = (1..=6u64).flat_map(u64::to_le_bytes).collect();
-    assert_eq!(folder.pipe("batch - --hash rp64-256 --input rows:3", rows).ok(), expected);
+    assert_eq!(folder.pipe("batch - --hash rp64-256 --input rows:3 --encoding canonical", rows).ok(), expected);
 }
 
 #[test]

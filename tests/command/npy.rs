@@ -26,9 +26,11 @@ fn words(numbers: impl IntoIterator<Item = u64>) -> Vec<u8> {
 fn the_header_is_obeyed_and_never_hashed() {
     let file = npy("'<u8'", false, "3, 4", &words(1..=12));
     let folder = Folder::new().with("a", &file);
-    assert_eq!(folder.run("root a --hash rp64-256 --input npy").silent(), ROOT);
-    assert_eq!(folder.pipe("root - --hash rp64-256 --input npy", &file).silent(), ROOT);
-    for flags in ["--hash rp64-256 --input rows:4", "--hash rp64-256", "--input digests", "--scheme ssz"] {
+    assert_eq!(folder.run("root a --scheme plain --hash rp64-256 --input npy").silent(), ROOT);
+    assert_eq!(folder.pipe("root - --scheme plain --hash rp64-256 --input npy", &file).silent(), ROOT);
+    for flags in
+        ["--hash rp64-256 --input rows:4 --encoding canonical", "--hash rp64-256", "--input digests", "--scheme ssz"]
+    {
         folder.run(&format!("root a {flags}")).fails(2, "--input npy");
     }
     folder.run("root a").noted("--input npy");
@@ -40,6 +42,30 @@ fn the_header_is_obeyed_and_never_hashed() {
 }
 
 #[test]
+fn every_header_that_numpy_reads_is_read() {
+    let data = words([7, 8]);
+    let expected = digests(&Hash::SHA1, data.chunks(8));
+    for (dtype, shape) in
+        [("'<i8'", "2L,"), ("'<u4'", "2L, 2L"), ("'<m8[25s]'", "2,"), ("'>M8'", "2, 1"), ("'|V8'", "2,")]
+    {
+        assert_eq!(read(&npy(dtype, false, shape, &data)[..], Kind::Npy, &Hash::SHA1).unwrap(), expected, "{dtype}");
+    }
+    let header = br#"{"shape":(2,),"fortran_order":False,"descr":"<u8"}"#;
+    let version = |major: u8| [&b"\x93NUMPY"[..], &[major, 0, header.len() as u8, 0, 0, 0], header, &data].concat();
+    for major in [2, 3] {
+        assert_eq!(read(&version(major)[..], Kind::Npy, &Hash::SHA1).unwrap(), expected);
+    }
+    assert_refused(&version(4)[..], Kind::Npy, &Hash::SHA1, &["version 4.0"]);
+}
+
+#[test]
+fn padding_is_never_hashed() {
+    for (dtype, cause) in [("'|S16'", "--input lines"), ("'<U4'", "--input lines"), ("'<f16'", "long doubles")] {
+        assert_refused(&npy(dtype, false, "1,", &[0; 16])[..], Kind::Npy, &Hash::SHA1, &["padding", cause]);
+    }
+}
+
+#[test]
 fn what_is_no_table_of_elements_is_refused() {
     let data = words([1, 2, 3, u64::MAX - 4]);
     for is_fortran in [false, true] {
@@ -47,6 +73,9 @@ fn what_is_no_table_of_elements_is_refused() {
             ("'<u8'", "2, 2", &data[..], "row 1, column 1"),
             ("'<i4'", "8,", &data, "row 6, column 0 is negative"),
             ("'<f8'", "2, 2", &data, "takes integers"),
+            ("'<m8[25s]'", "2, 2", &data, "takes integers"),
+            ("'<u3'", "2, 2", &data, "is unknown"),
+            ("'<u8', 'offset': 8", "2, 2", &data, "damaged"),
             ("'|O'", "2, 2", &data, "pickled"),
             ("[('a', '<u8')]", "4,", &data, "record type"),
             ("'<u8'", "", &data[..8], "single value"),
@@ -85,7 +114,8 @@ proptest! {
         size in select(&[1usize, 2, 4, 8][..]),
         [is_signed, is_big_endian, is_fortran] in any::<[bool; 3]>(),
     ) {
-        let ([a, b, c], count) = (shape, shape.iter().product());
+        let [a, b, c] = shape;
+        let count = a * b * c;
         let stored = (0..count).map(|at| numbers[if is_fortran { at % a * b * c + at / a % b * c + at / a / b } else { at }]);
         let bytes = |x: u64| if is_big_endian { x.to_be_bytes()[8 - size..].to_vec() } else { x.to_le_bytes()[..size].to_vec() };
         let dtype = format!("'{}{}{size}'", if is_big_endian { '>' } else { '<' }, if is_signed { 'i' } else { 'u' });

@@ -2,8 +2,8 @@
 
 use super::element::Elements;
 use super::format::Format;
-use super::npy::Promise;
-use super::pace::Outlook;
+use super::npy::NpyShape;
+use super::pace::Remaining;
 use super::{Batch, Kind, MAX_BATCH_COUNT, Source};
 use crate::backend::{check_records, zeros};
 use crate::types::error::require;
@@ -23,7 +23,7 @@ pub struct Records<'a> {
     record_len: usize,
     elements: Option<Elements>,
     /// What the header of an array says about the rest of the file.
-    pub promise: Option<Promise>,
+    pub shape: Option<NpyShape>,
     /// The most records that the buffer holds.
     capacity: usize,
     buffer: Vec<u8>,
@@ -37,13 +37,12 @@ impl<'a> Records<'a> {
         let lanes = rayon::current_num_threads() * format.scheme.node_hash().routines().group_len;
         let capacity =
             (BUFFER_BYTES / record_len).max(lanes.min(LONG_BUFFER_BYTES / record_len)).clamp(1, MAX_BATCH_COUNT);
-        let (kind, elements) = (format.kind, format.elements());
         Self {
             source,
-            kind,
+            kind: format.kind.clone(),
             record_len,
-            elements,
-            promise: None,
+            elements: format.elements(),
+            shape: None,
             capacity,
             buffer: Vec::new(),
             count: 0,
@@ -51,10 +50,10 @@ impl<'a> Records<'a> {
         }
     }
 
-    pub fn outlook(&self) -> Outlook {
+    pub fn remaining(&self) -> Remaining {
         let batch_count = if self.lazy_count() > 0 { MAX_BATCH_COUNT } else { self.capacity };
-        let remaining = self.source.remaining().map(|len| len / self.record_len as u64);
-        Outlook { record_len: self.record_len, batch_count, remaining }
+        let count = self.source.remaining().map(|len| len / self.record_len as u64);
+        Remaining { record_len: self.record_len, batch_count, count }
     }
 
     /// The records that need not be read until a device hashes them.
@@ -81,10 +80,12 @@ impl<'a> Records<'a> {
         }
         let wanted = self.buffer.len().min(limit.saturating_mul(len));
         let filled = fill(&mut self.source, &mut self.buffer[..wanted])?;
-        let (first, bytes) = (self.count, &self.buffer[..filled]);
-        (self.count, self.is_done) = (first + (filled / len) as u64, filled < wanted);
-        let (bytes, len) = match &mut self.promise {
-            Some(promise) => promise.take(bytes, first, self.is_done)?,
+        let first = self.count;
+        let bytes = &self.buffer[..filled];
+        self.count += (filled / len) as u64;
+        self.is_done = filled < wanted;
+        let (bytes, len) = match &mut self.shape {
+            Some(shape) => shape.take(bytes, first, self.is_done)?,
             None => (bytes, len),
         };
         let record = if self.kind.holds_leaves() { "digest" } else { "row" };

@@ -1,4 +1,4 @@
-//! Splitting one line of a table into its cells, with the `csv-core` crate.
+//! Splitting one line of a table into its cells, with the `csv` crate's parser.
 //!
 //! No cell may hold a line break, so each line can be split on its own, by any thread.
 
@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use super::text::{Reason, trim};
+use super::MAX_ROW_ELEMENTS;
+use super::text::{BOM, Reason};
 
 /// The cells of the latest line.
 pub struct Cells {
     reader: csv_core::Reader,
+    separator: u8,
     text: Vec<u8>,
     /// Where each cell lies in the text, and whether it was in quotes.
     cells: Vec<(Range<usize>, bool)>,
@@ -18,24 +20,37 @@ pub struct Cells {
 
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
-    text: &'a [u8],
-    is_quoted: bool,
+    /// The text without the quotes round it.
+    pub text: &'a [u8],
+    pub is_quoted: bool,
 }
 
 impl Cells {
     pub fn new(separator: u8) -> Self {
-        Self { reader: ReaderBuilder::new().delimiter(separator).build(), text: Vec::new(), cells: Vec::new() }
+        Self {
+            reader: ReaderBuilder::new().delimiter(separator).build(),
+            separator,
+            text: Vec::new(),
+            cells: Vec::new(),
+        }
     }
 
-    /// Splits `line`, which may have `limit` cells and then empty ones.
-    pub fn split(&mut self, mut line: &[u8], limit: usize) -> Result<(), Reason> {
-        // The crate would drop a BOM, which would hide a quote after it from the test below.
-        line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    /// Splits `line`, which may have an index, a cell for each element of the longest row, and then empty cells.
+    pub fn split(&mut self, mut line: &[u8]) -> Result<(), Reason> {
+        if line.starts_with(BOM) {
+            return Err("the line starts with a BOM, as if two files were joined; remove it".into());
+        }
         self.reader.reset();
         self.cells.clear();
         self.text.resize(self.text.len().max(line.len() + 1), 0);
         let mut end = 0;
         loop {
+            // People type a space before a quote. No program does, so it is not data.
+            if let Some(at) = line.iter().position(|&byte| byte != b' ' || byte == self.separator)
+                && line[at] == b'"'
+            {
+                line = &line[at..];
+            }
             let (result, read, written) = self.reader.read_field(line, &mut self.text[end..]);
             let (raw, rest) = line.split_at(read);
             let is_quoted = raw.starts_with(b"\"");
@@ -49,15 +64,16 @@ impl Cells {
                 ));
             };
             let place = end..end + written - stray;
-            if self.cells.len() < limit {
+            if self.cells.len() <= MAX_ROW_ELEMENTS {
                 self.cells.push((place, is_quoted));
-            } else if !trim(&self.text[place]).is_empty() {
-                return Err(format!("a row has at most {limit} cells"));
+            } else if !self.text[place].trim_ascii().is_empty() {
+                return Err(too_many_cells());
             }
             if !ends_in_separator {
                 return Ok(());
             }
-            (line, end) = (rest, end + written);
+            line = rest;
+            end += written;
         }
     }
 
@@ -67,32 +83,32 @@ impl Cells {
 
     /// The number of cells, without the empty ones at the end.
     pub fn width(&self) -> usize {
-        self.iter().rposition(|cell| !cell.value().is_empty()).map_or(0, |last| last + 1)
+        self.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
+}
+
+pub fn too_many_cells() -> Reason {
+    format!("a row has at most {MAX_ROW_ELEMENTS} cells")
 }
 
 /// The bytes of space after a quoted cell's closing quote. `None` if it has no such quote, or if other text follows
 /// it. The crate accepts both.
 fn spaces_after_quote(cell: &[u8]) -> Option<usize> {
     let after = &cell[memchr::memrchr(b'"', cell)? + 1..];
-    (memchr::memchr_iter(b'"', cell).count().is_multiple_of(2) && trim(after).is_empty()).then_some(after.len())
+    let is_closed = memchr::memchr_iter(b'"', cell).count().is_multiple_of(2);
+    (is_closed && after.trim_ascii().is_empty()).then_some(after.len())
 }
 
 impl<'a> Cell<'a> {
-    /// The text without spaces and quotes round it.
+    /// The text without spaces round it, nor single quotes.
     pub fn value(self) -> &'a [u8] {
-        match trim(self.text) {
-            [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => trim(inner),
+        match self.text.trim_ascii() {
+            [b'\'', inner @ .., b'\''] => inner.trim_ascii(),
             text => text,
         }
     }
 
-    /// The text as a string: all that is between its quotes, or without quotes the text without spaces round it.
-    pub fn string(self) -> &'a [u8] {
-        match trim(self.text) {
-            _ if self.is_quoted => self.text,
-            [b'"', inner @ .., b'"'] => inner,
-            text => text,
-        }
+    pub fn is_empty(self) -> bool {
+        self.text.trim_ascii().is_empty()
     }
 }

@@ -9,14 +9,19 @@ pub struct Format {
     pub scheme: Scheme,
     /// Whether the user left the kind to the scheme, and so may not have thought about it.
     pub is_default: bool,
-    pub encoding: Encoding,
+    /// Whether the start of the file is taken as data even if it looks like another format.
+    pub is_as_is: bool,
+    pub encoding: Option<Encoding>,
+    pub separator: Option<u8>,
+    pub skip_lines: Option<usize>,
     pub keeps_rows: bool,
 }
 
 impl Format {
     /// The words of a message, if the hash takes field elements.
     pub fn elements(&self) -> Option<Elements> {
-        self.scheme.hash().field().map(|field| Elements { field, encoding: self.encoding })
+        let encoding = self.encoding.unwrap_or(Encoding::Canonical);
+        self.scheme.hash().field().map(|field| Elements { field, encoding })
     }
 
     /// The bytes of each record, if the kind alone fixes them.

@@ -1,7 +1,7 @@
 //! Parsing the lines of the `hex`, `hex-lines` and `base64-lines` inputs.
 
-use super::digits::{decode, without_0x};
-use super::text::{Line, Reason, trim};
+use super::digits::{decode, is_long_hex, without_0x};
+use super::text::{Line, Reason};
 use super::{Checksum, Listed, excerpt};
 use crate::types::digest::decode_base64;
 use crate::{Hash, Scheme};
@@ -19,7 +19,7 @@ fn why_not_hex(digits: &[u8]) -> Reason {
 
 /// Parses a line of `hex-lines`. Spaces are allowed between whole bytes.
 pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
-    let line = trim(line);
+    let line = line.trim_ascii();
     let digits = without_0x(line);
     if !decode(digits, bytes)
         && let Some(group) = digits.split(u8::is_ascii_whitespace).find(|group| !decode(group, bytes))
@@ -31,7 +31,7 @@ pub fn parse_message(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
 
 /// Parses a line of `base64-lines`.
 pub fn parse_base64(line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
-    match trim(line) {
+    match line.trim_ascii() {
         [] => Ok(Line::Blank),
         [b'"', ..] => Err(IN_QUOTES.into()),
         line => (decode_base64(line, bytes).map(|()| Line::Record))
@@ -53,17 +53,20 @@ impl Leaves {
     }
 
     pub fn parse(&self, line: &[u8], bytes: &mut Vec<u8>) -> Result<Line, Reason> {
-        let (Self { hash, digest_len, .. }, line, start) = (self, trim(line), bytes.len());
+        let Self { hash, digest_len, .. } = self;
+        let line = line.trim_ascii();
+        let start = bytes.len();
         if line.is_empty() {
             return Ok(Line::Blank);
         }
         let digits = without_0x(line);
         if !decode(digits, bytes) {
-            bytes.extend(digest_beside_name(line).ok_or_else(|| why_not_hex(digits))?);
+            bytes.extend(digest_beside_name(line)?);
         }
         let leaf = &mut bytes[start..];
         if leaf.len() != *digest_len {
-            let (expected, found) = (2 * digest_len, 2 * leaf.len());
+            let expected = 2 * digest_len;
+            let found = 2 * leaf.len();
             return Err(format!(
                 "a {hash} digest has {expected} hex digits, not {found}; check the hash, write one digest a line, or \
                  for messages use hex-lines"
@@ -80,11 +83,17 @@ impl Leaves {
     }
 }
 
-/// The digest on a `sha256sum` line. The separator must be the standard one: otherwise two digests on one line would be
-/// read as a digest and a name, and one would be lost.
-fn digest_beside_name(line: &[u8]) -> Option<Vec<u8>> {
-    match Checksum::parse(line) {
-        Ok(Listed::Checksum(checksum)) if !checksum.is_loose => Some(checksum.digest),
-        _ => None,
+/// The digest on a `sha256sum` line. The name is dropped, so it must follow the standard separator and be no digest.
+fn digest_beside_name(line: &[u8]) -> Result<Vec<u8>, Reason> {
+    let checksum = match Checksum::parse(line) {
+        Ok(Listed::Checksum(checksum)) if !checksum.is_loose => checksum,
+        _ => return Err(why_not_hex(without_0x(line))),
+    };
+    let mut words = checksum.name().split(|byte| b" \t,;\"'".contains(byte));
+    if checksum.hash().is_none() && words.any(is_long_hex) {
+        return Err("a second digest follows the first; write one digest a line, or if it is the name of a file, \
+                    list the files with --tag"
+            .into());
     }
+    Ok(checksum.digest)
 }

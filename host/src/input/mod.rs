@@ -9,37 +9,45 @@
 //! while let Some(Batch::Messages(rows)) = reader.next_batch()? {
 //!     assert_eq!(Device::auto().hash_batch(Hash::RP64_256, rows)?.count(), 2);
 //! }
-//! assert_eq!(reader.skipped_lines(), [(1, r#""a;b""#.into())]);
+//! assert_eq!(reader.notes()[0].to_string(), r#"skipped line 1 as a title or header: "a;b""#);
 //! # Ok::<(), hashgrove::Error>(())
 //! ```
 //!
 //! A line has at most 64 MiB, a block at most 1 GiB, and a row at most 2^20 elements.
 
 mod abi;
+mod abi_types;
+mod abi_value;
 mod binary;
 mod cells;
 mod checksum;
 mod checksums;
-mod csv;
 mod digits;
 mod element;
+mod entries;
 mod format;
 mod hex;
 mod kind;
 mod lines;
+mod note;
 mod npy;
+mod npy_header;
 mod number;
 mod pace;
+mod preamble;
 mod reader;
 mod sniff;
 mod source;
+mod table;
 mod text;
 mod transaction;
 
-pub use abi::AbiTypes;
+pub use abi_types::AbiTypes;
 pub use checksum::{Checksum, Listed};
 pub use checksums::Checksums;
 pub use kind::Kind;
+pub use note::Note;
+pub use number::parse_number;
 pub use reader::Reader;
 pub use source::Source;
 
@@ -51,6 +59,8 @@ const MAX_BATCH_COUNT: usize = 1 << 20;
 const MAX_LINE_BYTES: usize = 64 << 20;
 const MAX_BLOCK_BYTES: usize = 1 << 30;
 const MAX_ROW_ELEMENTS: usize = 1 << 20;
+/// The most titles and headers above the data.
+const MAX_SKIPPED_LINES: usize = 1000;
 
 /// The next part of an input: 1 to 2^20 messages or leaves. The enum is exhaustive, because a tree takes nothing else.
 #[derive(Clone, Debug)]

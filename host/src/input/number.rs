@@ -1,32 +1,41 @@
-//! Parsing the numbers in flags. The command compiles this file too, so that the library need not export it.
+//! Parsing the numbers in flags and in the names of inputs.
 
-/// Reads `1048576`, `0x100000` or `2^20`. A decimal with a leading zero may be meant as hex, and is refused.
-pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
+use super::digits::whole_number;
+use crate::types::error::require;
+use crate::{Error, Result};
+
+/// Reads `1048576`, `0x100000` or `2^20`, as in `blocks:N` and in the command's flags.
+///
+/// ```
+/// assert_eq!(hashgrove::input::parse_number::<u32>("2^10")?, 1024);
+/// # Ok::<(), hashgrove::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] for any other text, for a number that `T` cannot hold, and for a decimal with a leading zero,
+/// which may be meant as hex.
+pub fn parse_number<T: TryFrom<u128>>(text: &str) -> Result<T> {
     let value = match text.split_once('^') {
         None => literal(text)?,
         Some((base, exponent)) => {
-            let (base, exponent) = (literal(base)?, literal(exponent)?);
-            base.zip(exponent).and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?))
+            let power = literal(base)?.zip(literal(exponent)?);
+            power.and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?))
         }
     };
     let too_large = || format!("{text} is too large; here a number has at most {} bits", 8 * size_of::<T>());
-    value.and_then(|value| T::try_from(value).ok()).ok_or_else(too_large)
-}
-
-/// The text after a leading `0x` or `0X`, if it has one.
-pub fn after_0x(text: &str) -> Option<&str> {
-    text.strip_prefix("0x").or(text.strip_prefix("0X"))
+    value.and_then(|value| T::try_from(value).ok()).ok_or_else(|| Error::Invalid(too_large()))
 }
 
 /// The value, or `None` if it is too large.
-fn literal(text: &str) -> Result<Option<u128>, String> {
-    let (digits, radix) = after_0x(text).map_or((text, 10), |hex| (hex, 16));
-    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
-        return Err(format!("{text:?} is not a whole number; write it as 1048576, 0x100000 or 2^20"));
-    }
-    if radix == 10 && digits != "0" && digits.starts_with('0') {
-        return Err(format!("{text} has a leading zero; drop it for decimal, or write 0x{text} for hex"));
-    }
+fn literal(text: &str) -> Result<Option<u128>> {
+    let Some((digits, radix)) = whole_number(text.as_bytes()).filter(|_| !text.starts_with('+')) else {
+        return Err(Error::Invalid(format!("{text:?} is not a whole number; write it as 1048576, 0x100000 or 2^20")));
+    };
+    require!(
+        radix == 16 || digits == "0" || !digits.starts_with('0'),
+        "{text} has a leading zero; drop it for decimal, write 0x{text} for hex, and do not group digits"
+    );
     Ok(u128::from_str_radix(digits, radix).ok())
 }
 

@@ -12,13 +12,13 @@ const BATCH_SECONDS: f64 = 0.01;
 const MEASURED_AFTER: Duration = Duration::from_millis(12);
 
 /// What a reader knows of the records to come.
-pub struct Outlook {
+pub struct Remaining {
     /// The bytes in a typical one.
     pub record_len: usize,
     /// How many make a full batch.
     pub batch_count: usize,
     /// About how many are left, unless the input is a stream.
-    pub remaining: Option<u64>,
+    pub count: Option<u64>,
 }
 
 pub struct Pace {
@@ -33,8 +33,8 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(device: &Device, scheme: &Scheme, holds_leaves: bool) -> Self {
-        let (device, hash) = (device.clone(), scheme.node_hash().clone());
-        Self { device, hash, holds_leaves, count: 0, spent: Duration::ZERO, batch_start: None }
+        let hash = scheme.node_hash().clone();
+        Self { device: device.clone(), hash, holds_leaves, count: 0, spent: Duration::ZERO, batch_start: None }
     }
 
     pub fn begin_batch(&mut self, batch: &Batch) {
@@ -50,9 +50,10 @@ impl Pace {
     }
 
     /// The most records in the next batch.
-    pub fn limit(&mut self, Outlook { record_len, batch_count, remaining }: Outlook) -> usize {
+    pub fn limit(&mut self, Remaining { record_len, batch_count, count: remaining }: Remaining) -> usize {
         // A stream is taken to be half over.
-        let (remaining, threads) = (remaining.unwrap_or(self.count), rayon::current_num_threads());
+        let remaining = remaining.unwrap_or(self.count);
+        let threads = rayon::current_num_threads();
         let count = (batch_count as u64).min(remaining + self.count).max(1) as usize;
         let job = self.cost(count, record_len);
         let is_measured = self.spent >= MEASURED_AFTER;

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::binary::Records;
+use super::entries::Entries;
 use super::format::Format;
 use super::lines::Lines;
 use super::pace::Pace;
-use super::{Batch, Kind, MAX_BATCH_COUNT, Source, npy, sniff};
+use super::{Batch, Kind, MAX_BATCH_COUNT, MAX_SKIPPED_LINES, Note, Source, npy, sniff};
 use crate::types::error::require;
 use crate::{AbiRows, Device, Encoding, Error, Result, Scheme};
 
@@ -30,7 +31,7 @@ pub struct Reader<'a> {
     state: State<'a>,
     pace: Option<Pace>,
     /// What the start of the file suggested.
-    doubt: Option<String>,
+    note: Option<Note>,
 }
 
 enum State<'a> {
@@ -38,6 +39,7 @@ enum State<'a> {
     /// The start of the file was refused.
     Refused,
     Binary(Box<Records<'a>>),
+    Entries(Box<Entries<'a>>),
     Text(Box<Lines<'a>>),
 }
 
@@ -51,20 +53,28 @@ impl<'a> Reader<'a> {
     pub fn new(source: Source<'a>, kind: Kind, scheme: impl Into<Scheme>) -> Result<Self> {
         let scheme = scheme.into();
         kind.check(&scheme)?;
-        let format = Format { kind, scheme, is_default: false, encoding: Encoding::Canonical, keeps_rows: false };
-        Ok(Self { format, state: State::Unread(source), pace: None, doubt: None })
+        let format = Format {
+            kind,
+            scheme,
+            is_default: false,
+            is_as_is: false,
+            encoding: None,
+            separator: None,
+            skip_lines: None,
+            keeps_rows: false,
+        };
+        Ok(Self { format, state: State::Unread(source), pace: None, note: None })
     }
 
     /// Reads `source` as [`Kind::default_for`] says. Since nobody chose that kind, a file that looks like another kind
-    /// gets a note, and hex text is refused where raw digests are expected.
+    /// is refused, such as hex where lines of text or raw digests are expected.
     ///
     /// ```
     /// use hashgrove::Scheme;
     /// use hashgrove::input::{Reader, Source};
     ///
     /// let mut reader = Reader::with_default_kind(Source::from_reader(&b"YQ==\nYg==\n"[..]), Scheme::RFC6962)?;
-    /// while reader.next_batch()?.is_some() {}
-    /// assert!(reader.notes()[0].contains("base64-lines"));
+    /// assert!(reader.next_batch().unwrap_err().to_string().contains("base64-lines"));
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     ///
@@ -78,7 +88,8 @@ impl<'a> Reader<'a> {
         Ok(reader)
     }
 
-    /// Says how the numbers of the file stand for field elements. Nothing in a file shows that.
+    /// Says how the numbers of the file stand for field elements. Nothing in a file shows that, so [`Kind::Rows`] has
+    /// no default. The other kinds are canonical unless this says otherwise.
     ///
     /// # Errors
     ///
@@ -96,11 +107,48 @@ impl<'a> Reader<'a> {
                 "the input {kind} holds digests, which are always canonical; leave the encoding out"
             );
         }
-        self.format.encoding = encoding;
+        self.format.encoding = Some(encoding);
         Ok(self)
     }
 
-    /// Keeps the values of a [`Kind::Abi`] input for [`Self::take_rows`].
+    /// Says what stands between the cells of a table. By default it is a tab, a semicolon or a comma, whichever fits.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless the input is a table, and the separator a tab, a space or ASCII punctuation other
+    /// than `"`.
+    pub fn separator(mut self, separator: char) -> Result<Self> {
+        let kind = &self.format.kind;
+        require!(kind.is_table(), "the input {kind} is no table, so it has no separator; leave it out");
+        require!(
+            matches!(separator, '\t' | ' ') || separator.is_ascii_punctuation() && separator != '"',
+            "{separator:?} cannot separate cells; give a tab, a space, or a sign such as | or ;"
+        );
+        self.format.separator = Some(separator as u8);
+        Ok(self)
+    }
+
+    /// Skips the first `count` lines of a text, whatever they hold. Each gets a [`Note::Skipped`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless the input is text and `count` is at most 1,000.
+    pub fn skip_lines(mut self, count: usize) -> Result<Self> {
+        let kind = &self.format.kind;
+        require!(kind.is_text(), "the input {kind} has no lines to skip; choose a kind of text with --input");
+        require!(count <= MAX_SKIPPED_LINES, "at most {MAX_SKIPPED_LINES} lines can be skipped, not {count}");
+        self.format.skip_lines = Some(count);
+        Ok(self)
+    }
+
+    /// Reads the file as its kind even if it starts like another format, such as gzip.
+    #[must_use]
+    pub fn as_is(mut self) -> Self {
+        self.format.is_as_is = true;
+        self
+    }
+
+    /// Keeps the values of a [`Kind::Abi`] or [`Kind::Packed`] input for [`Self::take_rows`].
     #[must_use]
     pub fn keep_rows(mut self) -> Self {
         self.format.keeps_rows = true;
@@ -131,34 +179,34 @@ impl<'a> Reader<'a> {
     ///
     /// [`Error::Input`] for a bad line of text. In a binary file, [`Error::Invalid`] for a truncated record and
     /// [`Error::NotCanonical`] for an element out of range, which in `.npy` is invalid too. [`Error::Invalid`] if the file starts
-    /// like another format, whose wrapping would be hashed as data. [`Error::Io`] if reading fails or the file has changed, and
+    /// like another format, whose wrapping would be hashed as data, or if [`Kind::Rows`] has no encoding.
+    /// [`Error::Io`] if reading fails or the file has changed, and
     /// [`Error::OutOfMemory`] if there is no room for a batch.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
-        self.pace.iter_mut().for_each(Pace::end_batch);
+        if let Some(pace) = &mut self.pace {
+            pace.end_batch();
+        }
         if let State::Unread(_) = self.state {
             self.start()?;
         }
         let pace = &mut self.pace;
-        let mut limit = |outlook| pace.as_mut().map_or(MAX_BATCH_COUNT, |pace| pace.limit(outlook));
+        let mut limit = |remaining| pace.as_mut().map_or(MAX_BATCH_COUNT, |pace| pace.limit(remaining));
         let batch = match &mut self.state {
-            State::Binary(records) => records.next_batch(limit(records.outlook())),
+            State::Binary(records) => records.next_batch(limit(records.remaining())),
+            State::Entries(entries) => entries.next_batch(limit),
             State::Text(lines) => lines.next_batch(limit),
             _ => Err(Error::Invalid("the start of the input was refused, so it has no batches".into())),
         }?;
-        self.pace.iter_mut().zip(&batch).for_each(|(pace, batch)| pace.begin_batch(batch));
+        if let (Some(pace), Some(batch)) = (&mut self.pace, &batch) {
+            pace.begin_batch(batch);
+        }
         Ok(batch)
     }
 
-    /// The lines of a table that were skipped as titles or headers. Each has its line number, from 1, and the start of
-    /// its text, quoted and safe to print.
-    pub fn skipped_lines(&self) -> &[(u64, String)] {
-        if let State::Text(lines) = &self.state { &lines.preamble.skipped } else { &[] }
-    }
-
-    /// The other ways in which the input so far could have been read, as sentences for the user.
-    pub fn notes(&self) -> Vec<String> {
-        let of_lines = if let State::Text(lines) = &self.state { lines.notes() } else { Vec::new() };
-        self.doubt.iter().cloned().chain(of_lines).collect()
+    /// What the user should know of how the input was read, such as the lines that were skipped.
+    pub fn notes(&self) -> Vec<Note> {
+        let of_lines = if let State::Text(lines) = &self.state { &lines.notes[..] } else { &[] };
+        self.note.iter().chain(of_lines).cloned().collect()
     }
 
     /// The values of the rows so far, after [`Self::keep_rows`]. `None` for other kinds of input.
@@ -179,8 +227,8 @@ impl<'a> Reader<'a> {
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
     pub fn take_rows(&mut self) -> Option<AbiRows> {
-        match (&mut self.state, self.format.kind) {
-            (State::Text(lines), Kind::Abi(types)) if self.format.keeps_rows => {
+        match (&mut self.state, &self.format.kind) {
+            (State::Text(lines), Kind::Abi(types) | Kind::Packed(types)) if self.format.keeps_rows => {
                 Some(AbiRows { types: types.names(), json: lines.take_json() })
             }
             _ => None,
@@ -189,12 +237,21 @@ impl<'a> Reader<'a> {
 
     fn start(&mut self) -> Result<()> {
         let State::Unread(mut source) = std::mem::replace(&mut self.state, State::Refused) else { return Ok(()) };
-        let (format, head) = (&self.format, source.peek(sniff::HEAD_BYTES)?);
-        self.doubt = sniff::inspect(&head, format)?;
-        self.state = match format.record_len() {
-            Some(len) => State::Binary(Box::new(Records::new(source, format, len))),
-            None if format.kind == Kind::Npy => State::Binary(Box::new(npy::open(source, &head, format)?)),
-            None => State::Text(Box::new(Lines::new(source, format))),
+        let format = &self.format;
+        require!(
+            format.encoding.is_some() || !matches!(format.kind, Kind::Rows(_)),
+            "nothing in a file shows how its words stand for field elements; give --encoding canonical for the elements \
+             themselves, montgomery for the memory of Winterfell or of Plonky3's 31-bit fields, or unreduced for that of \
+             Plonky3's Goldilocks"
+        );
+        if !format.is_as_is {
+            self.note = sniff::inspect(&source.peek(sniff::HEAD_BYTES)?, format)?;
+        }
+        self.state = match (format.record_len(), &format.kind) {
+            (Some(len), _) => State::Binary(Box::new(Records::new(source, format, len))),
+            (_, Kind::Npy) => State::Binary(Box::new(npy::open(source, format)?)),
+            (_, Kind::Entries) => State::Entries(Box::new(Entries::new(source))),
+            _ => State::Text(Box::new(Lines::new(source, format)?)),
         };
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
+use alloy_primitives::Address;
 use rayon::prelude::*;
 
 use super::{MAX_LINE_BYTES, Source};
@@ -11,9 +12,9 @@ use crate::util::{decoded, fill};
 use crate::{Error, Result};
 
 /// How much is read at a time, and how much of that one thread parses.
-const CHUNK_BYTES: usize = 8 << 20;
+pub const CHUNK_BYTES: usize = 8 << 20;
 const PIECE_BYTES: usize = 128 << 10;
-const BOM: &[u8] = "\u{feff}".as_bytes();
+pub const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// What is wrong with a line, and the remedy.
 pub type Reason = String;
@@ -39,40 +40,32 @@ pub struct Text<'a> {
     line_count: u64,
     /// The bytes of the chunks so far.
     pub parsed_bytes: u64,
-    pub gaps: Gaps,
+    gaps: Gaps,
 }
 
 /// What a line holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Line {
     Record,
+    /// Nothing that could be a record.
     Blank,
-    /// A row of a table whose cells are all empty.
-    EmptyCells,
+    /// Nothing, where a record may be meant. Skipping it would move every later leaf, so if a record follows, the line is
+    /// refused for this reason.
+    Gap(&'static str),
 }
 
-/// The lines without a record that lie between records. Skipping one moves every later leaf.
+/// The first gap so far, with its line number and its reason.
 #[derive(Default)]
-pub struct Gaps {
-    has_record: bool,
-    /// The first blank line, and the first row of empty cells, since the last record.
-    open: [Option<u64>; 2],
-    /// The first blank line between two records.
-    pub blank: Option<u64>,
-}
+struct Gaps(Option<(u64, &'static str)>);
 
 impl Gaps {
-    /// Records a run of lines of one kind, which starts at line `number`.
     fn see(&mut self, number: u64, line: Line) -> Result<()> {
-        if line != Line::Record {
-            self.open[usize::from(line == Line::EmptyCells)].get_or_insert(number);
-            return Ok(());
+        match (self.0, line) {
+            (None, Line::Gap(reason)) => self.0 = Some((number, reason)),
+            (Some((line, reason)), Line::Record) => return Err(Error::Input { line, reason: reason.into() }),
+            _ => {}
         }
-        let [blank, empty_cells] = std::mem::take(&mut self.open);
-        self.blank = self.blank.or(blank.filter(|_| self.has_record));
-        self.has_record = true;
-        let reason = "every cell of the row is empty, but more rows follow; fill it in, or remove it";
-        empty_cells.map_or(Ok(()), |line| Err(Error::Input { line, reason: reason.into() }))
+        Ok(())
     }
 }
 
@@ -82,6 +75,8 @@ pub struct Out {
     pub bytes: Vec<u8>,
     /// See [`crate::AbiRows`].
     pub json: Vec<u8>,
+    /// The address in the line, if repeats of it are looked for.
+    pub address: Option<Address>,
 }
 
 /// Records back to back: record `i` lies between offsets `i` and `i + 1`.
@@ -89,16 +84,19 @@ pub struct Out {
 pub struct Parsed {
     pub bytes: Vec<u8>,
     pub offsets: Vec<u64>,
-    /// The JSON rows of all chunks so far. Unlike the other fields, it is not replaced.
+    /// The JSON rows of all chunks so far.
     pub json: Vec<u8>,
+    /// The addresses of all chunks so far, with their line numbers.
+    pub addresses: Vec<(Address, u64)>,
 }
 
-/// The records that one thread parsed from its lines, up to the first bad line.
+/// The records that one thread parsed from its lines, up to the first bad line. Its lines are counted from 0.
 #[derive(Default)]
 struct Piece {
     out: Out,
     ends: Vec<usize>,
-    /// The first of each run of lines that hold the same, counted from 0.
+    addresses: Vec<(Address, u64)>,
+    /// The first of each run of lines that hold the same.
     runs: Vec<(u64, Line)>,
     line_count: u64,
     fault: Option<Reason>,
@@ -110,8 +108,17 @@ impl<'a> Text<'a> {
             Form::Verbatim => Box::new(source),
             Form::Decoded => Box::new(decoded(source)),
         };
-        let (buffer, gaps) = Default::default();
-        Self { reader, form, buffer, unparsed: 0..0, filled: 0, is_at_end: false, line_count: 0, parsed_bytes: 0, gaps }
+        Self {
+            reader,
+            form,
+            buffer: Vec::new(),
+            unparsed: 0..0,
+            filled: 0,
+            is_at_end: false,
+            line_count: 0,
+            parsed_bytes: 0,
+            gaps: Gaps::default(),
+        }
     }
 
     /// The number of the next line, from 1.
@@ -129,33 +136,37 @@ impl<'a> Text<'a> {
         self.line_count += 1;
     }
 
-    /// Replaces `parsed` with the records of the next chunk. Returns `false` at the end of the input.
+    /// Replaces the records of `parsed` with those of the next `len` bytes or so. Returns `false` at the end of the input.
     ///
     /// `parser` makes a parser for each thread's share of the lines.
-    pub fn parse_chunk<P>(&mut self, parsed: &mut Parsed, parser: impl Fn() -> P + Sync) -> Result<bool>
+    pub fn parse_chunk<P>(&mut self, len: usize, parsed: &mut Parsed, parser: impl Fn() -> P + Sync) -> Result<bool>
     where
         P: FnMut(&[u8], &mut Out) -> Result<Line, Reason>,
     {
         if !self.refill()? {
             return Ok(false);
         }
-        let (form, mut rest, mut texts) = (self.form, &self.buffer[self.unparsed.clone()], Vec::new());
+        let form = self.form;
+        let chunk = form.lines_through(&self.buffer[self.unparsed.clone()], len);
+        let mut texts = Vec::new();
+        let mut rest = chunk;
         while !rest.is_empty() {
-            let after = form.split_line(&rest[PIECE_BYTES.min(rest.len())..]).1;
-            texts.push(&rest[..rest.len() - after.len()]);
-            rest = after;
+            let text = form.lines_through(rest, PIECE_BYTES);
+            texts.push(text);
+            rest = &rest[text.len()..];
         }
         let mut pieces: Vec<_> = texts.into_par_iter().map(|text| Piece::parse(text, form, parser())).collect();
         for piece in &mut pieces {
             let first = self.line_number();
             piece.runs.iter().try_for_each(|&(within, line)| self.gaps.see(first + within, line))?;
+            parsed.addresses.extend(piece.addresses.iter().map(|&(address, within)| (address, first + within)));
             self.line_count += piece.line_count;
             if let Some(reason) = piece.fault.take() {
                 return Err(Error::Input { line: self.line_number(), reason });
             }
         }
-        self.parsed_bytes += self.unparsed.len() as u64;
-        self.unparsed.start = self.unparsed.end;
+        self.parsed_bytes += chunk.len() as u64;
+        self.unparsed.start += chunk.len();
         parsed.gather(&pieces);
         Ok(true)
     }
@@ -166,7 +177,8 @@ impl<'a> Text<'a> {
             return Ok(true);
         }
         self.buffer.copy_within(self.unparsed.end..self.filled, 0);
-        (self.filled, self.unparsed) = (self.filled - self.unparsed.end, 0..0);
+        self.filled -= self.unparsed.end;
+        self.unparsed = 0..0;
         while self.unparsed.is_empty() && !self.is_at_end {
             if self.buffer.len() < self.filled + CHUNK_BYTES {
                 // The system maps zeroed pages on first use, so a small file uses little of the buffer.
@@ -175,7 +187,8 @@ impl<'a> Text<'a> {
                 self.buffer = larger;
             }
             let len = fill(&mut self.reader, &mut self.buffer[self.filled..][..CHUNK_BYTES])?;
-            (self.filled, self.is_at_end) = (self.filled + len, len < CHUNK_BYTES);
+            self.filled += len;
+            self.is_at_end = len < CHUNK_BYTES;
             let text = &self.buffer[..self.filled];
             // Only the first line can be too long, because the others lie within the chunk that was just read.
             if self.form.split_line(text).0.len() > MAX_LINE_BYTES + usize::from(text.ends_with(b"\r")) {
@@ -184,15 +197,8 @@ impl<'a> Text<'a> {
             }
             self.unparsed.end = if self.is_at_end { self.filled } else { self.form.whole_lines(text) };
         }
-        if self.line_count == 0 && self.form == Form::Verbatim {
-            match &self.buffer[self.unparsed.clone()] {
-                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                    let reason = "the file is UTF-16, and lines are hashed as their bytes; save it as UTF-8".into();
-                    return Err(Error::Input { line: 1, reason });
-                }
-                text if text.starts_with(BOM) => self.unparsed.start = BOM.len(),
-                _ => {}
-            }
+        if self.line_count == 0 && self.form == Form::Verbatim && self.buffer[self.unparsed.clone()].starts_with(BOM) {
+            self.unparsed.start = BOM.len();
         }
         Ok(!self.unparsed.is_empty())
     }
@@ -208,6 +214,12 @@ impl Form {
         match text.split_at(end.unwrap_or(text.len())) {
             (line, [b'\r', b'\n', rest @ ..] | [_, rest @ ..] | rest) => (line, rest),
         }
+    }
+
+    /// The start of `text`, up to the end of the line that holds byte `at`.
+    fn lines_through(self, text: &[u8], at: usize) -> &[u8] {
+        let after = self.split_line(&text[at.min(text.len())..]).1;
+        &text[..text.len() - after.len()]
     }
 
     /// The length of the complete lines in `text`. A final CR does not complete a line, because an LF may follow.
@@ -228,15 +240,19 @@ impl Piece {
             let (line, rest) = form.split_line(text);
             let holds = match parse(line, &mut piece.out) {
                 Ok(holds) => holds,
-                Err(reason) => return Self { fault: Some(with_likely_cause(reason, line)), ..piece },
+                Err(reason) => return Self { fault: Some(reason), ..piece },
             };
             if holds == Line::Record {
                 piece.ends.push(piece.out.bytes.len());
             }
+            if let Some(address) = piece.out.address.take() {
+                piece.addresses.push((address, piece.line_count));
+            }
             if piece.runs.last().is_none_or(|&(_, last)| last != holds) {
                 piece.runs.push((piece.line_count, holds));
             }
-            (text, piece.line_count) = (rest, piece.line_count + 1);
+            text = rest;
+            piece.line_count += 1;
         }
         piece
     }
@@ -246,10 +262,12 @@ impl Parsed {
     fn gather(&mut self, pieces: &[Piece]) {
         self.bytes.resize(pieces.iter().map(|piece| piece.out.bytes.len()).sum(), 0);
         self.offsets.resize(1 + pieces.iter().map(|piece| piece.ends.len()).sum::<usize>(), 0);
-        let (mut bytes, mut ends, mut start) = (&mut self.bytes[..], &mut self.offsets[1..], 0);
-        pieces.iter().for_each(|piece| self.json.extend(&piece.out.json));
+        let mut bytes = &mut self.bytes[..];
+        let mut ends = &mut self.offsets[1..];
+        let mut start = 0;
         let mut places = Vec::with_capacity(pieces.len());
         for piece in pieces {
+            self.json.extend(&piece.out.json);
             let bytes = bytes.split_off_mut(..piece.out.bytes.len()).unwrap_or_default();
             places.push((start, bytes, ends.split_off_mut(..piece.ends.len()).unwrap_or_default()));
             start += piece.out.bytes.len() as u64;
@@ -259,31 +277,4 @@ impl Parsed {
             ends.iter_mut().zip(&piece.ends).for_each(|(end, &within)| *end = start + within as u64);
         });
     }
-}
-
-/// Replaces `reason` with a more helpful one if the line looks like binary data, or like JSON.
-pub fn with_likely_cause(reason: Reason, line: &[u8]) -> Reason {
-    match trim(line) {
-        _ if line.contains(&0) => {
-            "the line holds a NUL byte, so the file is binary, or UTF-16 without a BOM; save it as \
-                                   UTF-8, or choose another kind of input"
-                .into()
-        }
-        [b'[' | b'{'] | [b'[' | b'{', b'"' | b'[' | b'{' | b' ', ..] => {
-            "the file looks like JSON; print its values one a line, as `jq -r '.[]'` does for an array, and \
-             `jq -r '.tx[]'` for a block's transactions"
-                .into()
-        }
-        _ => reason,
-    }
-}
-
-/// Trims white space, including the no-break spaces and stray BOMs left by pasting text and concatenating files.
-pub fn trim(text: &[u8]) -> &[u8] {
-    let text = text.trim_ascii();
-    if text.first().is_none_or(u8::is_ascii) && text.last().is_none_or(u8::is_ascii) {
-        return text;
-    }
-    let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
-    str::from_utf8(text).map_or(text, |text| text.trim_matches(is_space).as_bytes())
 }

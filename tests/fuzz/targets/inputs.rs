@@ -2,26 +2,32 @@
 
 #![no_main]
 
-use hashgrove::input::{Batch, Kind, Reader, Source};
-use hashgrove::{Device, Hash, Result};
+use hashgrove::input::{Batch, Reader, Source};
+use hashgrove::{Device, Encoding, Hash, Result};
 
-const CASES: [(Kind, Hash); 12] = [
-    (Kind::Blocks(3), Hash::SHA1),
-    (Kind::Rows(2), Hash::POSEIDON2_BABYBEAR_16),
-    (Kind::Digests, Hash::RP64_256),
-    (Kind::Lines, Hash::SHA1),
-    (Kind::HexLines, Hash::SHA1),
-    (Kind::Base64Lines, Hash::SHA1),
-    (Kind::Npy, Hash::SHA1),
-    (Kind::Npy, Hash::POSEIDON2_BABYBEAR_16),
-    (Kind::Hex, Hash::SHA1),
-    (Kind::Hex, Hash::RP64_256),
-    (Kind::Csv, Hash::POSEIDON2_BABYBEAR_16),
-    (Kind::Csv, Hash::POSEIDON2_GOLDILOCKS_8),
+const CASES: [(&str, Hash); 16] = [
+    ("blocks:3", Hash::SHA1),
+    ("rows:2", Hash::POSEIDON2_BABYBEAR_16),
+    ("digests", Hash::RP64_256),
+    ("lines", Hash::SHA1),
+    ("hex-lines", Hash::SHA1),
+    ("base64-lines", Hash::SHA1),
+    ("entries", Hash::SHA1),
+    ("npy", Hash::SHA1),
+    ("npy", Hash::POSEIDON2_BABYBEAR_16),
+    ("hex", Hash::SHA1),
+    ("hex", Hash::RP64_256),
+    ("csv", Hash::POSEIDON2_BABYBEAR_16),
+    ("csv", Hash::POSEIDON2_GOLDILOCKS_8),
+    ("abi:string", Hash::SHA1),
+    ("abi:int8,(bool,string)[],bytes", Hash::SHA1),
+    ("packed:string,bytes1[2]", Hash::SHA1),
 ];
 
-fn leaves(bytes: &[u8], kind: Kind, hash: &Hash) -> Result<Vec<u8>> {
-    let (mut reader, mut all) = (Reader::new(Source::from_reader(bytes), kind, hash)?, Vec::new());
+fn leaves(bytes: &[u8], kind: &str, hash: &Hash) -> Result<Vec<u8>> {
+    let kind = kind.parse().expect("each case names a kind");
+    let mut reader = Reader::new(Source::from_reader(bytes), kind, hash)?.encoding(Encoding::Canonical)?;
+    let mut all = Vec::new();
     while let Some(batch) = reader.next_batch()? {
         let tree = match batch {
             Batch::Messages(messages) => Device::cpu().commit(hash, messages),
@@ -33,13 +39,14 @@ fn leaves(bytes: &[u8], kind: Kind, hash: &Hash) -> Result<Vec<u8>> {
 }
 
 libfuzzer_sys::fuzz_target!(|case: (u8, &[u8])| {
-    let ((kind, hash), bytes) = (&CASES[usize::from(case.0) % CASES.len()], case.1);
-    let read = leaves(bytes, *kind, hash).map_err(|error| error.to_string());
-    if matches!(kind, Kind::Lines | Kind::HexLines | Kind::Hex | Kind::Csv)
+    let (index, bytes) = case;
+    let (kind, hash) = &CASES[usize::from(index) % CASES.len()];
+    let read = leaves(bytes, kind, hash).map_err(|error| error.to_string());
+    if !matches!(*kind, "blocks:3" | "rows:2" | "digests" | "entries" | "npy")
         && let Ok(text) = str::from_utf8(bytes)
         && !text.contains('\r')
     {
         let crlf = text.replace('\n', "\r\n");
-        assert_eq!(read, leaves(crlf.as_bytes(), *kind, hash).map_err(|error| error.to_string()));
+        assert_eq!(read, leaves(crlf.as_bytes(), kind, hash).map_err(|error| error.to_string()));
     }
 });

@@ -1,0 +1,255 @@
+//! One Solidity value, from its text to its encoding by the ABI's specification.
+//!
+//! `alloy-dyn-abi` is not used for this. It reads `1e18` and `1.5 ether` as numbers and ignores an address's checksum,
+//! which in a table are signs of damage, and its values take hundreds of times the memory of their text.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use alloy_dyn_abi::DynSolType;
+use alloy_primitives::{Address, B256, I256, Sign, U256};
+
+use super::abi_types::{is_list, name_of};
+use super::digits::{check_not_grouped, decode, whole_number, why_no_whole_number, without_0x};
+use super::excerpt;
+use super::text::Reason;
+
+const WORD: usize = 32;
+
+/// The text of a value, with no quotes round it, and its type.
+pub struct Value<'a> {
+    pub of: &'a DynSolType,
+    pub text: Cow<'a, str>,
+}
+
+/// Appends the encoding of a tuple: the values of fixed size and the offsets of the others, and then the others.
+/// `blame` says which value a reason is about.
+pub fn encode_tuple(
+    values: &[Value],
+    bytes: &mut Vec<u8>,
+    blame: impl Fn(usize, Reason) -> Reason,
+) -> Result<(), Reason> {
+    let start = bytes.len();
+    let mut dynamic = Vec::new();
+    for (index, value) in values.iter().enumerate() {
+        if value.of.is_dynamic() {
+            dynamic.push((index, bytes.len()));
+            bytes.extend([0; WORD]);
+        } else {
+            value.encode(bytes).map_err(|cause| blame(index, cause))?;
+        }
+    }
+    for (index, head) in dynamic {
+        let offset = word_of(bytes.len() - start);
+        bytes[head..][..WORD].copy_from_slice(&offset);
+        values[index].encode(bytes).map_err(|cause| blame(index, cause))?;
+    }
+    Ok(())
+}
+
+/// Appends valid values as a JSON array, in a form that OpenZeppelin's library encodes alike.
+pub fn write_json(values: &[Value], json: &mut Vec<u8>) -> Result<(), Reason> {
+    json.push(b'[');
+    for (index, value) in values.iter().enumerate() {
+        if index > 0 {
+            json.push(b',');
+        }
+        let Value { of, text } = value;
+        match of {
+            DynSolType::String => serde_json::to_writer(&mut *json, text).map_err(Into::into),
+            DynSolType::Bool => write!(json, "{}", text.to_ascii_lowercase()),
+            DynSolType::Uint(_) => write!(json, "\"{}\"", U256::from_be_bytes(value.word()?.0)),
+            DynSolType::Int(_) => write!(json, "\"{}\"", I256::from_be_bytes(value.word()?.0)),
+            _ if is_list(of) => write_json(&value.items()?, json).map(Ok)?,
+            _ => write!(json, "\"0x{}\"", without_0x(text.as_bytes()).escape_ascii()),
+        }
+        .expect("writing to memory cannot fail");
+    }
+    json.push(b']');
+    Ok(())
+}
+
+impl Value<'_> {
+    /// Appends what `abi.encode` makes of the value, without its offset.
+    pub fn encode(&self, bytes: &mut Vec<u8>) -> Result<(), Reason> {
+        match self.of {
+            DynSolType::String | DynSolType::Bytes => {
+                let content = self.content()?;
+                bytes.extend(word_of(content.len()));
+                bytes.extend_from_slice(&content);
+                bytes.extend(&[0; WORD][..content.len().next_multiple_of(WORD) - content.len()]);
+            }
+            of if is_list(of) => {
+                let items = self.items()?;
+                if let DynSolType::Array(_) = of {
+                    bytes.extend(word_of(items.len()));
+                }
+                encode_items(&items, bytes)?;
+            }
+            _ => bytes.extend_from_slice(self.word()?.as_slice()),
+        }
+        Ok(())
+    }
+
+    /// Appends what `abi.encodePacked` makes of the value. The items of an array keep their padding.
+    pub fn pack(&self, bytes: &mut Vec<u8>) -> Result<(), Reason> {
+        let part = match *self.of {
+            DynSolType::Bool => WORD - 1..WORD,
+            DynSolType::Address => WORD - size_of::<Address>()..WORD,
+            DynSolType::Uint(bits) | DynSolType::Int(bits) => WORD - bits / 8..WORD,
+            DynSolType::FixedBytes(len) => 0..len,
+            DynSolType::String | DynSolType::Bytes => return self.content().map(|content| bytes.extend(&*content)),
+            _ => return encode_items(&self.items()?, bytes),
+        };
+        bytes.extend_from_slice(&self.word()?[part]);
+        Ok(())
+    }
+
+    /// The bytes of a string, or of hex.
+    fn content(&self) -> Result<Cow<'_, [u8]>, Reason> {
+        let len = match *self.of {
+            DynSolType::String => return Ok(self.text.as_bytes().into()),
+            _ if self.text.is_empty() => return Err("is empty; fill it in, with 0x for no bytes".into()),
+            DynSolType::Address => Some(size_of::<Address>()),
+            DynSolType::FixedBytes(len) => Some(len),
+            _ => None,
+        };
+        let mut bytes = Vec::new();
+        if decode(without_0x(self.text.as_bytes()), &mut bytes) && len.is_none_or(|len| bytes.len() == len) {
+            return Ok(bytes.into());
+        }
+        let digits = len.map_or_else(|| "two hex digits a byte".into(), |len| format!("{} hex digits", 2 * len));
+        Err(format!("is no {}; write 0x and {digits}", self.of))
+    }
+
+    /// The encoding of a value that takes one word.
+    fn word(&self) -> Result<B256, Reason> {
+        match *self.of {
+            _ if self.text.is_empty() => Err("is empty; fill it in, or remove the row".into()),
+            // Spreadsheets write `TRUE`, and Python `True`.
+            DynSolType::Bool => match self.text.to_ascii_lowercase().parse::<bool>() {
+                Ok(value) => Ok(B256::with_last_byte(value.into())),
+                Err(_) => Err("is no bool; write true or false".into()),
+            },
+            DynSolType::Address => self.address().map(|address| address.into_word()),
+            DynSolType::Uint(bits) | DynSolType::Int(bits) => self.integer(bits).map(B256::from),
+            _ => Ok(B256::right_padding_from(&self.content()?)),
+        }
+    }
+
+    pub fn unchecked_address(&self) -> Result<Address, Reason> {
+        Ok(Address::from_slice(&self.content()?))
+    }
+
+    /// An address in mixed case carries a checksum (EIP-55).
+    fn address(&self) -> Result<Address, Reason> {
+        let address = self.unchecked_address()?;
+        let digits = without_0x(self.text.as_bytes());
+        let is_mixed = digits.iter().any(u8::is_ascii_lowercase) && digits.iter().any(u8::is_ascii_uppercase);
+        if is_mixed && without_0x(address.to_checksum_buffer(None).as_str().as_bytes()) != digits {
+            return Err(
+                "has a wrong checksum, so the address is probably mistyped; copy it again from its source".into()
+            );
+        }
+        Ok(address)
+    }
+
+    /// The integer, in two's complement.
+    fn integer(&self, bits: usize) -> Result<U256, Reason> {
+        let Self { of, text } = self;
+        let (sign, rest) = text.strip_prefix('-').map_or((Sign::Positive, &**text), |rest| (Sign::Negative, rest));
+        let (digits, radix) = whole_number(rest.as_bytes()).ok_or_else(|| why_no_whole_number(rest.as_bytes()))?;
+        let size = U256::from_str_radix(digits, radix.into()).ok();
+        let value = match of {
+            DynSolType::Uint(_) if sign == Sign::Negative => return Err(format!("is negative, which no {of} is")),
+            DynSolType::Uint(_) => size.filter(|size| size.bit_len() <= bits),
+            _ => (size.and_then(|size| I256::checked_from_sign_and_abs(sign, size)))
+                .filter(|value| matches!(value.asr(bits - 1), I256::ZERO | I256::MINUS_ONE))
+                .map(I256::into_raw),
+        };
+        value.ok_or_else(|| format!("is out of the range of {of}"))
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.of, DynSolType::Uint(_) | DynSolType::Int(_))
+    }
+
+    /// The values in an array or a tuple, which is written as `[1,2]`, as `(1,2)`, or in JSON.
+    pub fn items(&self) -> Result<Vec<Value<'_>>, Reason> {
+        let malformed = || format!("is no {}; write arrays as [1,2] and tuples as (1,2), in quotes", name_of(self.of));
+        let inside = |open: char, close: char| self.text.strip_prefix(open)?.strip_suffix(close);
+        let mut rest = inside('[', ']').or(inside('(', ')')).ok_or_else(malformed)?.trim_ascii_end();
+        let (types, count) = match self.of {
+            DynSolType::Array(item) => (std::slice::from_ref(&**item), None),
+            DynSolType::FixedArray(item, count) => (std::slice::from_ref(&**item), Some(*count)),
+            of => of.as_tuple().map(|types| (types, Some(types.len()))).ok_or_else(malformed)?,
+        };
+        let mut items = Vec::<Value>::new();
+        while !rest.is_empty() {
+            let of = &types[items.len() % types.len()];
+            let (raw, after) = split_item(rest, is_list(of)).ok_or_else(malformed)?;
+            let item = Value { of, text: unquoted(raw.trim_ascii()).ok_or_else(malformed)? };
+            if let Some(before) = items.last().filter(|_| item.is_integer()) {
+                check_not_grouped(before.text.as_bytes(), raw.as_bytes()).map_err(|cause| item.blamed(cause))?;
+            }
+            items.push(item);
+            rest = after;
+        }
+        match count {
+            Some(count) if count != items.len() => Err(format!("has {} values, not {count}", items.len())),
+            _ => Ok(items),
+        }
+    }
+
+    /// Turns what is wrong with this item into what is wrong with its list.
+    fn blamed(&self, cause: Reason) -> Reason {
+        if is_list(self.of) && cause.starts_with("holds ") {
+            return cause;
+        }
+        format!("holds {}, which {cause}", excerpt(self.text.as_bytes()))
+    }
+}
+
+fn encode_items(items: &[Value], bytes: &mut Vec<u8>) -> Result<(), Reason> {
+    encode_tuple(items, bytes, |index, cause| items[index].blamed(cause))
+}
+
+fn word_of(number: usize) -> [u8; WORD] {
+    U256::from(number).to_be_bytes()
+}
+
+/// Splits `text` at the comma that ends its first item. `None` if a quote or a bracket in the item is not closed.
+fn split_item(text: &str, is_list: bool) -> Option<(&str, &str)> {
+    let mut bytes = text.bytes().enumerate();
+    let mut depth = 0usize;
+    // A quote counts only where an item starts, so that a string may hold an apostrophe.
+    let mut starts_item = true;
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b',' if depth == 0 => return Some((&text[..at], &text[at + 1..])),
+            b'"' | b'\'' if starts_item => loop {
+                match bytes.next()?.1 {
+                    b'\\' => _ = bytes.next(),
+                    inner if inner == byte => break,
+                    _ => {}
+                }
+            },
+            b'[' | b'(' if is_list => depth += 1,
+            b']' | b')' if is_list => depth = depth.checked_sub(1)?,
+            b'[' | b']' => return None,
+            _ => {}
+        }
+        starts_item = b",[(".contains(&byte) || starts_item && byte.is_ascii_whitespace();
+    }
+    (depth == 0).then_some((text, ""))
+}
+
+/// An item without its quotes. Double quotes have JSON's escapes, and single quotes none.
+fn unquoted(item: &str) -> Option<Cow<'_, str>> {
+    match item.as_bytes() {
+        [] => None,
+        [b'"', ..] => serde_json::from_str::<String>(item).ok().map(Cow::from),
+        [b'\'', ..] => item[1..].strip_suffix('\'').filter(|inner| !inner.contains(['\\', '\''])).map(Cow::from),
+        _ => Some(item.into()),
+    }
+}
