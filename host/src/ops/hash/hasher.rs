@@ -134,7 +134,7 @@ impl Hasher {
             let (part, rest) = output.split_at_mut(output.len().min(64 - skip));
             part.copy_from_slice(&block[skip..][..part.len()]);
             output = rest;
-            index = index + 1;
+            index += 1;
             skip = 0;
         }
         Ok(())
