@@ -11,7 +11,7 @@ use super::timing::Clock;
 const ROW_LEN: usize = 256;
 
 pub enum Output {
-    Tree(Tree),
+    Tree(Box<Tree>),
     Digests(Digests),
     Digest(Digest),
 }
@@ -33,10 +33,10 @@ pub fn run(device: &Device, case: &Case, input: Data) -> Result<Output> {
     let hash = &case.hash;
     let messages = || Messages::fixed(input, item_len(case));
     Ok(match case.op {
-        Op::Tree => Output::Tree(device.tree(hash, input)?),
+        Op::Tree => Output::Tree(device.tree(hash, input)?.into()),
         Op::Merge => Output::Digests(device.merge_batch(hash, input)?),
         Op::Batch => Output::Digests(device.hash_batch(hash, messages())?),
-        Op::Commit | Op::CommitHost => Output::Tree(device.commit(hash, messages())?),
+        Op::Commit | Op::CommitHost => Output::Tree(device.commit(hash, messages())?.into()),
         _ => {
             let mut hasher = Hasher::new(hash)?;
             device.absorb(&mut hasher, input)?;
