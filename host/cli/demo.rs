@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use hashgrove::{Device, Hash, Messages};
+use hashgrove::{Device, Hash, Messages, Scheme};
 use serde_json::json;
 
 use crate::global::Global;
@@ -40,7 +40,8 @@ pub fn run(global: &Global) -> Result<ExitCode> {
     for (hash, with_gpu, without) in TREES {
         let log_size = if gpu.is_ok() { with_gpu } else { without };
         let root = |device: &Device, log_size: u32| {
-            device.commit(&hash, Messages::fixed(&sample[..ROW_BYTES << log_size], ROW_BYTES)).map(|tree| tree.root())
+            let rows = Messages::fixed(&sample[..ROW_BYTES << log_size], ROW_BYTES);
+            device.commit(Scheme::sealed(&hash), rows).map(|tree| tree.root())
         };
         // This also loads the kernels before the clock starts.
         ensure!(root(&device, 10)? == root(&Device::cpu(), 10)?, "the GPU's {hash} is wrong; run `hashgrove selftest`");

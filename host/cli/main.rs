@@ -17,6 +17,7 @@ mod listing;
 mod nonce;
 mod number;
 mod output;
+mod proof_file;
 mod prove;
 mod root;
 mod search;

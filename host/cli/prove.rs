@@ -5,18 +5,22 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use clap::ArgGroup;
-use hashgrove::{Consistency, Digest, Proof, SavedTree, Scheme, TreeTop};
+use hashgrove::{AbiRows, Consistency, Digest, Proof, SavedTree, Scheme, TreeTop};
 use rayon::prelude::*;
 
 use crate::files::{is_stdin, label};
 use crate::global::Global;
-use crate::indices::IndexFlags;
+use crate::indices::{IndexFlags, MAX_INDICES};
 use crate::number::parse_number;
 use crate::output::{self, print};
-use crate::tree::{BuildFlags, note_unbound_indices};
+use crate::tree::BuildFlags;
 
 /// The proofs that are made, on all threads, for one write.
 const PROOFS_AT_ONCE: u64 = 1 << 12;
+/// Under `openzeppelin` each leaf of a proof has its whole path, so fewer fit.
+const MAX_WHOLE_PATHS: usize = 1 << 15;
+/// The longest digest of which [`MAX_INDICES`] fit in a proof. Half as many of any other do.
+const SHORT_DIGEST_LEN: usize = 48;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("subject").args(["index", "index_file", "each", "since"]).required(true).multiple(true))]
@@ -29,7 +33,7 @@ pub struct Args {
     saved: Option<PathBuf>,
     #[command(flatten)]
     indices: IndexFlags,
-    /// Print a proof of each leaf by itself, one a line
+    /// Print a proof of each leaf by itself, one a line; for openzeppelin, with its row's values
     #[arg(long, conflicts_with_all = ["index", "index_file", "since"])]
     each: bool,
     /// For rfc6962: prove that the tree extends the one over its first N leaves
@@ -41,7 +45,8 @@ pub struct Args {
 
 /// A tree that can be opened.
 enum Source {
-    Built(TreeTop),
+    /// With the rows' values, if they are to be printed.
+    Built(TreeTop, Option<AbiRows>),
     Saved(SavedTree),
 }
 
@@ -53,25 +58,27 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     ensure!(args.since != Some(0), "every tree extends the empty one, so --since 0 has nothing to prove");
     let indices = args.indices.list()?;
     let source = match (&args.file, &args.saved) {
-        (Some(file), _) => Source::Built(args.build(file, &indices, global)?),
-        (_, Some(path)) => Source::Saved(args.load(path)?),
+        (Some(file), _) => args.build(file, &indices, global)?,
+        (_, Some(path)) => Source::Saved(args.load(path, &indices, global)?),
         _ => bail!("give a FILE, or --tree"),
     };
-    let (scheme, leaf_count) = source.shape();
     match args.since {
         Some(old_count) => {
-            print(Consistency::new(old_count, leaf_count, source.prove_consistency(old_count)?).to_json())
+            print(Consistency::new(old_count, source.leaf_count(), source.prove_consistency(old_count)?).to_json())
         }
-        None if args.each => print_each(&source, leaf_count),
+        None if args.each => print_each(&source),
         None => print(source.open(&indices)?.to_json()?),
     }?;
-    note_unbound_indices(scheme, global);
     Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
-    fn build(&self, file: &Path, indices: &[u64], global: &Global) -> Result<TreeTop> {
-        let (scheme, reader) = self.tree.open(file, global)?;
+    fn build(&self, file: &Path, indices: &[u64], global: &Global) -> Result<Source> {
+        let (scheme, mut reader) = self.tree.open(file, global)?;
+        check_fits(indices, &scheme)?;
+        if self.each && scheme == Scheme::OPENZEPPELIN {
+            reader = reader.keep_rows();
+        }
         ensure!(
             self.since.is_none() || scheme == Scheme::RFC6962,
             "only the rfc6962 scheme has consistency proofs, not {scheme}"
@@ -80,14 +87,14 @@ impl Args {
         if let Some((count, last)) = reader.count().zip(kept.iter().max()) {
             ensure!(*last < count, "there is no leaf {last}: {} makes {count}, and indices start at 0", label(file));
         }
-        let (top, _) = self.tree.build((scheme, reader), file, global, |builder| match self.each {
+        let (top, reading) = self.tree.build((scheme, reader), file, global, |builder| match self.each {
             true => builder.keep_from_level(0),
             false => builder.keep_proof_of(&kept),
         })?;
-        Ok(top)
+        Ok(Source::Built(top, reading.rows))
     }
 
-    fn load(&self, path: &Path) -> Result<SavedTree> {
+    fn load(&self, path: &Path, indices: &[u64], global: &Global) -> Result<SavedTree> {
         let saved = SavedTree::load(path)?;
         let scheme = saved.scheme();
         ensure!(
@@ -96,37 +103,70 @@ impl Args {
             label(path),
             scheme.hash()
         );
+        check_fits(indices, scheme)?;
+        if self.each && *scheme == Scheme::OPENZEPPELIN {
+            global.note("a saved tree holds no rows; for each row's values beside its proof, give the table instead");
+        }
         Ok(saved)
     }
 }
 
+/// Refuses more leaves than a proof can hold, before any work is done.
+fn check_fits(indices: &[u64], scheme: &Scheme) -> Result<()> {
+    let most = match scheme.hash().digest_len() {
+        _ if *scheme == Scheme::OPENZEPPELIN => MAX_WHOLE_PATHS,
+        ..=SHORT_DIGEST_LEN => MAX_INDICES,
+        _ => MAX_INDICES / 2,
+    };
+    ensure!(
+        indices.len() <= most,
+        "at most {most} leaves can be chosen in a {scheme} tree of {}; for a proof of every leaf use --each",
+        scheme.hash()
+    );
+    Ok(())
+}
+
 impl Source {
-    fn shape(&self) -> (&Scheme, u64) {
+    fn scheme(&self) -> &Scheme {
         match self {
-            Self::Built(tree) => (tree.scheme(), tree.leaf_count()),
-            Self::Saved(tree) => (tree.scheme(), tree.leaf_count()),
+            Self::Built(tree, _) => tree.scheme(),
+            Self::Saved(tree) => tree.scheme(),
+        }
+    }
+
+    fn leaf_count(&self) -> u64 {
+        match self {
+            Self::Built(tree, _) => tree.leaf_count(),
+            Self::Saved(tree) => tree.leaf_count(),
         }
     }
 
     fn open(&self, indices: &[u64]) -> hashgrove::Result<Proof> {
         match self {
-            Self::Built(tree) => tree.open(indices),
+            Self::Built(tree, _) => tree.open(indices),
             Self::Saved(tree) => tree.open(indices),
         }
     }
 
     fn prove_consistency(&self, old_count: u64) -> hashgrove::Result<Vec<Digest>> {
         match self {
-            Self::Built(tree) => tree.prove_consistency(old_count),
+            Self::Built(tree, _) => tree.prove_consistency(old_count),
             Self::Saved(tree) => tree.prove_consistency(old_count),
         }
     }
 }
 
-fn print_each(source: &Source, leaf_count: u64) -> Result<()> {
+fn print_each(source: &Source) -> Result<()> {
+    let leaf_count = source.leaf_count();
+    let is_airdrop = *source.scheme() == Scheme::OPENZEPPELIN;
+    let mut rows = if let Source::Built(_, Some(rows)) = source { Some(rows.iter()) } else { None };
     for first in (0..leaf_count).step_by(PROOFS_AT_ONCE as usize) {
-        let indices = (first..leaf_count.min(first + PROOFS_AT_ONCE)).into_par_iter();
-        let lines = indices.map(|index| Ok(source.open(&[index])?.to_json()? + "\n"));
+        let indices = first..leaf_count.min(first + PROOFS_AT_ONCE);
+        let entries: Vec<_> = indices.map(|index| (index, rows.as_mut().and_then(Iterator::next))).collect();
+        let lines = entries.into_par_iter().map(|(index, row)| {
+            let proof = source.open(&[index])?;
+            Ok(if is_airdrop { proof.to_airdrop_json(row.as_ref()) } else { proof.to_json() }? + "\n")
+        });
         output::write(lines.collect::<hashgrove::Result<Vec<_>>>()?.concat().as_bytes())?;
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use hashgrove::Scheme;
+use hashgrove::{SavedTree, Scheme};
 
 use crate::destination::{Destinations, FileKind};
 use crate::global::Global;
@@ -13,13 +13,13 @@ use crate::output::{print, print_json};
 use crate::tree::{BuildFlags, details};
 
 const SAVED_TREE: FileKind =
-    FileKind { name: "a saved tree", recognises: |head| head.starts_with(b"hashgrove tree\n\0") };
+    FileKind { name: "a saved tree", recognises: |head| head.starts_with(SavedTree::SIGNATURE) };
 const DUMP: FileKind = FileKind {
     name: "an OpenZeppelin dump",
     recognises: |head| {
-        [r#"{"format":"standard-v1""#, r#"{"format":"simple-v1""#]
-            .iter()
-            .any(|start| head.starts_with(start.as_bytes()))
+        // OpenZeppelin's library may have written it with indentation.
+        let head: String = String::from_utf8_lossy(head).split_whitespace().collect();
+        [r#"{"format":"standard-v1""#, r#"{"format":"simple-v1""#].iter().any(|start| head.starts_with(start))
     },
 };
 
@@ -63,7 +63,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     if !global.json {
         return print(root).map(|()| ExitCode::SUCCESS);
     }
-    let mut details = details(scheme, &root, top.leaf_count());
+    let mut details = details(scheme, &root, Some(top.leaf_count()));
     tree.input.describe(scheme, &reading, &mut details);
     details["backend"] = if global.device()?.stats().gpu_jobs > 0 { "cuda" } else { "cpu" }.into();
     details["ms"] = (start.elapsed().as_secs_f64() * 1e3).into();

@@ -17,23 +17,24 @@ pub struct SchemeFlags {
     /// The hash; `hashgrove info` lists them [default: blake3, or the scheme's own]
     #[arg(long)]
     hash: Option<Hash>,
-    /// The tree's rules: plain, rfc6962, bitcoin, ssz, bittorrent-v2, plonky3, sorted-pairs or openzeppelin [default: plain]
+    /// The tree's rules: sealed, plain, rfc6962, bitcoin, ssz, bittorrent-v2, plonky3, sorted-pairs or openzeppelin
+    /// [default: sealed]
     #[arg(long)]
     scheme: Option<String>,
-    /// For ssz: pad the tree to this many chunks
+    /// For ssz: pad the tree to this many chunks of 32 bytes
     #[arg(long, value_name = "N", value_parser = parse_number::<u64>)]
     limit: Option<u64>,
-    /// For ssz: mix this length into the root
+    /// For an ssz list: mix its number of values into the root. A list also has a --limit
     #[arg(long, value_name = "N", value_parser = parse_number::<u64>)]
     mix_in_length: Option<u64>,
-    /// For bittorrent-v2: the ready leaves are a piece layer, of pieces of this length
+    /// For ready leaves under bittorrent-v2: the length of a piece, or 16384 for single blocks
     #[arg(long, value_name = "BYTES", value_parser = parse_number::<u64>)]
     piece_length: Option<u64>,
 }
 
 impl SchemeFlags {
     pub fn scheme(&self) -> Result<Scheme> {
-        let mut scheme = Scheme::named(self.scheme.as_deref().unwrap_or("plain"), self.hash.clone())?;
+        let mut scheme = Scheme::named(self.scheme.as_deref().unwrap_or("sealed"), self.hash.clone())?;
         if let Some(limit) = self.limit {
             scheme = scheme.with_limit(limit)?;
         }
@@ -44,6 +45,10 @@ impl SchemeFlags {
             scheme = scheme.with_piece_length(bytes)?;
         }
         Ok(scheme)
+    }
+
+    pub fn names_scheme(&self) -> bool {
+        self.scheme.is_some()
     }
 
     /// Whether every flag that was given agrees with `scheme`.
@@ -104,15 +109,6 @@ impl BuildFlags {
 }
 
 /// The keys of `--json` that describe a tree.
-pub fn details(scheme: &Scheme, root: &str, leaf_count: u64) -> Value {
+pub fn details(scheme: &Scheme, root: &str, leaf_count: Option<u64>) -> Value {
     json!({"root": root, "hash": scheme.hash().name(), "scheme": scheme.name(), "leaf_count": leaf_count})
-}
-
-/// Says so if the scheme's proofs do not show where their leaves are.
-pub fn note_unbound_indices(scheme: &Scheme, global: &Global) {
-    if !scheme.binds_indices() {
-        global.note(format_args!(
-            "a proof under {scheme} does not bind an index: it shows only that the tree has the leaf"
-        ));
-    }
 }

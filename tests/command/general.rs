@@ -44,7 +44,8 @@ fn the_demo_prints_the_roots_of_its_sample() {
     while level.len() > 32 {
         level = level.chunks(64).flat_map(|pair| *blake3::hash(pair).as_bytes()).collect();
     }
-    assert_eq!(tree["root"], hex::encode(level));
+    let count = tree["leaf_count"].as_u64().unwrap();
+    assert_eq!(tree["root"], blake3::hash(&[&level[..], &count.to_le_bytes(), &[0; 8]].concat()).to_string());
 }
 
 #[test]

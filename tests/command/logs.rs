@@ -13,8 +13,8 @@ const SIBLING: &str = "sTeYX/SE+2ANuTEHx3sDZcgNePW0Kd7Q/Zc2HQd5mes=";
 
 #[test]
 fn audit_paths_of_other_programs_verify() {
-    let (folder, in_hex) =
-        (Folder::new().with("c", "c").with("b", "b"), hex::encode(STANDARD.decode(SIBLING).unwrap()));
+    let folder = Folder::new().with("c", "c").with("b", "b");
+    let in_hex = hex::encode(STANDARD.decode(SIBLING).unwrap());
     let verify =
         |flags: &str, json: &[u8]| folder.pipe(&format!("verify - --leaf-count 3 --root {ROOT} {flags}"), json);
     let rekor = json!({"logIndex": 2, "hashes": [in_hex], "treeSize": 3, "rootHash": "00"});
@@ -107,7 +107,8 @@ fn ranges_and_files_choose_the_same_leaves() {
         assert_eq!(prove("--index-file indices").ok(), expected.ok());
     }
     folder.write("indices", (0..20_000).map(|i| format!("{i}\n")).collect::<String>());
-    let (proof, root) = (prove("--index-file indices"), folder.run("root a --input blocks:1 --backend cpu"));
+    let proof = prove("--index-file indices");
+    let root = folder.run("root a --input blocks:1 --backend cpu");
     let verify =
         |flags: &str| folder.pipe(&format!("verify - --root {} --leaf-count 30000 {flags}", root.ok()), proof.ok());
     assert_eq!(verify("--index 0-19999").ok(), verify("--index-file indices").ok());

@@ -24,4 +24,5 @@ mod properties;
 mod tables;
 mod text;
 mod trees;
+mod verdicts;
 mod wrappings;

@@ -54,27 +54,60 @@ fn each_proof_is_that_of_the_library_and_verifies() {
         ("sorted_pairs_proofs", "sorted-pairs", "hex", leaf),
     ] {
         let theirs = VECTORS[key].as_array().unwrap();
-        let (folder, flags) =
-            (Folder::new().with("a", lines(theirs.len(), line)), format!("--scheme {scheme} --input {kind}"));
+        let folder = Folder::new().with("a", lines(theirs.len(), line));
+        let flags = format!("--scheme {scheme} --input {kind}");
         let root = folder.run(&format!("root a {flags} --save tree"));
         let each = folder.run(&format!("prove a {flags} --each"));
-        assert_eq!(each.noted("does not bind an index").lines().count(), theirs.len());
-        assert_eq!(folder.run("prove --tree tree --each").ok(), each.ok());
+        assert_eq!(each.silent().lines().count(), theirs.len());
+        let from_saved = folder.run("prove --tree tree --each");
         let verify = format!("verify - {flags} --root {} --leaf-count {} --data data", root.ok(), theirs.len());
-        for (i, (ours, theirs)) in each.ok().lines().zip(theirs).enumerate() {
-            let proof: Value = serde_json::from_str(ours).unwrap();
-            assert_eq!(
-                (&proof["indices"], proof["nodes"].to_string()),
-                (&json!([i]), theirs.to_string().replace("0x", ""))
-            );
-            assert_eq!(folder.run(&format!("prove a {flags} --index {i}")).ok(), ours);
+        for (i, ((ours, saved), theirs)) in each.ok().lines().zip(from_saved.ok().lines()).zip(theirs).enumerate() {
+            let alone = folder.run(&format!("prove a {flags} --index {i}"));
+            for (text, has_0x) in
+                [(ours, scheme == "openzeppelin"), (saved, scheme == "openzeppelin"), (alone.ok(), false)]
+            {
+                let proof: Value = serde_json::from_str(text).unwrap();
+                let nodes = if has_0x { theirs.to_string() } else { theirs.to_string().replace("0x", "") };
+                assert_eq!((&proof["indices"], proof["nodes"].to_string()), (&json!([i]), nodes));
+            }
             folder.write("data", line(i));
-            folder.pipe(&verify, ours).noted("does not bind an index");
+            folder.pipe(&verify, ours).silent();
             folder.write("data", line(i + 1));
             folder.pipe(&verify, ours).fails(1, "rejected");
         }
         folder.write("data", lines(4, line));
-        folder.pipe(&format!("{verify} --index 0-3"), folder.run("prove --tree tree --index 0-3").ok()).ok();
+        folder.pipe(&verify, folder.run("prove --tree tree --index 0-3").ok()).ok();
+    }
+}
+
+#[test]
+fn an_airdrops_line_has_its_values_and_verify_checks_them() {
+    let folder = Folder::new().with("a", format!("address,amount\n{}", lines(4100, row)));
+    let root = folder.run("root a --scheme openzeppelin --backend cpu");
+    let each = folder.run("prove a --scheme openzeppelin --each --backend cpu");
+    let lines: Vec<Value> = each.ok().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines.len(), 4100);
+    for (i, line) in lines.iter().enumerate() {
+        assert_eq!(line["values"], json!(Vec::from_iter(row(i).split(','))));
+    }
+    let verify = |flags: &str, line: &Value| {
+        let arguments = format!("verify - --scheme openzeppelin --root 0x{} --leaf-count 4100 {flags}", root.ok());
+        folder.pipe(&arguments, format!("{line:#}"))
+    };
+    let line = &lines[4099];
+    assert!(verify("", line).silent().ends_with(&format!(" (address,uint256) {}", line["values"])));
+    let json = verify("--json", line).json();
+    assert_eq!((&json["values"], &json["types"], json.get("indices")), (&line["values"], &line["types"], None));
+    for (key, value, code, cause) in [
+        ("values", lines[0]["values"].clone(), 1, "not the row of its leaf"),
+        ("values", json!([line["values"][0], "1"]), 1, "not the row of its leaf"),
+        ("values", json!([line["values"][0]]), 2, "`values`"),
+        ("types", json!(["address", "money"]), 2, "`values`"),
+        ("types", Value::Null, 2, "only one of"),
+    ] {
+        let mut forged = line.clone();
+        forged[key] = value;
+        verify("", &forged).fails(code, cause);
     }
 }
 
@@ -91,6 +124,12 @@ fn dumps_are_those_of_the_library() {
     let types = "address,int16,bool,string,bytes,bytes4,uint8[],(address,uint256)[2],string[]";
     folder.run(&format!("root a --scheme openzeppelin --input abi:{types} --dump dump")).ok();
     assert_eq!(dump(), VECTORS["standard_dump"]);
+    let verify =
+        format!("verify - --scheme openzeppelin --leaf-count 3 --root {}", dump()["tree"][0].as_str().unwrap());
+    let each = folder.run(&format!("prove a --scheme openzeppelin --input abi:{types} --each"));
+    let values = each.ok().lines().map(|line| folder.pipe(&format!("{verify} --json"), line).json()["values"].take());
+    assert!(values.eq((0..3).map(|i| dump()["values"][i]["value"].take())));
+    folder.write("dump", format!("{:#}", json!({"format": "standard-v1", "tree": []})));
     folder.pipe("root - --scheme openzeppelin --input hex --dump dump", [0, 1, 2, 1, 4].map(leaf).join("\n")).ok();
     assert_eq!(dump(), VECTORS["simple_dump"]);
 

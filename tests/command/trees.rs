@@ -28,7 +28,9 @@ fn every_way_to_give_the_leaves_gives_one_root() {
     let folder = Folder::new().with("blocks:1024", &data).with("digests", leaves.concat());
     folder.write("hex-lines", in_hex(&mut data.chunks(1024)));
     folder.write("hex", in_hex(&mut leaves.iter().map(Vec::as_slice)));
-    let root = plain_root(leaves);
+    let top = plain_root(leaves);
+    assert_eq!(folder.run("root hex --hash sha256 --input hex --scheme plain").ok(), top);
+    let root = hex::encode(sha256(&[&hex::decode(top).unwrap()[..], &1026u64.to_le_bytes(), &[0; 8]].concat()));
     for kind in folder.names() {
         let flags = format!("--hash sha256 --input {kind}");
         for backend in BACKENDS {
@@ -43,6 +45,64 @@ fn every_way_to_give_the_leaves_gives_one_root() {
 }
 
 #[test]
+fn the_default_root_is_sealed() {
+    let folder = Folder::new();
+    for (flags, input, start) in [
+        ("--input lines", "a\nb\nc\n", "9acd1f63466bfdc7e1c0fee63e7a2a86"),
+        ("--input lines --hash sha256", "a\nb\nc\n", "affa82a793f91332ac06b8085f6aa00e"),
+        ("--hash rp64-256", "1,2\n3,4\n5,6\n", "3fdc91bd9c4ab29d9cb22298aa8e2499"),
+        ("--hash poseidon2-babybear-16", "1,2\n3,4\n5,6\n", "ed1819217e0bab671c640865d1c4ab20"),
+    ] {
+        assert_eq!(&folder.pipe(&format!("root - {flags}"), input).silent()[..32], start);
+    }
+    folder.write("a", pat(2048));
+    folder.write("b", hex::decode(folder.run("batch a").ok().replace('\n', "")).unwrap());
+    assert_eq!(folder.run("root a --scheme plain").ok(), folder.run("root b --scheme plain").ok());
+    assert_ne!(folder.run("root a").ok(), folder.run("root b").ok());
+    folder.pipe("root - --hash plonky3-keccak", pat(1025)).fails(2, "one length");
+    folder.pipe("root - --hash poseidon2-koalabear-24 --input digests", [0; 64]).fails(2, "no ready leaves");
+}
+
+#[test]
+fn a_list_that_its_format_does_not_have_gives_no_root() {
+    let folder = Folder::new();
+    for (flags, input, cause) in [
+        ("bittorrent-v2 --input digests", pat(96), "--piece-length"),
+        ("ssz --limit 4 --mix-in-length 1000", pat(32), "does not fill"),
+        ("ssz --limit 4 --mix-in-length 2", pat(96), "does not fill"),
+        ("ssz --limit 4 --mix-in-length 255", vec![0xff; 32], "end marker"),
+        ("ssz --mix-in-length 4", pat(32), "--limit"),
+    ] {
+        folder.pipe(&format!("root - --save tree --scheme {flags}"), &input).fails(2, cause);
+        folder.pipe(&format!("prove - --index 0 --scheme {flags}"), &input).fails(2, cause);
+    }
+    assert!(folder.names().is_empty());
+    let file = pat(40_000);
+    let blocks: Vec<_> = file.chunks(16384).flat_map(sha256).collect();
+    let from_blocks = folder.pipe("root - --scheme bittorrent-v2 --input digests --piece-length 16384", blocks);
+    assert_eq!(from_blocks.silent(), folder.pipe("root - --scheme bittorrent-v2", file).ok());
+}
+
+#[test]
+fn the_json_records_how_the_file_was_read() {
+    let json = Folder::new().pipe("root - --hash rp64-256 --encoding montgomery --json", "a,b\n1,2\n").json();
+    assert_eq!((&json["scheme"], &json["encoding"]), (&"sealed".into(), &"montgomery".into()));
+    assert_eq!(json["skipped_lines"], serde_json::json!([{"line": 1, "text": "a,b"}]));
+}
+
+#[test]
+fn the_most_leaves_that_can_be_chosen_fit_in_a_proof() {
+    let folder = Folder::new();
+    std::fs::File::create(folder.path("huge")).unwrap().set_len(1 << 40).unwrap();
+    for (flags, most) in [("", 1 << 19), ("--hash sha512", 1 << 18), ("--scheme openzeppelin", 1 << 15)] {
+        let refused = folder.run(&format!("prove huge --input blocks:1 {flags} --index 0-{most}"));
+        refused.fails(2, &format!("at most {most}"));
+    }
+    let proof = folder.pipe("prove - --input blocks:1 --backend cpu --index 0-524287", pat(600_000));
+    assert!(proof.ok().contains(",524287],"));
+}
+
+#[test]
 fn each_scheme_has_its_default_input() {
     let folder = Folder::new();
     let root = |flags: &str, input: &[u8]| folder.pipe(&format!("root - --scheme {flags}"), input).ok().to_owned();
@@ -54,8 +114,10 @@ fn each_scheme_has_its_default_input() {
     assert_eq!(root("bitcoin", txids.map(|txid| format!("{txid}\n")).concat().as_bytes()), expected);
     assert_eq!(root("bitcoin --input digests", &txids.map(Txid::to_byte_array).concat()), expected);
     assert_eq!(root("bitcoin --input lines", b"a\nb\nc"), expected);
-    let mutated = folder.pipe("root - --scheme bitcoin --input lines", "a\nb\nc\nc");
-    assert!(mutated.ok() == expected && mutated.stderr.contains("repeats its tail"));
+    for mutated in ["a\nb\nc\nc", "a\na\nb"] {
+        folder.pipe("root - --scheme bitcoin --input lines", mutated).fails(2, "mutated");
+        folder.pipe("prove - --scheme bitcoin --input lines --index 0", mutated).fails(2, "mutated");
+    }
 
     let list = tree_hash::mix_in_length(&tree_hash::merkle_root(&pat(96), 16), 12);
     assert_eq!(root("ssz --limit 2^4 --mix-in-length 12", &pat(96)), hex::encode(list));
@@ -64,6 +126,7 @@ fn each_scheme_has_its_default_input() {
     assert_eq!(root("bittorrent-v2", &file), plain_root(file.chunks(16384).map(sha256).chain([vec![0; 32]]).collect()));
 
     for (flags, cause) in [
+        ("sealed", "no leaves"),
         ("plain", "no leaves"),
         ("bitcoin", "no leaves"),
         ("bittorrent-v2", "no leaves"),
@@ -79,9 +142,14 @@ fn each_scheme_has_its_default_input() {
 #[test]
 fn proofs_from_files_pipes_and_saved_trees_are_the_same_and_verify() {
     let folder = Folder::new().with("a", (1..=7).map(|i| format!("{i:064}\n")).collect::<String>());
-    for rules in
-        ["", "--hash rpo256", "--scheme rfc6962", "--scheme bitcoin", "--scheme ssz --limit 32 --mix-in-length 7"]
-    {
+    for rules in [
+        "",
+        "--scheme plain",
+        "--hash rpo256",
+        "--scheme rfc6962",
+        "--scheme bitcoin",
+        "--scheme ssz --limit 32 --mix-in-length 7",
+    ] {
         let root = folder.run(&format!("root a --input hex {rules} --save tree"));
         let proof = folder.run("prove --tree tree --index 6,0x2,2");
         for backend in BACKENDS {
@@ -107,6 +175,7 @@ fn the_verifier_trusts_only_its_arguments() {
     folder.write("both", folder.run("prove a --index 1,2").ok());
     let verify = |flags: &str| folder.run(&format!("verify --root {root} {flags}"));
     let leaf = blake3::hash(&data[1024..2048]);
+    assert_eq!(verify("proof --json").json()["leaf_count"], 5);
     for flags in ["", "--index 1", "--data one", "--data one --input blocks:1024", &format!("--leaf {leaf}")] {
         assert_eq!(verify(&format!("proof --leaf-count 5 {flags} --device 999")).ok(), format!("1 {leaf}"));
     }
@@ -122,6 +191,8 @@ fn the_verifier_trusts_only_its_arguments() {
         "proof --leaf-count 5 --index 2",
         "proof --leaf-count 5 --data two",
         "both --leaf-count 5 --data one",
+        "proof --data /dev/null --input lines",
+        "proof --data one --width 1000",
         "both --leaf-count 5 --index 2,1 --data two",
         &format!("proof --leaf-count 5 --leaf {root}"),
     ] {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use hashgrove::Device;
+use hashgrove::{Device, Hash, Messages, Scheme};
 
 use crate::common::pat;
 
@@ -14,6 +14,11 @@ fn run(arguments: &[&str], (variable, value): (&str, &str)) -> (i32, String, Str
     let output = Command::new(COMMAND).args(arguments).env(variable, value).output().unwrap();
     let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     (output.status.code().expect("no signal ends the command"), out, messages)
+}
+
+/// What `root` prints for a file of these bytes.
+fn root_line(data: &[u8]) -> String {
+    format!("{}\n", Device::cpu().commit(Scheme::sealed(Hash::BLAKE3), Messages::blocks(data, 1024)).unwrap().root())
 }
 
 /// `cuda` is refused with `words`, `info` gives them, and the other back ends give the root.
@@ -29,7 +34,7 @@ fn assert_falls_back(setting: (&str, &str), words: &[&str]) {
     assert!(code == 0 && says_why(&out), "{code}: {out}{messages}");
     for backend in ["auto", "cpu"] {
         let (code, out, messages) = root(backend);
-        assert_eq!((code, out), (0, format!("{}\n", crate::root(&Device::cpu(), &data).unwrap())), "{messages}");
+        assert_eq!((code, out), (0, root_line(&data)), "{messages}");
     }
 }
 
@@ -77,7 +82,7 @@ fn a_long_serial_hash_on_the_gpu_gets_a_note_before_it_starts() {
 fn a_fault_in_mid_job_prints_no_root() {
     let arguments = ["root", file!(), "--backend", "cuda"];
     let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", ""));
-    assert_eq!((code, out), (0, format!("{}\n", crate::root(&Device::cpu(), include_bytes!("command.rs")).unwrap())));
+    assert_eq!((code, out), (0, root_line(include_bytes!("command.rs"))));
     assert_eq!(messages, "");
     for (setting, words) in [
         ("fail=cuModuleLoadDataEx:222", "too old"),
@@ -86,5 +91,26 @@ fn a_fault_in_mid_job_prints_no_root() {
     ] {
         let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", setting));
         assert!(code == 2 && out.is_empty() && messages.contains(words), "{setting}: {code}: {out}{messages}");
+    }
+}
+
+#[test]
+fn a_faulty_card_gives_no_proof_that_leads_nowhere() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, (0..300).map(|i| format!("{i}\n")).collect::<String>()).unwrap();
+    for rules in [
+        "--input lines",
+        "--input lines --scheme plain",
+        "--input lines --scheme openzeppelin",
+        "--hash poseidon2-babybear-16",
+    ] {
+        for subject in ["--each", "--index 0-299"] {
+            let flags = format!("--backend cuda {rules} {subject}");
+            let arguments: Vec<_> =
+                ["prove", file.path().to_str().unwrap()].into_iter().chain(flags.split(' ')).collect();
+            assert_eq!(run(&arguments, ("HASHGROVE_MOCK", "")).0, 0);
+            let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", "flaky=0:1"));
+            assert!(code == 2 && out.is_empty() && messages.contains("wrong result"), "{flags}: {code}: {messages}");
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Merkle trees: building them whole or as a stream, opening them, saving them, and verifying.
 
-#[cfg(feature = "json")]
-mod abi_rows;
 mod build;
 mod claim;
 mod climb;
@@ -26,8 +24,6 @@ mod top;
 mod tree;
 mod verify;
 
-#[cfg(feature = "json")]
-pub use abi_rows::AbiRows;
 pub use claim::Claim;
 pub use part::Part;
 pub use proof::Proof;
@@ -36,7 +32,7 @@ pub(crate) use scheme::BITTORRENT_BLOCK;
 pub use scheme::Scheme;
 pub use store::SavedTree;
 #[cfg(feature = "json")]
-pub use store::{AbiRow, AuditPath, Consistency};
+pub use store::{AbiRow, AbiRows, AuditPath, Consistency};
 pub use stream::TreeBuilder;
 pub use top::TreeTop;
 pub use tree::Tree;

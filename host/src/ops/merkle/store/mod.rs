@@ -10,11 +10,11 @@ mod log_json;
 #[cfg(feature = "json")]
 mod part_json;
 #[cfg(feature = "json")]
-mod row;
+mod rows;
 mod saved;
 
 #[cfg(feature = "json")]
 pub use log_json::{AuditPath, Consistency};
 #[cfg(feature = "json")]
-pub use row::AbiRow;
+pub use rows::{AbiRow, AbiRows};
 pub use saved::{SavedTree, Writer};
