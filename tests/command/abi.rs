@@ -97,7 +97,7 @@ fn a_doubtful_value_is_refused_in_any_row() {
         ("uint8[]", "[]", "\"[1,,2]\"", "is no uint8[]"),
         ("uint8[][]", "[]", "[[1][2]]", "is no uint8[]"),
         ("string[]", "[]", "\"['a' 'b']\"", "is no string[]"),
-        ("(bool,bool)", "\"(true,true)\"", "\"(true,true,true)\"", "3 values, not 2"),
+        ("(bool,bool)", "\"(true,true)\"", "\"(true,true,true)\"", "more than 2 values"),
         ("string", "a", " a", "space at one end"),
         ("string", "a", "a\0", "UTF-8"),
         ("string,string", "a,", ",", "empty"),
@@ -145,6 +145,7 @@ fn no_recipient_is_skipped_as_a_title() {
         assert_refused(text.as_bytes(), kind(types), &Hash::SHA1, &causes);
     }
     assert_rows("address", &format!("Wallet address\n{one}\n\n{two}"), &[&one, &two]);
+    assert_rows("string,string", ",name,tier\n0,a,b\n1,,\n", &["'a','b'", "'',''"]);
     assert_rows("address,string", &format!("Round 2,\naddress,2024\n{one},"), &[&format!("{one},''")]);
 }
 
@@ -213,6 +214,8 @@ fn packed_rows_are_those_of_solidity() {
     }
     for types in ["string,string", "bytes,address,uint8[]"] {
         root(&format!("sorted-pairs --input packed:{types}")).fails(2, "ambiguous");
+        let refusal = format!("packed:{types}").parse::<Kind>().unwrap().encode_row("[]").unwrap_err();
+        assert!(refusal.to_string().contains("ambiguous"));
     }
     for types in ["string[]", "bytes[2]", "uint8[2][]", "(bool,bool)"] {
         root(&format!("sorted-pairs --input packed:{types}")).fails(2, "encodePacked takes no");

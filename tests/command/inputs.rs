@@ -191,6 +191,7 @@ fn csv_that_is_ambiguous_is_refused() {
         ("1 2 3\n4", "line 1", "not a whole number"),
         ("-1\n2", "line 1", "negative"),
         ("1,,3\n4,5,6", "line 1", "cell 2 is empty"),
+        ("a,b\n,2\n3,4", "line 2", "cell 1 is empty"),
         ("1,2\n,3", "line 2", "cell 1 is empty"),
         ("1,000,000\n2,500,100", "line 1", "thousands"),
         ("1,500\n2,050", "line 2", "thousands"),

@@ -30,9 +30,10 @@ impl Encoder {
         Some(Self { types: types.0.clone(), is_packed, keeps_json: false, keeps_addresses: false })
     }
 
-    /// Whether `cell` holds a value of the type of this column.
+    /// Whether `cell` holds a value of the type of this column. A cell that is too long to try counts as one.
     pub fn parses(&self, column: usize, cell: Cell) -> bool {
-        value_of(&self.types[column], cell).is_ok_and(|value| value.encode(&mut Vec::new()).is_ok())
+        cell.text.len() > MAX_LIST_BYTES
+            || value_of(&self.types[column], cell).is_ok_and(|value| value.encode(&mut Vec::new()).is_ok())
     }
 
     /// Appends the message of a row. `count` is its number of cells, without the empty ones at the end.

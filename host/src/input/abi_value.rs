@@ -186,6 +186,9 @@ impl Value<'_> {
         };
         let mut items = Vec::<Value>::new();
         while !rest.is_empty() {
+            if count == Some(items.len()) {
+                return Err(format!("has more than {} values", items.len()));
+            }
             let of = &types[items.len() % types.len()];
             let (raw, after) = split_item(rest, is_list(of)).ok_or_else(malformed)?;
             let item = Value { of, text: unquoted(raw.trim_ascii()).ok_or_else(malformed)? };

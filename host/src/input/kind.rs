@@ -78,8 +78,11 @@ impl Kind {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] for another kind, or unless there is one valid value for each type.
+    /// [`Error::Invalid`] for another kind, for types that pack ambiguously, or unless there is one valid value for each type.
     pub fn encode_row(&self, json: &str) -> Result<Vec<u8>> {
+        if let Self::Packed(types) = self {
+            types.check_packs()?;
+        }
         let no_values = || Error::Invalid(format!("the input {self} has no Solidity values; use abi:TYPES"));
         Encoder::new(self).ok_or_else(no_values)?.encode_json(json).map_err(Error::Invalid)
     }

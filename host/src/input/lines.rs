@@ -8,8 +8,6 @@ use super::preamble::{Preamble, refusal};
 use super::table::{Columns, Table};
 use super::text::{Form, Line, Out, Parsed, Reason, Text};
 use super::{Batch, Kind, Note, Source, hex, transaction};
-use crate::ops::merkle::BITTORRENT_BLOCK;
-use crate::types::error::require;
 use crate::{Error, Messages, Result, Scheme};
 
 const BLANK_MESSAGE: &str = "the line is blank, which may stand for an empty message; remove it, or for an empty message \
@@ -27,7 +25,6 @@ pub struct Lines<'a> {
     taken: usize,
     /// The number of records in all the chunks so far.
     count: u64,
-    has_short_block: bool,
 }
 
 type Decoder = fn(&[u8], &mut Vec<u8>) -> Result<Line, Reason>;
@@ -62,17 +59,7 @@ impl<'a> Lines<'a> {
             _ => Syntax::Verbatim { must_be_text: format.is_default && !format.is_as_is },
         };
         let scheme = format.scheme.clone();
-        Ok(Self {
-            text,
-            size,
-            syntax,
-            scheme,
-            notes,
-            parsed: Parsed::default(),
-            taken: 0,
-            count: 0,
-            has_short_block: false,
-        })
+        Ok(Self { text, size, syntax, scheme, notes, parsed: Parsed::default(), taken: 0, count: 0 })
     }
 
     /// The next batch, of no more records than `limit` gives.
@@ -82,7 +69,6 @@ impl<'a> Lines<'a> {
                 self.notes.extend(Note::of_repeats(std::mem::take(&mut self.parsed.addresses)));
                 return Ok(None);
             }
-            self.check_blocks()?;
             self.taken = 0;
             self.count += self.chunk_count() as u64;
         }
@@ -147,23 +133,6 @@ impl<'a> Lines<'a> {
             }
             Syntax::Table(None) => Ok(false),
         }
-    }
-
-    /// Under BitTorrent's scheme, refuses a chunk whose messages are not a file's blocks.
-    fn check_blocks(&mut self) -> Result<()> {
-        if self.scheme != Scheme::BITTORRENT_V2 || matches!(self.syntax, Syntax::HexLeaves(_)) {
-            return Ok(());
-        }
-        for (index, len) in (self.count..).zip(self.parsed.offsets.windows(2).map(|pair| (pair[1] - pair[0]) as usize))
-        {
-            require!(
-                !self.has_short_block && (1..=BITTORRENT_BLOCK).contains(&len),
-                "message {index} is not a block of a file: each has {BITTORRENT_BLOCK} bytes, and only the last may be \
-                 short; for hashes of blocks or pieces use --input hex"
-            );
-            self.has_short_block = len < BITTORRENT_BLOCK;
-        }
-        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@
 //! header if none of its typed cells holds a value. Any other line is an error, because it may be a mistyped row.
 
 use super::cells::{Cell, Cells};
-use super::digits::{is_long_hex, strip_0x};
+use super::digits::{is_long_hex, strip_0x, whole_number};
 use super::format::Format;
 use super::table::{Columns, Table};
 use super::text::{Line, Out, Reason, Text};
@@ -63,7 +63,10 @@ impl<'a> Preamble<'a> {
             if index < last && !line.split(|&byte| byte == b'"').step_by(2).any(|part| part.contains(separator)) {
                 continue;
             }
-            let indexed_width = cells.split(header).ok().and_then(|()| indexed_width(cells));
+            // A row of numbers whose first is missing has the shape of a header over an index.
+            let is_text = cells.split(header).is_ok()
+                && (self.columns.are_all_strings() || cells.iter().all(|cell| whole_number(cell.value()).is_none()));
+            let indexed_width = indexed_width(cells).filter(|_| is_text);
             let split = cells.split(line);
             let type_count = self.columns.types().len();
             let has_index =
@@ -114,7 +117,7 @@ impl<'a> Preamble<'a> {
             if width < table.width && !row.iter().any(|&cell| self.holds_value(cell)) {
                 continue;
             }
-            if width == table.width && !has_header && self.is_header(&row[..width]) {
+            if width == table.width && !has_header && self.is_header(&row[..width], first > 0) {
                 has_header = true;
                 continue;
             }
@@ -128,10 +131,11 @@ impl<'a> Preamble<'a> {
         }
     }
 
-    fn is_header(&self, cells: &[Cell]) -> bool {
+    /// Any text is a row of strings, so only an index shows that a line is their header.
+    fn is_header(&self, cells: &[Cell], has_index: bool) -> bool {
         let typed = cells.iter().enumerate().filter(|&(column, _)| !self.columns.is_string(column));
         match typed.map(|(_, &cell)| cell).collect::<Vec<_>>()[..] {
-            [] => false,
+            [] => has_index,
             [cell] => {
                 let name = String::from_utf8_lossy(cell.value());
                 let is_plain = name.chars().all(|c| c.is_alphabetic() || c == ' ' || c == '_');
