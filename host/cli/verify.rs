@@ -72,7 +72,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
         "--input, --encoding and the other flags of an input describe the file of --data; give --data, or leave them out"
     );
     let scheme = args.rules.scheme()?;
-    let verifier = args.verifier(&scheme).context("--root")?;
+    let verifier = args.verifier(&scheme).context("cannot check against this --root")?;
     let mut details = details(&scheme, &args.root.to_string(), args.leaf_count);
     let outcome = match args.since.zip(args.old_root) {
         Some((old_count, old_root)) => {
@@ -193,6 +193,12 @@ impl Proved {
         if has_data && *scheme == Scheme::BITCOIN {
             global.note("a txid does not cover a transaction's witness, so no witness was checked");
             details["witness_checked"] = false.into();
+        }
+        if !has_data && !scheme.binds_leaves() {
+            global.note(format_args!(
+                "the paths lead to the root, but under {} anyone can find a path for some digest; to prove a row, give --data",
+                scheme.hash()
+            ));
         }
         let lines: Vec<_> = if scheme.binds_indices() {
             details["indices"] = proof.indices().into();

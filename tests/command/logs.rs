@@ -51,8 +51,8 @@ fn audit_paths_of_other_programs_verify() {
 
 #[test]
 fn consistency_proofs_are_those_of_ct_merkle() {
-    let (folder, mut theirs) =
-        (Folder::new().with("log", "a\nb\nc\nd\ne\nf\ng\n"), MemoryBackedTree::<sha2::Sha256, _>::new());
+    let folder = Folder::new().with("log", "a\nb\nc\nd\ne\nf\ng\n");
+    let mut theirs = MemoryBackedTree::<sha2::Sha256, _>::new();
     let roots = b"abcdefg".map(|entry| {
         theirs.push([entry]);
         hex::encode(theirs.root().as_bytes())

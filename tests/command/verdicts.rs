@@ -65,6 +65,8 @@ fn a_sealed_poseidon2_proof_needs_its_data() {
     for flags in ["", "--index 1", &format!("--leaf {leaf}"), "--data leaf --input hex"] {
         verify(&folder, flags).fails(2, "--data");
     }
+    let (folder, verify) = proved("--hash poseidon2-goldilocks-8 --scheme plain", "", "1,2\n3,4\n", 1);
+    verify(&folder, "--leaf-count 2").noted("to prove a row, give --data");
 }
 
 #[test]

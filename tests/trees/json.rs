@@ -22,7 +22,8 @@ fn read_with(key: &str, value: Value) -> hashgrove::Result<Proof> {
 #[test]
 fn a_proof_of_format_1_is_written_and_read_for_good() {
     let tree = letters(&Device::cpu(), Scheme::BITCOIN, "abcde");
-    let (proof, text) = (tree.open(&[4, 1]).unwrap(), include_str!("fixtures/proof-1.json"));
+    let proof = tree.open(&[4, 1]).unwrap();
+    let text = include_str!("fixtures/proof-1.json");
     assert_eq!(serde_json::from_str::<Value>(&proof.to_json().unwrap()).unwrap(), sample());
     assert_eq!(Proof::read_json(text.as_bytes()).unwrap(), proof);
     assert_eq!(Proof::read_json(format!("\u{feff}{}", text.replace('\n', "\r\n")).as_bytes()).unwrap(), proof);

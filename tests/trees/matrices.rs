@@ -81,16 +81,34 @@ proptest! {
         bytes[4 * element] ^= 1;
 
         let scheme = Scheme::plonky3(&hash);
-        let by_root = Verifier::new(&scheme, node(&hash, &matrices, count, depth, 0), count)?;
+        let unit = if hash.field().is_some() { 1 } else { 4 };
+        let widths: Vec<_> = matrices.iter().map(|matrix| unit * matrix.width as u64).collect();
+        let by_root = Verifier::new(&scheme, node(&hash, &matrices, count, depth, 0), count)?.with_widths(&widths);
         for device in devices() {
             let tree = device.commit_matrices(&hash, &matrices.iter().map(Matrix::rows).collect::<Vec<_>>())?;
-            let by_cap = Verifier::with_cap(&scheme, &tree.cap(cap_height)?, count)?;
+            let by_cap = Verifier::with_cap(&scheme, &tree.cap(cap_height)?, count)?.with_widths(&widths);
             for (verifier, proof) in [(&by_root, tree.open(&indices)?), (&by_cap, tree.open_to_cap(&indices, cap_height)?)] {
                 verifier.verify_matrices(&proof, &indices, &with_heights(&opened))?;
                 assert_rejected(verifier.verify_matrices(&proof, &indices, &with_heights(&forged)));
             }
         }
     }
+}
+
+#[test]
+fn a_longer_row_of_a_matrix_is_rejected() {
+    let row = |words: &'static [u32]| Rows::row_major(FIELD, words, 1, words.len());
+    let tall = Rows::row_major(FIELD, &[1u32, 2, 3, 4], 2, 2);
+    let tree = Device::cpu().commit_matrices(Hash::POSEIDON2_BABYBEAR_16, &[tall, row(&[5])]).unwrap();
+    let proof = tree.open(&[1]).unwrap();
+    let verify = |widths: &[u64], tall, short| {
+        verifier(&tree).with_widths(widths).verify_matrices(&proof, &[1], &[(2, row(tall)), (1, row(short))])
+    };
+    verify(&[2, 1], &[3, 4], &[5]).unwrap();
+    assert_rejected(verify(&[2, 1], &[3, 4, 0], &[5]));
+    assert_rejected(verify(&[2, 1], &[3, 4], &[5, 0]));
+    assert_invalid(verify(&[], &[3, 4], &[5]), "0 widths for 2 matrices");
+    assert_invalid(verify(&[2], &[3, 4], &[5]), "1 widths for 2 matrices");
 }
 
 #[test]

@@ -46,7 +46,8 @@ impl Model {
                 level.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&right| parent(scheme, pair[0], right)));
             let above = above.collect();
             levels.push(std::mem::replace(&mut level, above));
-            (room, zero_subtree) = (room.div_ceil(2), parent(scheme, zero_subtree, zero_subtree));
+            room = room.div_ceil(2);
+            zero_subtree = parent(scheme, zero_subtree, zero_subtree);
         }
         let mixed = scheme.length().map(|length| sha256(&[level[0].as_bytes(), &length.to_le_bytes(), &[0; 24]]));
         let count = (leaves.len() / 32) as u64;

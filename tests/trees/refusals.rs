@@ -88,6 +88,7 @@ fn an_ssz_length_must_fill_exactly_its_chunks() {
             assert_invalid(root, cause);
         }
     }
+    assert_invalid(Verifier::new(Scheme::SSZ.with_length(4).unwrap(), digest([1; 32]), 1), "always has a limit");
     assert_invalid(list(1000).join(&[(digest([1; 32]), 1)]), "does not fill");
 }
 

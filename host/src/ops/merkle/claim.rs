@@ -75,7 +75,7 @@ impl<'a> Claim<'a> {
         }
         self.push_digests(&self.verifier.hash_rows(std::slice::from_ref(&messages))?);
         self.message_count += messages.count;
-        self.widths.extend(lengths(&messages).map(|(_, len)| (len / scheme.element_len()) as u64));
+        self.widths.extend(lengths(&messages).map(|(_, len)| scheme.width_of(len)));
         self.has_witness |= *scheme == Scheme::BITCOIN && any_has_witness(&messages);
         Ok(())
     }
@@ -146,11 +146,14 @@ impl<'a> Claim<'a> {
     fn check_widths(&self, proof: &Proof) -> Result<()> {
         let scheme = &self.verifier.scheme;
         let unit = scheme.width_unit();
+        let widths = &self.verifier.widths;
+        require!(widths.len() <= 1, "the verifier has {} widths, which only matrices can have", widths.len());
+        let trusted = widths.first().copied();
         let sealed = Some(proof.width).filter(|&width| width > 0);
-        if let Some((sealed, trusted)) = sealed.zip(self.verifier.width) {
+        if let Some((sealed, trusted)) = sealed.zip(trusted) {
             reject_unless!(sealed == trusted, "it is for rows of {sealed} {unit}, not {trusted}");
         }
-        let Some(expected) = sealed.or(self.verifier.width) else {
+        let Some(expected) = sealed.or(trusted) else {
             require!(
                 self.widths.is_empty() || scheme.pads_messages(),
                 "{} has no padding, so rows of several lengths have one digest, and this root binds none; give the \

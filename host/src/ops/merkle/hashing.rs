@@ -149,12 +149,16 @@ impl Scheme {
         }
     }
 
-    /// The bytes in each unit of a message's width.
-    pub(super) fn element_len(&self) -> usize {
+    /// The width of a message of `len` bytes.
+    pub(super) fn width_of(&self, len: usize) -> u64 {
+        (len / self.element_len()) as u64
+    }
+
+    fn element_len(&self) -> usize {
         self.hash().field().map_or(1, |field| field.element_len())
     }
 
-    /// The name of that unit.
+    /// What a width counts.
     pub(super) fn width_unit(&self) -> &'static str {
         if self.hash().field().is_some() { "elements" } else { "bytes" }
     }

@@ -26,7 +26,7 @@ impl Intake {
         match scheme.kind {
             Kind::Sealed if !scheme.pads_messages() => {
                 for (index, len) in lengths {
-                    let width = (len / scheme.element_len()) as u64;
+                    let width = scheme.width_of(len);
                     let others = *self.width.get_or_insert(width);
                     require!(
                         width == others,

@@ -13,7 +13,7 @@ impl Verifier {
     ///
     /// Give each matrix, in the order of the commitment, as its height and its opened rows: one for
     /// each index. Where a matrix is 2^k times shorter than the tallest, that is row `index >> k`.
-    /// The heights, and the widths that the [`Rows`] state, are what the caller trusts, as the root is.
+    /// The heights are what the caller trusts, as the root is. A hash with no padding also needs [`Self::with_widths`].
     ///
     /// ```
     /// use hashgrove::{Device, Field, Hash, Rows, Scheme, Verifier};
@@ -23,7 +23,7 @@ impl Verifier {
     /// let column = |range: std::ops::Range<usize>| Rows::row_major(Field::BabyBear, &words[range.clone()], range.len(), 1);
     /// let tree = Device::auto().commit_matrices(&hash, &[column(0..16), column(0..4)])?;
     ///
-    /// let verifier = Verifier::with_cap(Scheme::plonky3(hash), &tree.cap(1)?, 16)?;
+    /// let verifier = Verifier::with_cap(Scheme::plonky3(hash), &tree.cap(1)?, 16)?.with_widths(&[1, 1]);
     /// verifier.verify_matrices(&tree.open_to_cap(&[9], 1)?, &[9], &[(16, column(9..10)), (4, column(2..3))])?;
     /// # Ok::<(), hashgrove::Error>(())
     /// ```
@@ -51,11 +51,28 @@ impl Verifier {
             groups[level as usize].push(rows.0.clone());
         }
         require!(!groups[0].is_empty(), "no matrix has {count} rows, though the tallest makes the leaves");
+        self.check_widths(matrices)?;
         let climb = self.check_form(proof)?;
         check_indices(proof, indices)?;
         check_leaves(proof, indices, &self.hash_rows(&groups[0])?)?;
         let joining = (1..).zip(&groups[1..]).map(|(level, group)| self.joining(level, indices, group));
         climb.run(proof, &joining.collect::<Result<Vec<_>>>()?)
+    }
+
+    fn check_widths(&self, matrices: &[(u64, Rows)]) -> Result<()> {
+        let Self { scheme, widths, .. } = self;
+        let unit = scheme.width_unit();
+        require!(
+            widths.len() == matrices.len() || widths.is_empty() && scheme.pads_messages(),
+            "the verifier has {} widths for {} matrices; give `with_widths` the width that you trust each to have, in {unit}",
+            widths.len(),
+            matrices.len()
+        );
+        for (i, (&trusted, (_, rows))) in widths.iter().zip(matrices).enumerate() {
+            let width = scheme.width_of(rows.0.len);
+            reject_unless!(width == trusted, "matrix {i} has a width of {trusted} {unit}, not {width}");
+        }
+        Ok(())
     }
 
     /// The digests of the opened rows of the matrices that join at `level`.

@@ -17,17 +17,19 @@ const UNREACHABLE_ZEROS: usize = 16;
 impl Scheme {
     /// Whether the hash pads its messages. If not, a message with zeros appended can have the same digest.
     pub(super) fn pads_messages(&self) -> bool {
-        !self.uses_poseidon2() && *self.hash() != Hash::PLONKY3_KECCAK
+        !self.hash().name().starts_with("poseidon2") && *self.hash() != Hash::PLONKY3_KECCAK
     }
 
-    /// Whether only a leaf's data binds it. A parent that is a truncated permutation of its children alone can be
-    /// inverted, so anyone can find other leaves for a root. `poseidon2-goldilocks-12` also permutes four zeros.
+    /// Whether a root binds the digests of its leaves. It does not under a Poseidon2 hash whose parent is a truncated
+    /// permutation of its children alone: anyone can invert that, and find other leaves. Only their data binds them there.
+    pub fn binds_leaves(&self) -> bool {
+        let name = self.hash().name();
+        !name.starts_with("poseidon2") || name == Hash::POSEIDON2_GOLDILOCKS_12.name()
+    }
+
+    /// Whether the tree is built from data alone, and its proofs are checked only against data.
     pub(super) fn needs_data(&self) -> bool {
-        self.is_sealed() && self.uses_poseidon2() && self.hash().name() != Hash::POSEIDON2_GOLDILOCKS_12.name()
-    }
-
-    fn uses_poseidon2(&self) -> bool {
-        self.hash().name().starts_with("poseidon2")
+        self.is_sealed() && !self.binds_leaves()
     }
 
     pub(crate) fn check_takes_messages(&self) -> Result<()> {
@@ -93,7 +95,7 @@ impl Scheme {
         Ok(())
     }
 
-    fn check_list_has_limit(&self) -> Result<()> {
+    pub(super) fn check_list_has_limit(&self) -> Result<()> {
         require!(
             self.length().is_none() || self.limit().is_some(),
             "an SSZ list always has a limit; give it (--limit), in chunks of 32 bytes and not in values"

@@ -42,7 +42,8 @@ pub fn grow_heap(backend: &mut dyn Backend, scheme: &Scheme, leaves: View, heap:
     sorted.par_sort_unstable_by(|a, b| b.cmp(a));
     let mut places = zeros(count)?;
     for (((leaf, index), slot), place) in sorted.into_iter().zip(bytes.as_chunks_mut().0).zip(count as u64..) {
-        (*slot, places[index]) = (leaf, place);
+        *slot = leaf;
+        places[index] = place;
     }
     backend.write(View::Host(&bytes), heap, count * NODE_LEN)?;
     for first in (1..=depth_of(count as u64)).rev().map(|depth| 1 << depth) {
@@ -77,7 +78,8 @@ pub fn climb_heap(scheme: &Scheme, proof: &Proof, root: Digest) -> Result<()> {
         let mut len = 0;
         while len < shortest || (len < longest && node != root) {
             let Some(sibling) = siblings.next() else { break };
-            (node, len) = (scheme.merge(&node, sibling)?, len + 1);
+            node = scheme.merge(&node, sibling)?;
+            len += 1;
         }
         reject_unless!(node == root, "the path of leaf {index} leads to another root");
         reject_unless!(len >= shortest, "the path of leaf {index} is too short for the tree");

@@ -15,7 +15,7 @@ use crate::{Data, Device, Digest, Error, Messages, Result};
 
 /// The root of a tree from a [`TreeBuilder`], and the nodes that the builder was told to keep.
 ///
-/// Every proof is checked on the CPU before it is returned, so a faulty GPU gives [`Error::Mismatch`].
+/// Every proof is checked on the CPU before it is returned, so a wrong node on its paths gives [`Error::Mismatch`].
 ///
 /// ```
 /// use hashgrove::{Device, Hash, Messages, Verifier};

@@ -260,7 +260,7 @@ impl Tree {
     }
 
     fn width(&self, level: u32) -> Result<usize> {
-        require!(level <= self.depth(), "there is no level {level}; the root is at level {}", self.depth());
+        require!(level <= self.depth(), "there is no level {level}; the top is at level {}", self.depth());
         Ok(self.geometry().width(level) as usize)
     }
 

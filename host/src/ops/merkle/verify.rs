@@ -43,7 +43,8 @@ pub struct Verifier {
     pub(super) scheme: Scheme,
     /// Only a sealed root can do without.
     pub(super) leaf_count: Option<u64>,
-    pub(super) width: Option<u64>,
+    /// The width of each matrix, or the one width of all messages. Empty if the caller gave none.
+    pub(super) widths: Vec<u64>,
     pub(super) anchor: Anchor,
 }
 
@@ -52,8 +53,8 @@ impl Verifier {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if `root` is not as long as the hash's digests, and [`Error::NotCanonical`] if it holds an
-    /// element out of range.
+    /// [`Error::Invalid`] if `root` is not as long as the hash's digests, or an SSZ list has no limit.
+    /// [`Error::NotCanonical`] if the root holds an element out of range.
     pub fn new(scheme: impl Into<Scheme>, root: Digest, leaf_count: u64) -> Result<Self> {
         Self::at_root(scheme.into(), root, Some(leaf_count))
     }
@@ -84,7 +85,8 @@ impl Verifier {
 
     fn at_root(scheme: Scheme, root: Digest, leaf_count: Option<u64>) -> Result<Self> {
         scheme.hash().check_digest(&root, 0)?;
-        Ok(Self { scheme, leaf_count, width: None, anchor: Anchor::Root(root) })
+        scheme.check_list_has_limit()?;
+        Ok(Self { scheme, leaf_count, widths: Vec::new(), anchor: Anchor::Root(root) })
     }
 
     /// A verifier for the tree with this [`cap`](crate::Tree::cap), and for the proofs that
@@ -111,7 +113,7 @@ impl Verifier {
             return Err(Error::Invalid(format!("no level of a tree of {leaf_count} leaves has {} nodes", cap.len())));
         };
         let anchor = Anchor::Cap { level, nodes: cap.to_vec() };
-        Ok(Self { scheme, leaf_count: Some(leaf_count), width: None, anchor })
+        Ok(Self { scheme, leaf_count: Some(leaf_count), widths: Vec::new(), anchor })
     }
 
     /// Sets the length that the caller trusts every message to have: in elements for a field hash, and else in bytes.
@@ -131,7 +133,13 @@ impl Verifier {
     /// ```
     #[must_use]
     pub fn with_width(self, width: u64) -> Self {
-        Self { width: Some(width), ..self }
+        self.with_widths(&[width])
+    }
+
+    /// As [`Self::with_width`], for each matrix of [`Self::verify_matrices`] in turn.
+    #[must_use]
+    pub fn with_widths(self, widths: &[u64]) -> Self {
+        Self { widths: widths.to_vec(), ..self }
     }
 
     /// Starts a [`Claim`] about this tree.
