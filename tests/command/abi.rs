@@ -137,6 +137,8 @@ fn no_recipient_is_skipped_as_a_title() {
         ("address,string", format!("alice.eth,gold\n{one},gold"), 1),
         ("address,string", format!("address,tier\nalice.eth,\n{one},gold"), 2),
         ("address,uint256", format!("address,amount\nalice.eth,all\n{one},5"), 2),
+        ("address,string", format!(",gold\n{one},gold"), 1),
+        ("address,uint8,string", format!("address,amount,tier\nalice.eth,,gold\n{one},5,gold"), 2),
         ("address,uint256", format!("{two} 5\n{one},5"), 1),
         ("address,uint256", format!("{},1 ether\n{one},5", &two[..41]), 1),
         ("string,string", "a,b,c\nd,e".into(), 1),

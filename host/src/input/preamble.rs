@@ -15,6 +15,13 @@ const SEPARATORS: [u8; 3] = *b"\t;,";
 /// The longest header of a table's only typed column, where a mistyped value has no neighbour to give it away.
 const MAX_LONE_HEADER_LETTERS: usize = 24;
 
+/// One way to read a line.
+struct Candidate {
+    table: Table,
+    /// The line's message, or `None` if its cells are empty.
+    message: Result<Option<Vec<u8>>, Reason>,
+}
+
 /// The search for a table's first row.
 pub struct Preamble<'a> {
     columns: Columns,
@@ -53,12 +60,12 @@ impl<'a> Preamble<'a> {
         self.why_no_row().map_or(Ok(None), Err)
     }
 
-    /// The tables that could start with `line`, each with the line's message or what is wrong with it. A separator is
-    /// tried if it occurs outside quotes. The last is always tried, because a single column shows none.
-    fn readings(&mut self, line: &[u8], number: u64) -> Vec<(Table, Result<Option<Vec<u8>>, Reason>)> {
+    /// The tables that could start with `line`. A separator is tried if it occurs outside quotes.
+    /// The last is always tried, because a single column shows none.
+    fn candidates(&mut self, line: &[u8], number: u64) -> Vec<Candidate> {
         let header = self.above.iter().rfind(|(above, _)| *above < number).map_or(&[][..], |(_, line)| line);
         let last = self.splits.len() - 1;
-        let mut readings = Vec::new();
+        let mut candidates = Vec::new();
         for (index, (separator, cells)) in self.splits.iter_mut().enumerate() {
             if index < last && !line.split(|&byte| byte == b'"').step_by(2).any(|part| part.contains(separator)) {
                 continue;
@@ -76,15 +83,16 @@ impl<'a> Preamble<'a> {
                 Table { columns: self.columns.clone(), separator: *separator, has_index, width, first_line: number };
             let mut out = Out::default();
             let holds = split.and_then(|()| table.parse(cells, &mut out));
-            readings.push((table, holds.map(|holds| (holds == Line::Record).then_some(out.bytes))));
+            candidates
+                .push(Candidate { table, message: holds.map(|holds| (holds == Line::Record).then_some(out.bytes)) });
         }
-        readings
+        candidates
     }
 
     /// The table that starts with `line`, if it is a row.
     fn table_of(&mut self, line: &[u8], number: u64) -> Result<Option<Table>> {
-        let readings = self.readings(line, number).into_iter();
-        let mut rows = readings.filter_map(|(table, message)| Some((table, message.ok()??)));
+        let candidates = self.candidates(line, number).into_iter();
+        let mut rows = candidates.filter_map(|Candidate { table, message }| Some((table, message.ok()??)));
         let Some((table, message)) = rows.next() else { return Ok(None) };
         if let Some((other, _)) = rows.find(|(_, other)| *other != message) {
             let [one, other] = [table.separator, other.separator].map(char::from);
@@ -111,9 +119,8 @@ impl<'a> Preamble<'a> {
             let first = usize::from(table.has_index && is_last);
             let row: Vec<_> = cells.iter().skip(first).collect();
             // A spreadsheet pads a title with empty cells, but just above the data they may be a row's empty strings.
-            let counts =
-                |&(column, cell): &(usize, &Cell)| !cell.is_empty() || is_last && self.columns.is_string(column);
-            let width = row.iter().enumerate().filter(counts).count();
+            let counts = |column: usize| !row[column].is_empty() || is_last && self.columns.is_string(column);
+            let width = (0..row.len()).rposition(counts).map_or(0, |last| last + 1);
             if width < table.width && !row.iter().any(|&cell| self.holds_value(cell)) {
                 continue;
             }
@@ -139,7 +146,7 @@ impl<'a> Preamble<'a> {
             [cell] => {
                 let name = String::from_utf8_lossy(cell.value());
                 let is_plain = name.chars().all(|c| c.is_alphabetic() || c == ' ' || c == '_');
-                is_plain && name.chars().count() <= MAX_LONE_HEADER_LETTERS && !self.holds_value(cell)
+                is_plain && (1..=MAX_LONE_HEADER_LETTERS).contains(&name.chars().count()) && !self.holds_value(cell)
             }
             ref cells => !cells.iter().any(|&cell| self.holds_value(cell)),
         }
@@ -164,7 +171,7 @@ impl<'a> Preamble<'a> {
     /// Explains a text without any row, by its first line that holds a value. `None` if every line is blank.
     fn why_no_row(&mut self) -> Option<Error> {
         for (number, line) in self.above.clone() {
-            let (table, message) = self.readings(&line, number).into_iter().next()?;
+            let Candidate { table, message } = self.candidates(&line, number).into_iter().next()?;
             let (_, cells) = self.splits.iter().find(|(separator, _)| *separator == table.separator)?;
             if let Err(cause) = message
                 && cells.iter().any(|cell| self.holds_value(cell))
@@ -173,7 +180,7 @@ impl<'a> Preamble<'a> {
             }
         }
         let (number, line) = self.above.iter().find(|(_, line)| !line.trim_ascii().is_empty())?.clone();
-        let cause = self.readings(&line, number).into_iter().find_map(|(_, message)| message.err());
+        let cause = self.candidates(&line, number).into_iter().find_map(|candidate| candidate.message.err());
         let cause = cause.unwrap_or_else(|| "its cells are empty".into());
         let reason =
             format!("no row of values follows within {MAX_SKIPPED_LINES} lines, and this line is none: {cause}");

@@ -197,7 +197,9 @@ impl<'a> Reader<'a> {
             State::Text(lines) => lines.next_batch(limit),
             _ => Err(Error::Invalid("the start of the input was refused, so it has no batches".into())),
         }?;
-        if let (Some(pace), Some(batch)) = (&mut self.pace, &batch) {
+        if let Some(pace) = &mut self.pace
+            && let Some(batch) = &batch
+        {
             pace.begin_batch(batch);
         }
         Ok(batch)
