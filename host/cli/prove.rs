@@ -46,8 +46,8 @@ pub struct Args {
 /// A tree that can be opened.
 enum Source {
     /// With the rows' values, if they are to be printed.
-    Built(TreeTop, Option<AbiRows>),
-    Saved(SavedTree),
+    Built(Box<TreeTop>, Option<AbiRows>),
+    Saved(Box<SavedTree>),
 }
 
 pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
@@ -59,7 +59,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let indices = args.indices.list()?;
     let source = match (&args.file, &args.saved) {
         (Some(file), _) => args.build(file, &indices, global)?,
-        (_, Some(path)) => Source::Saved(args.load(path, &indices, global)?),
+        (_, Some(path)) => Source::Saved(args.load(path, &indices, global)?.into()),
         _ => bail!("give a FILE, or --tree"),
     };
     match args.since {
@@ -91,7 +91,7 @@ impl Args {
             true => builder.keep_from_level(0),
             false => builder.keep_proof_of(&kept),
         })?;
-        Ok(Source::Built(top, reading.rows))
+        Ok(Source::Built(top.into(), reading.rows))
     }
 
     fn load(&self, path: &Path, indices: &[u64], global: &Global) -> Result<SavedTree> {
