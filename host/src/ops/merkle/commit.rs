@@ -6,7 +6,7 @@ use crate::{Data, Device, Hash, Messages, Result, Rows};
 impl Device {
     /// Builds the tree over ready leaves: digests, back to back.
     ///
-    /// A whole [`Buffer`] on the device is shared with the tree, not copied.
+    /// A whole [`Buffer`](crate::Buffer) on the device is shared with the tree, not copied.
     ///
     /// ```
     /// use hashgrove::{Device, Hash};
