@@ -64,21 +64,23 @@ fn every_source_fills_one_band_or_several_on_a_small_card() {
 fn rows_longer_than_a_piece_share_a_launch() {
     let mock = Mock::take("");
     let len = 2 * MIB + 5;
-    let data = random_bytes(3, 2 * len);
+    // With fewer rows, the host would be faster.
+    let data = random_bytes(3, 14 * len);
     let callback = |rows: std::ops::Range<usize>, out: &mut [u8]| {
         out.copy_from_slice(&data[rows.start * len..rows.end * len]);
         Ok(())
     };
-    assert_eq!(launches(&mock, 1 << 30, Messages::from_fn(2, len, callback), data.chunks(len)), 1);
-    assert_eq!(launches(&mock, SMALL_CARD, Messages::fixed(&data, len), data.chunks(len)), 2);
+    assert_eq!(launches(&mock, 1 << 30, Messages::from_fn(14, len, callback), data.chunks(len)), 1);
+    assert_eq!(launches(&mock, SMALL_CARD, Messages::fixed(&data, len), data.chunks(len)), 14);
 }
 
 #[test]
 fn ragged_messages_share_a_band_with_their_offsets() {
     let mock = Mock::take("");
     let mut offsets = vec![7];
+    let long = (0..75).map(|i| 21 * KIB + i);
     // The offsets of the short messages are more than a small copy.
-    for len in [0, 2 * MIB + 1, 0, 300 * KIB].into_iter().chain((0..40_000).map(|i| i % 5)).chain([MIB + 3, 0]) {
+    for len in long.clone().chain([0]).chain((0..40_000).map(|i| i % 5)).chain(long).chain([0]) {
         offsets.push(offsets[offsets.len() - 1] + len as u64);
     }
     let data = random_bytes(4, offsets[offsets.len() - 1] as usize);
@@ -123,7 +125,7 @@ fn an_error_in_a_later_band_names_its_cause_and_the_device_works_afterwards() {
     let found = error(Hash::SHA1, Messages::from_fn(height, 4 * width, failing));
     assert!(found.to_string().contains("row 98 is lost"), "{found}");
 
-    let found = error(Hash::SHA1, Messages::fixed(&words, 4 * words.len()));
-    assert!(matches!(found, Error::OutOfMemory { needed, .. } if needed == 4 * words.len() as u64), "{found}");
+    let found = error(Hash::SHA1, Messages::from_fn(40, SMALL_CARD, |_, _| Ok(())));
+    assert!(matches!(found, Error::OutOfMemory { needed, .. } if needed == SMALL_CARD as u64), "{found}");
     assert_works(&device);
 }

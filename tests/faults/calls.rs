@@ -89,8 +89,18 @@ fn while_building_two_trees() {
 #[test]
 fn while_hashing_long_messages_in_bands() {
     fail_each_call(|device| {
-        let offsets = [0, 5, (2 << 20) + 9, (2 << 20) + 10];
-        device.hash_batch(Hash::SHA1, Messages::ragged(&pat((2 << 20) + 10), &offsets))?.to_bytes()
+        // The first message makes a band pay, and is still too short for the host.
+        let offsets = Vec::from_iter((0..=100).map(|i| if i == 0 { 0 } else { 40_000 + 21_000 * i }));
+        device.hash_batch(Hash::SHA1, Messages::ragged(&pat(2_140_000), &offsets))?.to_bytes()
+    });
+}
+
+#[test]
+fn while_hashing_long_messages_on_the_host_and_in_tiles() {
+    fail_each_call(|device| {
+        let buffer = device.upload(&pat(270_000))?;
+        let digests = |hash| device.hash_batch(hash, Messages::blocks(&buffer, 265_000))?.to_bytes();
+        Ok([digests(Hash::SHA256)?, digests(Hash::BLAKE3)?].concat())
     });
 }
 

@@ -15,6 +15,8 @@ mod cards;
 mod command;
 mod contexts;
 mod launches;
+mod long_rows;
+mod machines;
 mod memory;
 mod mock;
 mod ordering;

@@ -87,10 +87,10 @@ fn a_lease_raises_the_limit_until_it_ends_unless_a_limit_was_set() {
         mock.count("bytes") / (64 * MIB)
     };
     assert_eq!(kept_after_a_job(), 0);
-    let leases = [device.lease_memory(10 * MIB), device.lease_memory(10 * MIB)];
+    let leases = [device.lease_memory(32 * MIB), device.lease_memory(32 * MIB)];
     assert_eq!(kept_after_a_job(), 1);
     drop(leases);
-    assert!(mock.count("bytes") < 64 * MIB);
+    assert!(mock.count("bytes") < 512, "only a stream's own words are left");
     let _lease = device.lease_memory(u64::MAX);
     device.keep_memory(MIB);
     assert_eq!(kept_after_a_job(), 0);
@@ -122,7 +122,8 @@ fn a_limit_holds_for_blocks_in_use_and_kept_ones_together() {
     device.limit_memory(20 * MIB);
     let held = upload(8).unwrap();
     (3..=11).for_each(|mib| drop(upload(mib).unwrap()));
-    assert!(mock.count("peak_bytes") <= 20 * MIB, "{}", mock.report());
+    // The few words of a stream do not count.
+    assert!(mock.count("peak_bytes") < 20 * MIB + 512, "{}", mock.report());
     assert_eq!([device.take_peak_memory() / MIB, device.take_peak_memory() / MIB], [19, 8]);
     for error in [upload(13).unwrap_err(), device.check_memory(13 * MIB).unwrap_err()] {
         let Error::OutOfMemory { needed, free: Some(free), .. } = error else { panic!("{error}") };
@@ -139,4 +140,16 @@ fn zeros_do_not_cross_the_bus() {
     let matrix = device.pipeline(|pipeline| pipeline.zeros(Field::Goldilocks, 100, 3, Layout::default())).unwrap();
     assert_eq!(device.stats().uploaded_bytes, 0);
     assert_eq!(matrix.to_vec(Layout::default()).unwrap(), [0; 2400]);
+}
+
+#[test]
+fn releasing_frees_kept_blocks_and_tables_at_once() {
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let root = || device.tree(Hash::POSEIDON2_BABYBEAR_16, &[5u32; 8 * 64]).unwrap().root();
+    let before = root();
+    assert!(mock.count("bytes") > 4096);
+    device.release_memory();
+    assert!(mock.count("bytes") < 512, "only a stream's own words are left");
+    assert_eq!(root(), before);
 }

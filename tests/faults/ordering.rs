@@ -71,7 +71,7 @@ fn long_messages_that_do_not_fill_the_card_twice_take_one_launch() {
 fn bands_shrink_on_a_small_card_and_are_not_refilled_early() {
     let _mock = Mock::take(&format!("memory={}", 8 << 20));
     let data = random_bytes(4, 15 << 20);
-    let digests = |device: Device| device.hash_batch(Hash::SHA1, Messages::fixed(&data, 3 << 20))?.to_bytes();
+    let digests = |device: Device| device.hash_batch(Hash::SHA1, Messages::fixed(&data, 60 << 10))?.to_bytes();
     assert_eq!(digests(Device::cuda(0).unwrap()).unwrap(), digests(Device::cpu()).unwrap());
 }
 

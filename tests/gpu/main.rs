@@ -14,6 +14,7 @@ mod bench;
 #[cfg(feature = "cuda")]
 mod foreign;
 mod large;
+mod long_rows;
 mod memory;
 mod threads;
 mod transforms;

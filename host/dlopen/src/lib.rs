@@ -62,6 +62,7 @@ forward! {
     cuDeviceGetCount(count: Pointer);
     cuDeviceGet(device: Pointer, ordinal: i32);
     cuDeviceGetName(name: Pointer, room: i32, device: i32);
+    cuDeviceTotalMem_v2(bytes: Pointer, device: i32);
     cuDeviceGetUuid(uuid: Pointer, device: i32);
     cuDeviceGetAttribute(value: Pointer, attribute: u32, device: i32);
     cuDevicePrimaryCtxGetState(device: i32, flags: Pointer, is_active: Pointer);

@@ -11,15 +11,13 @@ use crate::types::prefix::Prefix;
 use crate::{Domain, Hash, Result, Template};
 
 mod cpu;
-#[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
-#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod cuda;
 mod request;
 
 pub use cpu::Cpu;
 #[cfg(feature = "formats")]
 pub use cpu::check_records;
-pub use cuda::{Allocation, Gpu, Job};
+pub use cuda::{Allocation, Footprint, Gpu, Job};
 pub use request::*;
 
 /// A back end for the length of one job. It may only queue its work: results are there, and faults are
@@ -72,8 +70,13 @@ pub trait Copies {
 
 /// Hashing batches of messages, and long inputs.
 pub trait Hashes {
-    /// Hashes each message. BLAKE3 takes none longer than its `MAX_MESSAGE_BYTES`.
+    /// Hashes each message. After a prefix, the CPU takes no BLAKE3 message longer than its `MAX_MESSAGE_BYTES`.
     fn hash(&mut self, instance: Instance, messages: &Joined, to: Output) -> Result<()>;
+
+    /// Whether [`Self::hash`] shares each long message among many threads.
+    fn shares_messages(&self, _instance: Instance) -> bool {
+        false
+    }
 
     /// Appends `data` to a hash that is one chain of blocks, which is any but BLAKE3.
     fn absorb(&mut self, prefix: &mut Prefix, data: View) -> Result<()>;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::backend::{MessageLayout, MessageView, Source};
-use crate::{Data, Encoding, Field};
+use crate::{Data, Encoding, Field, Major};
 
 /// A batch of messages. Lengths are in bytes; for a field hash they are whole canonical elements.
 ///
@@ -151,6 +151,17 @@ impl<'a> Rows<'a> {
             field: Some(field),
             ..Messages::from_fn(height, width.saturating_mul(field.element_len()), fill).0
         })
+    }
+
+    /// A matrix of zeros that has no memory, and is otherwise treated as one in the host's. It is for dry runs and
+    /// warm-ups.
+    #[allow(dead_code, reason = "it is for the provers' runner")]
+    pub(crate) fn blank(field: Field, height: usize, width: usize, major: Major) -> Self {
+        let shaped = match major {
+            Major::Row => Self::row_major(field, &[0u8; 0], height, width),
+            Major::Column => Self::column_major(field, &[0u8; 0], height, width),
+        };
+        Self(MessageView { source: Source::Blank, ..shaped.0 })
     }
 
     /// Sets the distance from the start of one row, or column, to the next. A callback has none.

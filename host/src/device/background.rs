@@ -3,9 +3,6 @@
 use std::sync::atomic::Ordering;
 use std::thread;
 
-use hashgrove_kernels::abi::{Arguments, GatherArgs, ReduceArgs, ReduceByArgs, RowsArgs};
-use hashgrove_kernels::registry::modules;
-
 use super::cost::{Cost, START_SECONDS};
 use super::{ASSUMED_CARD, Device};
 use crate::Hash;
@@ -45,12 +42,8 @@ impl Device {
         }
         let device = self.clone();
         let start = move || {
-            let module = hash.module();
-            let names = [RowsArgs::KERNEL, ReduceArgs::KERNEL, ReduceByArgs::KERNEL];
-            let of_hash = names.into_iter().filter(|name| module.kernels.contains(name)).map(|name| (module, name));
-            let kernels: Vec<_> = of_hash.chain([(&modules::COMMON, GatherArgs::KERNEL)]).collect();
             // The first job meets a failure again, and reports it.
-            let _ = device.gpu().map(|gpu| gpu.load(&kernels));
+            let _ = device.gpu().map(|gpu| gpu.load_tree_kernels(&hash));
             device.shared.is_starting.store(false, Ordering::Release);
         };
         if thread::Builder::new().name("hashgrove-start".into()).spawn(start).is_err() {

@@ -5,7 +5,7 @@ use crate::backend::Gpu;
 use crate::util::lock;
 use crate::{Error, Result};
 
-/// The limit on kept memory if the user sets none and there is no lease.
+/// The limit on kept memory if the user sets none. Small leases do not lower it, since other work would slow down.
 const DEFAULT_KEPT_BYTES: u128 = 48 << 20;
 
 #[derive(Default)]
@@ -20,10 +20,16 @@ pub(super) struct Limits {
 
 impl Limits {
     pub fn apply_to(&self, gpu: &Gpu) {
-        let kept = self.kept.map_or(DEFAULT_KEPT_BYTES + self.leased, u128::from);
-        let all = self.all.unwrap_or(u64::MAX);
-        gpu.set_memory_limits(kept.try_into().unwrap_or(usize::MAX), all.try_into().unwrap_or(usize::MAX));
+        gpu.set_memory_limits(self.kept_bytes(), saturate(self.all.unwrap_or(u64::MAX).into()));
     }
+
+    fn kept_bytes(&self) -> usize {
+        saturate(self.kept.map_or(DEFAULT_KEPT_BYTES.max(self.leased), u128::from))
+    }
+}
+
+fn saturate(bytes: u128) -> usize {
+    bytes.try_into().unwrap_or(usize::MAX)
 }
 
 /// Lets a device keep more freed memory until this is dropped. See [`Device::lease_memory`].
@@ -48,28 +54,49 @@ impl Device {
         self.change_limits(|limits| limits.kept = Some(bytes));
     }
 
-    /// Raises the limit on kept memory by `bytes` while the result lives. It allocates nothing, and has no effect once
+    /// Lets the device keep as much as its leases add up to, if that is over 48 MiB. When the last lease ends, all kept
+    /// memory is [released](Self::release_memory). A lease allocates nothing, and has no effect once
     /// [`Self::keep_memory`] has been called. It is for a library that repeats large jobs on its user's device.
     ///
     /// ```
     /// let device = hashgrove::Device::auto();
     /// let lease = device.lease_memory(1 << 30);
     /// assert_eq!(lease.bytes(), 1 << 30);
-    /// drop(lease); // Frees what is kept beyond 48 MiB.
+    /// drop(lease);
     /// ```
     pub fn lease_memory(&self, bytes: u64) -> MemoryLease {
         self.change_limits(|limits| limits.leased += u128::from(bytes));
         MemoryLease { device: self.clone(), bytes }
     }
 
+    /// Gives all the GPU memory that is kept for reuse, and the cached tables, back to the driver. The next job builds
+    /// what it needs again.
+    ///
+    /// ```
+    /// hashgrove::Device::auto().release_memory();
+    /// ```
+    pub fn release_memory(&self) {
+        if let Some(gpu) = self.running_gpu() {
+            gpu.trim_memory(0);
+        }
+    }
+
     /// Limits all the GPU memory that this device and its clones hold, as if the card were that small. A job that would
-    /// pass the limit gets [`Error::OutOfMemory`]. The driver's own memory, some hundred MB, does not count.
+    /// pass the limit gets [`Error::OutOfMemory`]. The driver's own memory, some hundred MB, does not count, nor do
+    /// the 32 bytes of each stream.
     ///
     /// ```
     /// hashgrove::Device::auto().limit_memory(3_000_000_000);
     /// ```
     pub fn limit_memory(&self, bytes: u64) {
         self.change_limits(|limits| limits.all = Some(bytes));
+    }
+
+    /// Whether [`Self::limit_memory`] has been called. If not, work that [`Self::check_memory`] refuses is still worth
+    /// a try: on a Grace machine the driver does not count the page cache as free, but takes it when asked.
+    #[allow(dead_code, reason = "it is for the provers' runner")]
+    pub(crate) fn has_memory_limit(&self) -> bool {
+        lock(&self.shared.limits).all.is_some()
     }
 
     /// Checks that this many more bytes could be allocated now, on the card and within the
@@ -99,14 +126,24 @@ impl Device {
         self.running_gpu().map_or(0, Gpu::take_peak_memory)
     }
 
-    fn running_gpu(&self) -> Option<&Gpu> {
+    /// While there are leases, makes the cached tables fit in them beside the kept blocks.
+    pub(super) fn trim_to_leases(&self) {
+        let limits = lock(&self.shared.limits);
+        if let Some(gpu) = self.running_gpu().filter(|_| limits.kept.is_none() && limits.leased > 0) {
+            gpu.trim_memory(limits.kept_bytes());
+        }
+    }
+
+    pub(super) fn running_gpu(&self) -> Option<&Gpu> {
         self.shared.gpu.get()?.as_ref().ok()
     }
 
     fn change_limits(&self, change: impl FnOnce(&mut Limits)) {
         let mut limits = lock(&self.shared.limits);
         change(&mut limits);
-        self.running_gpu().inspect(|gpu| limits.apply_to(gpu));
+        if let Some(gpu) = self.running_gpu() {
+            limits.apply_to(gpu);
+        }
     }
 }
 
@@ -119,6 +156,11 @@ impl MemoryLease {
 
 impl Drop for MemoryLease {
     fn drop(&mut self) {
-        self.device.change_limits(|limits| limits.leased -= u128::from(self.bytes));
+        let mut was_last = false;
+        self.device.change_limits(|limits| {
+            limits.leased -= u128::from(self.bytes);
+            was_last = self.bytes > 0 && limits.leased == 0 && limits.kept.is_none();
+        });
+        if was_last { self.device.release_memory() } else { self.device.trim_to_leases() }
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "formats")]
 mod background;
 pub mod cost;
+mod dry_run;
 pub mod fallback;
 pub mod memory;
 pub mod pipeline;
@@ -112,7 +113,7 @@ impl Device {
         Self::new(Choice::Auto(ordinal), OnceLock::new())
     }
 
-    /// Runs every job on this GPU.
+    /// Runs every job on this GPU. Within a job, the CPU still hashes long messages that are too few for the card.
     ///
     /// # Errors
     ///

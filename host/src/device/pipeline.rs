@@ -150,6 +150,15 @@ impl<'p> Pipeline<'p> {
         self.job.is_some()
     }
 
+    /// Whether this pipeline only counts memory, so that every result is zeros.
+    pub fn is_dry_run(&self) -> bool {
+        self.device.is_dry_run()
+    }
+
+    pub(super) fn job(&mut self) -> Option<&mut Job<'p>> {
+        self.job.as_mut()
+    }
+
     pub(crate) fn device(&self) -> &'p Device {
         self.device
     }

@@ -146,9 +146,12 @@ fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
     let hash = || Hash::named(name).expect("a hash's module has its name");
     suites.try_for_each(|(_, suite)| {
         checker.choosing(
-            |choices| match suite {
-                Suite::OfTeams(_) => choices.uses_teams = true,
-                _ => (choices.uses_doubles, choices.uses_teams) = (name != module.name, false),
+            |choices| {
+                choices.reroutes_long_rows = false;
+                choices.uses_teams = matches!(suite, Suite::OfTeams(_));
+                if !choices.uses_teams {
+                    choices.uses_doubles = name != module.name;
+                }
             },
             |checker| match suite {
                 Suite::OfHash(check) | Suite::OfTeams(check) => check(checker, &hash()),

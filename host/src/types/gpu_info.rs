@@ -8,7 +8,7 @@ pub struct GpuInfo {
     pub name: String,
     /// Its number among the machine's cards.
     pub ordinal: u32,
-    /// Its UUID, as `nvidia-smi -L` prints it. The instances of a card that is split by MIG share one.
+    /// Its UUID, as `nvidia-smi -L` prints it. A slice of a MIG card has its own from driver 470 on.
     pub uuid: String,
     /// Its PCI address, such as `0000:3b:00.0`.
     pub pci_address: String,

@@ -87,6 +87,17 @@ impl Hash {
         self.routines().field.map(Field::of)
     }
 
+    /// Whether the hash pads its messages. If not, a message with zeros appended can have the same digest.
+    ///
+    /// ```
+    /// use hashgrove::Hash;
+    ///
+    /// assert!(Hash::RPO256.has_padding() && !Hash::POSEIDON2_BABYBEAR_16.has_padding());
+    /// ```
+    pub fn has_padding(&self) -> bool {
+        !self.name().starts_with("poseidon2") && self.id != Id::PLONKY3_KECCAK
+    }
+
     /// Whether the hash is broken, and here only for formats that demand it.
     pub fn is_legacy(&self) -> bool {
         self.id == Id::SHA1

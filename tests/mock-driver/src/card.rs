@@ -30,7 +30,10 @@ impl Card {
     /// Destroys all that the context still holds. Its owners should have done so.
     pub fn end_context(&mut self) -> Result {
         let leaked = self.live_objects();
-        (self.regions, self.queues, self.events, self.modules) = Default::default();
+        self.regions.clear();
+        self.queues.clear();
+        self.events.clear();
+        self.modules.clear();
         demand(leaked == 0, INVALID_CONTEXT, &format!("the context ends before {leaked} of its objects"))
     }
 

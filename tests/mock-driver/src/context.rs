@@ -12,6 +12,7 @@ use crate::{Out, TextOut};
 /// The primary context of card 0. The others follow it, as their UUIDs do.
 const FIRST_PRIMARY: Handle = 0x100;
 const FIRST_UUID: u128 = 0x01234567_89ab_cdef_0123_456789abcd00;
+const FIRST_SLICE_UUID: u128 = 0xfedcba98_7654_3210_fedc_ba9876543200;
 /// What `cuCtxCreate` gives: a context of other code in the process, in which nothing can be done.
 const FOREIGN: Handle = 0x200;
 const NAME: &str = "Mock GPU (emulated on the CPU)";
@@ -114,11 +115,17 @@ exports! {
 
     Plain fn cuDeviceGetName(driver, name: TextOut, room: u32, device: i32) {
         driver.ordinal_of(device)?;
-        name.set(NAME, room)
+        name.set(driver.settings.name.as_deref().unwrap_or(NAME), room)
     }
 
     Plain fn cuDeviceGetUuid(driver, uuid: Out<[u8; 16]>, device: i32) {
-        uuid.set((FIRST_UUID + driver.ordinal_of(device)? as u128).to_be_bytes())
+        let ordinal = driver.ordinal_of(device)?;
+        uuid.set((FIRST_UUID + if driver.settings.has_mig { 0 } else { ordinal as u128 }).to_be_bytes())
+    }
+
+    Plain fn cuDeviceGetUuid_v2(driver, uuid: Out<[u8; 16]>, device: i32) {
+        let first = if driver.settings.has_mig { FIRST_SLICE_UUID } else { FIRST_UUID };
+        uuid.set((first + driver.ordinal_of(device)? as u128).to_be_bytes())
     }
 
     Plain fn cuDeviceGetAttribute(driver, value: Out<i32>, number: i32, device: i32) {

@@ -7,6 +7,9 @@
 //! | `cards=N` | the number of cards, up to 16; 1 unless set |
 //! | `arch=75` | their compute capability, with that kind's shared memory; 90 unless set |
 //! | `memory=BYTES` | the size of each; 2 GiB unless set |
+//! | `cached=BYTES` | how much of it is not reported as free, though it can be allocated, as on Grace |
+//! | `name=H800` | their name |
+//! | `mig` | they are slices of one card |
 //! | `shared=BYTES` | another limit on the shared memory of a block |
 //! | `flaky=CARD:N` | every Nth launch on that card has a bit flipped in its first store |
 //! | `dies=CARD:N` | from its Nth launch on, that card gives error 719 |
@@ -39,6 +42,9 @@ pub struct Settings {
     /// Each with its card and its number of launches.
     defects: Vec<(Defect, usize, NonZeroU64)>,
     pub has_nvml: bool,
+    pub has_mig: bool,
+    pub name: Option<String>,
+    pub cached_bytes: u64,
     memory_bytes: Option<u64>,
     shared_bytes: Option<u32>,
     /// The name or number of a call, and its error.
@@ -63,6 +69,9 @@ impl Settings {
         match word.split_once('=').unwrap_or((word, "")) {
             ("quiet", "") => self.is_quiet = true,
             ("nvml", "") => self.has_nvml = true,
+            ("mig", "") => self.has_mig = true,
+            ("name", name) => self.name = Some(name.into()),
+            ("cached", bytes) => self.cached_bytes = bytes.parse().ok()?,
             ("cards", count) => self.card_count = Some(count.parse().ok().filter(|&count| count <= MAX_CARDS)?),
             ("arch", arch) => self.arch = Some(arch.parse().ok()?),
             ("flaky", place) => self.add_defect(Defect::Flaky, place)?,
@@ -127,6 +136,8 @@ impl Settings {
 pub struct Counters {
     pub calls: u64,
     pub launches: u64,
+    /// The launches of kernels that compute in double precision.
+    pub f64_launches: u64,
     pub misuses: u64,
     pub peak_bytes: u64,
     /// Streams that take turns with the default stream.
@@ -152,14 +163,24 @@ unsafe extern "C" fn mockConfigure(settings: Text) {
 #[unsafe(no_mangle)]
 extern "C" fn mockReport() -> *const c_char {
     let driver = driver();
-    let Counters { calls, launches, misuses, peak_bytes, blocking_streams, pageable_copies, by_function, failed_call } =
-        &driver.counters;
+    let Counters {
+        calls,
+        launches,
+        f64_launches,
+        misuses,
+        peak_bytes,
+        blocking_streams,
+        pageable_copies,
+        by_function,
+        failed_call,
+    } = &driver.counters;
     let sum = |count: fn(&Card) -> u64| driver.cards.iter().map(count).sum::<u64>();
     let objects = sum(Card::live_objects);
     let retains = sum(|card| card.retains);
     let bytes = sum(Card::device_bytes);
     let report = format!(
-        r#"{{"calls": {calls}, "launches": {launches}, "misuses": {misuses}, "failed_call": "{failed_call}",
+        r#"{{"calls": {calls}, "launches": {launches}, "f64_launches": {f64_launches},
+            "misuses": {misuses}, "failed_call": "{failed_call}",
             "objects": {objects}, "retains": {retains}, "bytes": {bytes}, "peak_bytes": {peak_bytes},
             "blocking_streams": {blocking_streams}, "pageable_copies": {pageable_copies}, "by_function": {by_function:?}}}"#
     );

@@ -150,6 +150,8 @@ exports! {
         let kernel = driver.function(function)?;
         demand(shared_bytes <= kernel.shared_bytes, INVALID_VALUE, "more shared memory than the kernel opted in to")?;
         let words = words_of(parameters, kernel.emulated()?.parameter_count)?;
+        let is_f64 = kernel.symbol.contains("_F64_");
+        driver.counters.f64_launches += u64::from(is_f64);
         let grid = Grid { blocks, threads, shared_bytes, order: driver.next_order() };
         driver.enqueue(stream, move |driver| driver.run_kernel(function, &grid, &words))
     }

@@ -150,7 +150,7 @@ impl Driver {
 
 exports! {
     Work fn cuMemGetInfo_v2(driver, free: Out<u64>, total: Out<u64>) {
-        free.set(driver.free_bytes())?;
+        free.set(driver.free_bytes().saturating_sub(driver.settings.cached_bytes))?;
         total.set(driver.settings.memory_bytes())
     }
 
@@ -170,7 +170,7 @@ exports! {
         driver.allocate(address, len, Side::Pinned)
     }
 
-    // A real driver may wait for queued work before it frees, and may not.
+    // A real driver waits for queued work before it frees. The mock does not, so that relying on the wait shows.
     Finish fn cuMemFree_v2(driver, address: u64) {
         driver.free(address, Side::Device)
     }

@@ -90,7 +90,7 @@ fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &
 }
 
 /// Neighbours of one length are hashed together.
-fn hash_slices(instance: Instance, messages: &[&[u8]], encoding: Encoding, out: &mut [u8], stride: usize) {
+pub fn hash_slices(instance: Instance, messages: &[&[u8]], encoding: Encoding, out: &mut [u8], stride: usize) {
     let routines = instance.hash.routines();
     let len = instance.digest_len;
     let hash_into = |mut digests: &mut [u8]| {

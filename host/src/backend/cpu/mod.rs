@@ -11,6 +11,7 @@ mod search;
 
 use std::ops::Range;
 
+pub(super) use hash::hash_slices;
 use rayon::prelude::*;
 
 use super::{Copies, Joined, Memory, Output, View, wrong_device, zeros};

@@ -6,19 +6,21 @@ use hashgrove_kernels::abi::{Arguments, Layout, ResumeArgs, Span};
 
 use super::Job;
 use super::copy::upload_piece;
+use super::long_rows::Load;
 use super::runtime::launch::LaunchConfig;
 use super::runtime::relay::{BUFFERS, Parts};
 use super::runtime::staging::{PIECE, StagingRing};
 use super::runtime::stream::rest;
-use crate::Result;
 use crate::backend::{
     BandedLde, Copies, Extended, Joined, Matrices, MatrixShape, Operand, Output, Rearrangement, Transform, Transforms,
     View,
 };
+use crate::{Hash, Result};
 
-/// The memory of the rows' sponges.
+/// The rows' sponges.
 #[derive(Clone, Copy)]
-struct Sponges {
+struct Sponges<'a> {
+    hash: &'a Hash,
     states: Span,
     leaves: Span,
 }
@@ -30,12 +32,16 @@ impl Job<'_> {
         let height = job.to.size();
         let mut matrix = self.allocate(MatrixShape { height, ..whole }.len_bytes()?)?;
 
-        let routines = job.hash.routines();
-        let sponge = routines.permutation.as_ref().filter(|_| job.hash.module().kernels.contains(&ResumeArgs::KERNEL));
-        let leaves = sponge.map(|_| self.allocate(height * routines.digest_bytes)).transpose()?;
-        let states = self.scratch(sponge.map_or(0, |sponge| height * sponge.width * size))?;
-        let sponges = leaves.as_ref().map(|leaves| self.span(leaves.view())).transpose()?;
-        let sponges = sponges.map(|leaves| Sponges { states, leaves });
+        let resumes = |hash: &&Hash| hash.module().kernels.contains(&ResumeArgs::KERNEL);
+        let rows = Load::uniform(height, whole.width * size);
+        let hash = job.hash.filter(resumes).filter(|hash| !self.router(hash, true).prefers_host(rows));
+        let leaves = hash.map(|hash| self.allocate(height * hash.digest_len())).transpose()?;
+        let mut sponges = None;
+        if let Some((hash, leaves)) = hash.zip(leaves.as_ref()) {
+            let width = hash.routines().permutation.as_ref().map_or(0, |permutation| permutation.width);
+            let states = self.scratch(height * width * size)?;
+            sponges = Some(Sponges { hash, states, leaves: self.span(leaves.view())? });
+        }
 
         let count = whole.width.div_ceil(job.band_width);
         let piece_rows = (PIECE / (job.band_width * size)).max(1);
@@ -45,12 +51,11 @@ impl Job<'_> {
         let spans = buffers.iter().map(|buffer| self.span(buffer.view())).collect::<Result<Vec<_>>>()?;
 
         let send = |ring: &mut StagingRing, band: usize, piece: usize| {
-            let columns = job.columns(band);
             let first = piece * piece_rows;
-            let rows = job.rows.columns(columns.start * size..columns.end * size);
+            let rows = (job.band)(job.columns(band));
             let to = rest(spans[band % BUFFERS], first * rows.len);
             let end = whole.height.min(first + piece_rows);
-            // SAFETY: the job holds the span.
+            // SAFETY: the buffers are held until the end of the step.
             unsafe {
                 upload_piece(ring, &Joined { encoding: rows.encoding, first: 0, parts: &[rows] }, first..end, to, 1)
             }
@@ -61,11 +66,10 @@ impl Job<'_> {
             let uploaded = buffers[band % BUFFERS].view().slice(0..upload.from.len_bytes()?);
             let values = this.rearrange(&upload, Operand::Shared(uploaded))?;
             let is_free = this.mark()?;
-            let extension =
-                this.extend(&Transform { input: upload.to, domain: job.to }, job.from, Operand::Owned(values))?;
+            let lde = this.extend(&Transform { input: upload.to, domain: job.to }, job.from, Operand::Owned(values))?;
             let place = Output { memory: &mut matrix, start: columns.start * size, stride: whole.width * size };
-            this.scatter(extension.view(), columns.len() * size, columns.len() * size, place)?;
-            sponges.map_or(Ok(()), |sponges| this.absorb_band(job, columns, extension.view(), sponges))?;
+            this.scatter(lde.view(), columns.len() * size, columns.len() * size, place)?;
+            sponges.map_or(Ok(()), |sponges| this.absorb_band(job, columns, lde.view(), sponges))?;
             Ok(is_free)
         };
         self.relay(parts, send, |this, band| this.scoped(|this| extend(this, band)))?;
@@ -73,19 +77,19 @@ impl Job<'_> {
     }
 
     /// Takes a band into each row's sponge.
-    fn absorb_band(&mut self, job: &BandedLde, columns: Range<usize>, extension: View, sponges: Sponges) -> Result<()> {
+    fn absorb_band(&mut self, job: &BandedLde, columns: Range<usize>, lde: View, sponges: Sponges) -> Result<()> {
         let MatrixShape { field, width, layout, .. } = job.upload.to;
-        let Sponges { states, leaves } = sponges;
+        let Sponges { hash, states, leaves } = sponges;
         let count = job.to.size() as u64;
         let len_bytes = (columns.len() * field.element_len()) as u64;
-        let data = self.span(extension)?;
+        let data = self.span(lde)?;
         let encoding = layout.encoding.id() as u64;
         let parts = Layout { data, count, len_bytes, stride: len_bytes, encoding, ..Layout::default() };
-        let hash = self.params(job.hash.instance())?;
+
         let is_first = (columns.start == 0).into();
         let digests = if columns.end == width { leaves } else { Span::default() };
-        let arguments = ResumeArgs { hash, parts, states, is_first, digests };
+        let arguments = ResumeArgs { hash: self.params(hash.instance())?, parts, states, is_first, digests };
         // SAFETY: the band, the states and the leaves each have a row for every point.
-        unsafe { self.launch(job.hash.module(), &arguments, LaunchConfig::of(parts.count)) }
+        unsafe { self.launch_hash(hash, &arguments, LaunchConfig::of(parts.count)) }
     }
 }

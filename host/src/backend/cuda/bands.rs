@@ -4,7 +4,7 @@
 
 use super::runtime::staging::PIECE;
 use crate::Hash;
-use crate::backend::{Capacity, Joined, MAX_BAND_BYTES, MessageView};
+use crate::backend::{Capacity, Joined, MAX_BAND_BYTES};
 
 /// A band is at least this long, unless the card is short of memory.
 const MIN_BAND_BYTES: usize = 12 << 20;
@@ -19,6 +19,9 @@ pub struct Bands {
 }
 
 impl Bands {
+    /// For BLAKE3's tiles, which fill the card with any number of messages.
+    pub const FOR_TILES: Self = Self { len: 32 << 20, count: 2 };
+
     /// The bands for a batch, or `None` if it is on the host and its pieces have enough messages. An upload has
     /// one piece in flight on each of its `rings`.
     pub fn plan(hash: &Hash, messages: &Joined, card: Capacity, rings: usize) -> Option<Self> {
@@ -27,7 +30,7 @@ impl Bands {
             MARGIN * card.upload_bytes_per_second(rings) * hash.routines().tuning.gpu_thread_ns * 1e-9 / 64.0;
         let threads = if messages.is_on_gpu() { 2 * full_card } else { full_card.min(to_match_bus as usize) };
         // A launch lasts as long as its longest message.
-        let longest: usize = messages.parts.iter().map(MessageView::longest).sum();
+        let longest = messages.longest();
         let wanted = threads.saturating_mul(longest);
         if messages.is_on_gpu() {
             return Some(Self { len: wanted.clamp(MIN_BAND_BYTES, MAX_BAND_BYTES), count: 1 });

@@ -98,6 +98,10 @@ impl Job<'_> {
         if let Some(bytes) = messages.contiguous(range.clone()) {
             return self.upload(bytes, to, after);
         }
+        self.assert_holds(to);
+        if self.is_dry() {
+            return Ok(());
+        }
         // Every thread gets as many pieces as any other.
         let fewest = messages.packed_len(range.clone()).div_ceil(PIECE).max(1);
         let count = fewest.next_multiple_of(threads_for(fewest));

@@ -13,19 +13,12 @@ use crate::types::hash::Instance;
 use crate::types::prefix::Prefix;
 
 impl Job<'_> {
+    /// This is for short input. The host takes any that would keep the thread for long.
     pub(super) fn absorb_serially(&mut self, prefix: &mut Prefix, data: View) -> Result<()> {
         let midstate = self.upload_small(bytemuck::cast_slice(&prefix.midstate))?;
-        // A piece keeps one thread busy for some 30 ms, well short of any display's watchdog.
-        for start in (0..data.len()).step_by(PIECE) {
-            self.scoped(|job| {
-                let absorb = AbsorbArgs {
-                    hash: midstate,
-                    data: job.resident(data.slice(start..data.len().min(start + PIECE)))?,
-                };
-                // SAFETY: the midstate is of this hash.
-                unsafe { job.launch(prefix.hash().module(), &absorb, LaunchConfig::of(1)) }
-            })?;
-        }
+        let absorb = AbsorbArgs { hash: midstate, data: self.resident(data)? };
+        // SAFETY: the midstate is of this hash.
+        unsafe { self.launch_hash(prefix.hash(), &absorb, LaunchConfig::of(1)) }?;
         self.download(midstate, bytemuck::cast_slice_mut(&mut prefix.midstate))
     }
 

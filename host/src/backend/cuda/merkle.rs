@@ -77,7 +77,7 @@ impl Job<'_> {
         };
         while levels.depth > 0 {
             let kind = planner.kind(levels.width as u64);
-            let max_threads = self.gpu.kernel(hash.module(), kind.kernel())?.max_threads;
+            let max_threads = self.gpu.hash_kernel(hash, kind.kernel())?.max_threads;
             let step = planner.step(levels.width as u64, levels.depth, max_threads);
             let reduce = ReduceArgs {
                 hash: params,
@@ -97,10 +97,10 @@ impl Job<'_> {
             // above any power of two), and the planner gives a launch for its own tile and depth.
             unsafe {
                 match kind {
-                    Kind::Reduce => self.launch(hash.module(), &reduce, step.config),
-                    Kind::ReducePow2 => self.launch(hash.module(), &ReducePow2Args { levels: reduce }, step.config),
-                    Kind::ReduceSliced => self.launch(hash.module(), &ReduceSlicedArgs { levels: reduce }, step.config),
-                    Kind::ReduceByTeams => self.launch(hash.module(), &ReduceByArgs { levels: reduce }, step.config),
+                    Kind::Reduce => self.launch_hash(hash, &reduce, step.config),
+                    Kind::ReducePow2 => self.launch_hash(hash, &ReducePow2Args { levels: reduce }, step.config),
+                    Kind::ReduceSliced => self.launch_hash(hash, &ReduceSlicedArgs { levels: reduce }, step.config),
+                    Kind::ReduceByTeams => self.launch_hash(hash, &ReduceByArgs { levels: reduce }, step.config),
                 }
             }?;
             let (remaining, Children::Inner(at)) = levels.after(step.depth) else { break };
@@ -113,6 +113,19 @@ impl Job<'_> {
 }
 
 impl Gpu {
+    /// Loads the kernels that commit with `hash` and open the tree, ahead of their first launch.
+    #[cfg(feature = "formats")]
+    pub fn load_tree_kernels(&self, hash: &Hash) -> Result<()> {
+        use abi::{Arguments, RowsArgs};
+
+        for kernel in [RowsArgs::KERNEL, ReduceArgs::KERNEL, ReduceByArgs::KERNEL] {
+            if hash.module().kernels.contains(&kernel) {
+                self.hash_kernel(hash, kernel)?;
+            }
+        }
+        self.kernel(&modules::COMMON, GatherArgs::KERNEL).map(drop)
+    }
+
     /// The leaf counts above which the launches for a tree change their kind.
     pub fn plan_boundaries(&self, hash: &Hash) -> Vec<usize> {
         self.planner(hash).boundaries()

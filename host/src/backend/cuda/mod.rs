@@ -1,6 +1,7 @@
 //! The CUDA back end, and the only part of the library that names cust or the driver.
 //!
-//! [`runtime`] runs jobs. The other files plan the back end's primitives, and implement them on a [`Job`].
+//! [`runtime`] runs jobs. The other files plan the back end's primitives, and implement them on a [`Job`]. They are
+//! compiled without the `cuda` feature too, because a dry run needs them.
 
 mod air;
 mod array;
@@ -10,15 +11,19 @@ mod copy;
 mod fri;
 mod hash;
 mod long_input;
+mod long_rows;
 mod matrix;
 mod merkle;
 mod ntt;
+mod on_host;
 mod plan;
 mod probe;
 mod runtime;
 mod search;
+mod variants;
 
 use hashgrove_kernels::registry::{Module, modules};
+pub use runtime::footprint::Footprint;
 pub use runtime::gpu::Gpu;
 pub use runtime::job::Job;
 pub use runtime::memory::Allocation;

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use hashgrove_kernels::abi::{self, GrindArgs, HitsArgs, NonceArgs, SearchArgs, Span, TableArgs, field_code};
 use hashgrove_kernels::hash::autolykos::{ELEMENT_BYTES, reciprocal};
-use hashgrove_kernels::registry::{Module, modules};
+use hashgrove_kernels::registry::modules;
 
 use super::Job;
 use super::runtime::launch::LaunchConfig;
@@ -13,7 +13,7 @@ use crate::backend::{Autolykos, Candidates, Keep, MAX_CANDIDATES, Memory, Proble
 use crate::types::nonce::autolykos::{ENTRY_BYTES, Puzzle};
 use crate::types::nonce::permutation::Permutation;
 use crate::types::nonce::target::{Filter, Rule};
-use crate::{Field, Result, Template};
+use crate::{Field, Hash, Result, Template};
 
 /// The shortest range for the [`SearchArgs`] kernel, each of whose threads tries many nonces in turn.
 const LONG_RANGE: u128 = 1 << 14;
@@ -99,18 +99,18 @@ impl Searches for Job<'_> {
         count: u128,
     ) -> Result<Box<dyn Scanner + 'a>> {
         let filter = problem.filter(rule);
-        let of_hash = problem.hash().module();
-        let (module, kernel) = match problem {
-            Problem::Template(template) => (of_hash, self.template_kernel(template, filter, count)?),
-            Problem::Permutation(permutation) => (of_hash, self.grind_kernel(permutation)?),
-            Problem::Autolykos(search) => (&modules::AUTOLYKOS, self.hits_kernel(*search, filter)?),
+
+        let kernel = match problem {
+            Problem::Template(template) => self.template_kernel(template, filter, count)?,
+            Problem::Permutation(permutation) => self.grind_kernel(permutation)?,
+            Problem::Autolykos(search) => self.hits_kernel(*search, filter)?,
         };
         // Where most candidates are false, stopping at each would cost a launch.
         let keep = if rule.expected_tries() > 2.0 * filter.expected_tries() { Keep::All } else { keep };
         // A report with no room for a list tells the kernel that only the lowest is wanted.
         let list_len = if keep == Keep::All { MAX_CANDIDATES as usize } else { 0 };
         let report = self.scratch(size_of_val(&EMPTY_REPORT) + 8 * list_len)?;
-        Ok(Box::new(Launches { job: self, module, kernel, keep, report }))
+        Ok(Box::new(Launches { job: self, hash: problem.hash().clone(), kernel, keep, report }))
     }
 
     fn fill_table(&mut self, puzzle: Puzzle, elements: Range<usize>, table: &mut Memory) -> Result<()> {
@@ -132,7 +132,7 @@ impl Searches for Job<'_> {
 /// A search that launches its kernel once for each slice.
 struct Launches<'a, 'gpu> {
     job: &'a mut Job<'gpu>,
-    module: &'static Module,
+    hash: Hash,
     kernel: Kernel,
     keep: Keep,
     report: Span,
@@ -140,16 +140,16 @@ struct Launches<'a, 'gpu> {
 
 impl Launches<'_, '_> {
     fn launch(&mut self, nonces: abi::Candidates) -> Result<()> {
-        let module = self.module;
+        let hash = &self.hash;
         let config = LaunchConfig::of(nonces.count);
         // SAFETY: the job holds every span, each from the start of an allocation. The problem passed its
         // check, so lanes and the nonce lie in their spans. Each launch has its kernel's shared memory.
         unsafe {
             match self.kernel {
-                Kernel::Nonce(job) => self.job.launch(module, &NonceArgs { nonces, ..job }, config),
-                Kernel::Grind(job) => self.job.launch(module, &GrindArgs { nonces, ..job }, config),
+                Kernel::Nonce(job) => self.job.launch_hash(hash, &NonceArgs { nonces, ..job }, config),
+                Kernel::Grind(job) => self.job.launch_hash(hash, &GrindArgs { nonces, ..job }, config),
                 Kernel::Hits(job) => self.job.launch(
-                    module,
+                    &modules::AUTOLYKOS,
                     &HitsArgs { nonces, ..job },
                     config.sharing(HitsArgs::SHARED_BYTES_PER_THREAD),
                 ),
@@ -158,8 +158,8 @@ impl Launches<'_, '_> {
                     let per_thread = (nonces.count / (BLOCKS_PER_SM * self.job.parallelism())).clamp(least, most);
                     let shared_bytes = SearchArgs::shared_bytes_per_thread(job.template.len_bytes);
                     let config = LaunchConfig::of(nonces.count.div_ceil(per_thread)).sharing(shared_bytes);
-                    self.job.launch(
-                        module,
+                    self.job.launch_hash(
+                        hash,
                         &SearchArgs { job: NonceArgs { nonces, ..job }, len_bytes, per_thread },
                         config,
                     )

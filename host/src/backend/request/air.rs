@@ -25,7 +25,6 @@ pub struct Code {
     /// The instructions, then the positions between chunks, then each cell's column in its source.
     pub words: Vec<u32>,
     /// A digest of the words, which names their table.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has tables"))]
     pub digest: [u64; 4],
     pub position_words: Range<usize>,
     /// The program's cells that come from each source.

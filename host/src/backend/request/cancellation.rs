@@ -9,7 +9,6 @@ use crate::{Error, Result};
 pub struct Cancellation<'a>(pub Option<&'a AtomicBool>);
 
 impl Cancellation<'_> {
-    #[cfg(feature = "cuda")]
     pub const NEVER: Self = Self(None);
 
     pub fn check(self) -> Result<()> {

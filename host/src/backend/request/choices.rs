@@ -5,8 +5,10 @@
 pub struct Choices {
     /// The most shared memory that a block may have: 64 KiB on a T4, and 227 KiB on an H100.
     pub shared_bytes: u32,
-    /// Whether a kernel gives way to its twin in double precision.
+    /// Whether a kernel gives way to its variant in double precision.
     pub uses_doubles: bool,
     /// Whether states that are too few to fill the card are each shared by a team of threads.
     pub uses_teams: bool,
+    /// Whether long messages that are too few to fill the card go where they are faster than on a thread each.
+    pub reroutes_long_rows: bool,
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::slice::{Chunks, ChunksMut};
 
+use rayon::prelude::*;
+
 use super::messages::Fill;
 use super::{MessageLayout, MessageView, Source, zeros};
 use crate::{Encoding, Hash, Result};
@@ -31,6 +33,17 @@ impl<'a> Joined<'a> {
         self.parts.iter().map(|part| part.packed_len(range.clone())).sum()
     }
 
+    /// The length of the longest message.
+    pub fn longest(&self) -> usize {
+        self.parts.iter().map(MessageView::longest).sum()
+    }
+
+    /// Calls `work` with some of the messages.
+    pub fn with_rows<T>(&self, rows: Range<usize>, work: impl FnOnce(&Joined) -> T) -> T {
+        let parts: Vec<_> = self.parts.iter().map(|part| part.part(rows.clone())).collect();
+        work(&Joined { parts: &parts, encoding: self.encoding, first: self.first + rows.start })
+    }
+
     /// The one part, if the hash can read it where it lies.
     pub fn in_place(&self) -> Option<&'a MessageView<'a>> {
         match self.parts {
@@ -39,13 +52,11 @@ impl<'a> Joined<'a> {
         }
     }
 
-    #[cfg(feature = "cuda")]
     pub fn is_on_gpu(&self) -> bool {
         self.parts.iter().any(MessageView::is_on_gpu)
     }
 
     /// What [`Self::pack`] would write, if those bytes already lie together on the host.
-    #[cfg(feature = "cuda")]
     pub fn contiguous(&self, range: Range<usize>) -> Option<&'a [u8]> {
         let is_packed = |part: &&MessageView| part.stride == part.len && !matches!(part.shape, MessageLayout::Columns);
         let part = self.in_place().filter(is_packed).filter(|_| !range.is_empty())?;
@@ -85,10 +96,7 @@ impl<'a> Joined<'a> {
     }
 
     /// As [`Self::pack`], on up to `threads` threads. The messages have one length, but for a short last one.
-    #[cfg(feature = "cuda")]
     pub fn pack_in_parts(&self, range: Range<usize>, out: &mut [u8], threads: usize) -> Result<()> {
-        use rayon::prelude::*;
-
         // Below this size, copying is faster than waking another thread.
         const SMALLEST_PART: usize = 128 << 10;
         let threads = threads.min(out.len() / SMALLEST_PART);
@@ -129,17 +137,21 @@ fn copy(part: &MessageView, range: Range<usize>, out: &mut [u8], at: usize, row_
     };
     let data = match &part.source {
         Source::Memory(view) => view.on_host()?,
+        Source::Blank => {
+            out.chunks_mut(row_len).for_each(|row| row[at..][..part.len].fill(0));
+            return Ok(());
+        }
         Source::Fill(fill, len) if is_whole_row && *len == part.len => return fill_zeroed(&**fill, range, out),
         Source::Fill(fill, len) => {
-            // A band stays in cache, and is too small for the allocator to map fresh pages for it.
-            const BAND: usize = 32 << 10;
-            let count = (BAND / len).clamp(1, range.len());
-            return with_scratch(count * len, |band| {
+            // The buffer stays in cache, and is too small for the allocator to map fresh pages for it.
+            const BUFFER_BYTES: usize = 32 << 10;
+            let count = (BUFFER_BYTES / len).clamp(1, range.len());
+            return with_scratch(count * len, |buffer| {
                 for (first, out) in range.clone().step_by(count).zip(out.chunks_mut(count * row_len)) {
                     let rows = first..range.end.min(first + count);
-                    let band = &mut band[..rows.len() * len];
-                    fill_zeroed(&**fill, rows, band)?;
-                    copy_rows(out, &band[part.skip..], *len);
+                    let buffer = &mut buffer[..rows.len() * len];
+                    fill_zeroed(&**fill, rows, buffer)?;
+                    copy_rows(out, &buffer[part.skip..], *len);
                 }
                 Ok(())
             });
@@ -173,12 +185,12 @@ fn copy_starts(messages: Chunks<u8>, len: usize, places: ChunksMut<u8>) {
     places.zip(messages).for_each(|(place, message)| place[..len].copy_from_slice(&message[..len]));
 }
 
-/// Copies columns of `SIZE`-byte elements to the bytes `within` each row, in bands that stay in cache.
+/// Copies columns of `SIZE`-byte elements to the bytes `within` each row, in groups of rows that stay in cache.
 fn transpose<const SIZE: usize>(data: &[u8], stride: usize, out: &mut [u8], within: Range<usize>, row_len: usize) {
-    const BAND: usize = 64;
-    for (band, rows) in out.chunks_mut(BAND * row_len).enumerate() {
+    const GROUP_ROWS: usize = 64;
+    for (group, rows) in out.chunks_mut(GROUP_ROWS * row_len).enumerate() {
         for (column, at) in within.clone().step_by(SIZE).enumerate() {
-            let elements = data[column * stride + band * BAND * SIZE..].as_chunks::<SIZE>().0;
+            let elements = data[column * stride + group * GROUP_ROWS * SIZE..].as_chunks::<SIZE>().0;
             for (row, element) in rows.chunks_exact_mut(row_len).zip(elements) {
                 row[at..at + SIZE].copy_from_slice(element);
             }

@@ -15,6 +15,8 @@ pub enum Source<'a> {
     Memory(View<'a>),
     /// A callback, and the length of the messages it writes.
     Fill(Arc<Fill<'a>>, usize),
+    /// Zeros that take the path of bytes in the host's memory, but have no memory.
+    Blank,
 }
 
 #[derive(Clone, Copy)]
@@ -117,7 +119,7 @@ impl<'a> MessageView<'a> {
     pub fn view(&self) -> Option<View<'a>> {
         match self.source {
             Source::Memory(view) => Some(view),
-            Source::Fill(..) => None,
+            Source::Fill(..) | Source::Blank => None,
         }
     }
 

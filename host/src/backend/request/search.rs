@@ -17,6 +17,5 @@ pub enum Candidates {
     /// All of them, counted likewise and in any order.
     All(Vec<u64>),
     /// How many there are, which is over [`MAX_CANDIDATES`].
-    #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has a report that can fill"))]
     TooMany(u64),
 }

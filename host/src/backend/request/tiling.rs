@@ -7,14 +7,14 @@ use super::Code;
 pub const VECTOR_BYTES: usize = 16;
 /// The bytes in one column of a tile.
 pub const COLUMN_BYTES: usize = VECTOR_BYTES * TILE_VECTORS as usize;
-/// The scratch memory of a band, unless one tile needs more.
-const BAND_BYTES: usize = 256 << 20;
+/// The scratch memory of a batch of points, unless one tile needs more.
+const MAX_SCRATCH_BYTES: usize = 256 << 20;
 /// Several waves of blocks, so that little of the card idles during the last.
 const BLOCKS_PER_SM: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Tiling {
-    /// The tiles in a band.
+    /// The tiles in a batch.
     pub tiles: usize,
     /// The blocks that share a tile, each running some of the program's chunks.
     pub groups: usize,
@@ -34,11 +34,11 @@ impl Tiling {
 
     fn with_groups(code: &Code, points: usize, groups: usize) -> Self {
         let all = points.div_ceil(COLUMN_BYTES / code.extension.field().element_len()).max(1);
-        let bands = all.div_ceil((BAND_BYTES / Self { tiles: 1, groups }.scratch_bytes(code)).max(1));
-        Self { tiles: all.div_ceil(bands), groups }
+        let batches = all.div_ceil((MAX_SCRATCH_BYTES / Self { tiles: 1, groups }.scratch_bytes(code)).max(1));
+        Self { tiles: all.div_ceil(batches), groups }
     }
 
-    /// The cells, spills and sums of one band.
+    /// The cells, spills and sums of one batch.
     pub fn scratch_bytes(self, code: &Code) -> usize {
         self.tiles * (code.columns().len() + self.groups * (code.spill_count + code.extension.degree())) * COLUMN_BYTES
     }

@@ -45,7 +45,7 @@ pub(crate) fn absorb(backend: &mut dyn Backend, prefix: &mut Prefix, mut data: V
             state.push_subtree(cv, size as u64);
         }
         data = data.slice(count * CHUNK..data.len());
-        chunk_count = chunk_count - count;
+        chunk_count -= count;
     }
     prefix.absorb_blocks(&backend.to_vec(data)?, more);
     Ok(())

@@ -8,10 +8,8 @@ use crate::backend::{ArrayView, View};
 use crate::device::cost::Cost;
 use crate::{Array, Device, Digest, Error, Hash, Hasher, Result};
 
-/// A longer array on a GPU goes to the CPU for a serial hash. One GPU thread takes about a millisecond for this many.
-const LONG_ON_GPU: usize = 64 << 10;
-/// A longer array on the host is worth a job of its own, in which BLAKE3 uses every core.
-const LONG_ON_HOST: usize = 1 << 20;
+/// A longer array is streamed by itself, unless BLAKE3 can hash it where it lies on a GPU. A job would have too few.
+const LONG_ARRAY: usize = 1 << 20;
 /// The most bytes that one job copies, and the most arrays that it takes.
 const JOB_BYTES: usize = 32 << 20;
 const JOB_ARRAYS: usize = 1 << 14;
@@ -27,8 +25,8 @@ impl Device {
     /// Hashes each array as one message.
     ///
     /// For BLAKE3, the arrays on a GPU are hashed where they lie, all in a few launches. Those that are not contiguous
-    /// pass through 32 MiB of scratch memory. Any other hash is serial, so an array of more than 64 KiB is streamed to
-    /// the CPU, and several are hashed there at once.
+    /// pass through 32 MiB of scratch memory. Any other hash is serial, so an array of more than 1 MiB is streamed to
+    /// the CPU, and several are hashed there at once. Shorter ones go there too if they are few.
     ///
     /// ```
     /// use hashgrove::{Array, Device, Hash};
@@ -54,7 +52,7 @@ impl Device {
             hash.check_whole_elements(array.len())?;
             let is_on_gpu = array.view.is_on_gpu();
             let len = if is_on_gpu && *hash == Hash::BLAKE3 { 0 } else { array.len() };
-            if len > if is_on_gpu { LONG_ON_GPU } else { LONG_ON_HOST } {
+            if len > LONG_ARRAY {
                 long.push(index);
                 continue;
             }

@@ -19,7 +19,7 @@ impl Device {
     /// Appends one long input to `hasher`. If that fails, `hasher` is as it was.
     ///
     /// BLAKE3 uses the whole device. Any other hash is serial, and one GPU thread is far slower than
-    /// one CPU thread.
+    /// one CPU thread, so the CPU takes long input even from a GPU.
     ///
     /// ```
     /// use hashgrove::{Device, Hash, Hasher};
@@ -59,7 +59,7 @@ impl Device {
     pub fn absorb_reader(&self, hasher: &mut Hasher, mut reader: impl Read) -> Result<u64> {
         let hash = hasher.0.hash();
         require!(
-            *hash != Hash::PLONKY3_KECCAK,
+            hash.has_padding(),
             "{hash} has no padding, so a file has the same digest with zeros appended; choose another hash, such as keccak256"
         );
         let _span = tracing::info_span!("absorb_reader", %hash).entered();

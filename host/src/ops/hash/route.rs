@@ -1,7 +1,5 @@
 //! How a batch is hashed on a back end: directly, in partitions, or a long message at a time.
 
-use hashgrove_kernels::hash::blake3::MAX_MESSAGE_BYTES;
-
 use super::absorb::absorb;
 use crate::backend::{Backend, Joined, MessageView, Output, View};
 use crate::device::cost::Cost;
@@ -10,8 +8,10 @@ use crate::types::hash::Instance;
 use crate::types::prefix::Prefix;
 use crate::{Hash, Result};
 
-/// A BLAKE3 message of a batch that is longer than this gets the whole device to itself.
+/// A BLAKE3 message of a batch that is longer than this is shared among threads.
 const LONG_MESSAGE: usize = 1 << 20;
+/// A message on the host that is longer than this fills the bus alone, so it is streamed and never on the card whole.
+const STREAMED_MESSAGE: usize = 16 << 20;
 
 /// The cost of hashing a batch that has passed its checks.
 pub(crate) fn cost(hash: &Hash, messages: &MessageView) -> Cost {
@@ -42,12 +42,7 @@ pub(crate) fn hash_into(
                 parts.iter().all(|part| part.partition.is_none()),
                 "rows in partitions cannot be joined to others"
             );
-            let len: usize = parts.iter().map(|part| part.len).sum();
-            require_support!(
-                *instance.hash != Hash::BLAKE3
-                    || parts.iter().map(MessageView::longest).sum::<usize>() as u64 <= MAX_MESSAGE_BYTES,
-                "rows of {len} bytes are past BLAKE3's limit of {MAX_MESSAGE_BYTES} for joined rows and matrices on the GPU"
-            );
+
             backend.hash(instance, &Joined::new(instance.hash, parts), to)
         }
     }
@@ -75,20 +70,30 @@ fn hash_partitions(
     hash_into(backend, instance, &[MessageView::strided(digests.view(), rows.count, stride, stride)], to)
 }
 
-/// Gives each long message the whole device, and hashes the runs of short ones between as batches.
+/// Gives each long message the whole device, unless the back end can share out a run of them. The runs of short ones
+/// between are batches of their own.
 fn hash_long_blake3(
     backend: &mut dyn Backend,
     instance: Instance,
     messages: &MessageView,
     mut to: Output,
 ) -> Result<()> {
-    let is_long = |index: usize| messages.packed_len(index..index + 1) > LONG_MESSAGE;
+    let longest_in_a_run = match backend.shares_messages(instance) {
+        true if messages.is_on_gpu() => usize::MAX,
+        true => STREAMED_MESSAGE,
+        false => LONG_MESSAGE,
+    };
+    let len = |index: usize| messages.packed_len(index..index + 1);
     let mut index = 0;
     while index < messages.count {
-        let end = (index..messages.count).find(|&i| is_long(i)).unwrap_or(messages.count).max(index + 1);
+        let is_alone = len(index) > longest_in_a_run;
+        let ends_run = |&i: &usize| {
+            is_alone || len(i) > longest_in_a_run || (len(i) > LONG_MESSAGE) != (len(index) > LONG_MESSAGE)
+        };
+        let end = (index + 1..messages.count).find(ends_run).unwrap_or(messages.count);
         let part = [messages.part(index..end)];
         let joined = Joined { first: index, ..Joined::new(instance.hash, &part) };
-        if is_long(index) {
+        if is_alone {
             let mut prefix = Prefix::of(instance);
             match messages.view().filter(|_| messages.field.is_none()) {
                 Some(view) => absorb(backend, &mut prefix, view.slice(messages.range_of(index)), false)?,

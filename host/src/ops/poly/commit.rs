@@ -1,6 +1,8 @@
 //! A prover's first step: uploading a trace, extending it and committing to the extension.
 
-use crate::backend::{BandedLde, Extended, MatrixShape, Rearrangement, Transform};
+use std::ops::Range;
+
+use crate::backend::{BandedLde, Extended, MatrixShape, Rearrangement, Source, Transform};
 use crate::data::rearrange::shape_of;
 use crate::{Domain, Hash, Layout, Major, Matrix, Pending, Pipeline, Result, RowOrder, Rows, Tree};
 
@@ -58,19 +60,22 @@ impl<'p> Pipeline<'p> {
         let view = self.admit(&rows.0);
         let upload = Rearrangement::new(shape_of(&view, layout)?, layout);
         let MatrixShape { field, height, .. } = upload.from;
-        let is_on_host = view.view().is_some_and(|view| !view.is_on_gpu());
+        // A callback writes whole rows, and would be asked for them again in each band.
+        let is_on_host = !view.is_on_gpu() && !matches!(view.source, Source::Fill(..));
         let is_plain = [upload.from.layout.major, layout.major] == [Major::Row; 2] && layout.order == RowOrder::Natural;
         // The separate steps say what is wrong with a job that is not valid.
         let is_valid = [from.field(), to.field(), hash.field().unwrap_or(field)] == [field; 3]
             && height == from.size()
             && height <= to.size();
+        let size = field.element_len();
+        let band = |columns: Range<usize>| view.columns(columns.start * size..columns.end * size);
         let job = (band_width.filter(|_| is_on_host && is_plain && is_valid)).map(|band_width| BandedLde {
-            rows: &view,
+            band: &band,
             upload,
             from,
             to,
             band_width,
-            hash,
+            hash: Some(hash),
         });
         let extended = job.map_or(Ok(None), |job| self.step(|backend| backend.extend_in_bands(&job)))?;
 

@@ -143,7 +143,6 @@ impl Filter {
     }
 
     /// How many random digests it takes on average to pass.
-    #[cfg(feature = "cuda")]
     pub fn expected_tries(&self) -> f64 {
         f64::from(self.mask.count_ones()).exp2() / (self.bound as f64 + 1.0)
     }

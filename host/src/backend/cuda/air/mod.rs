@@ -1,6 +1,6 @@
-//! Evaluating constraints, a band of points at a time.
+//! Evaluating constraints, a batch of points at a time.
 //!
-//! Matrices are best stored by rows, but the interpreter wants adjacent points side by side. So the cells of a band
+//! Matrices are best stored by rows, but the interpreter wants adjacent points side by side. So the cells of a batch
 //! are first copied into tiles, which also finds the next rows and repeats the periodic ones.
 
 mod running_sum;
@@ -32,16 +32,18 @@ impl Constraints for Job<'_> {
         let memory = self.allocate(points.saturating_mul(degree * size))?;
         let out = self.span(memory.view())?;
         let selectors = self.selectors(job)?;
-        self.interpret(job, selectors, tiling, |this, band, sums| {
+        self.interpret(job, selectors, tiling, |this, batch, sums| {
             let arguments = CombineArgs {
                 sums,
                 groups: tiling.groups as u64,
                 degree: degree as u64,
-                factors: part(selectors, (INVERSE_VANISHING * points + band.start) * size, band.len() * size),
-                out: part(out, band.start * degree * size, band.len() * degree * size),
+                factors: part(selectors, (INVERSE_VANISHING * points + batch.start) * size, batch.len() * size),
+                out: part(out, batch.start * degree * size, batch.len() * degree * size),
             };
-            // SAFETY: each span has the band's points.
-            unsafe { this.launch(module_for("air", field), &arguments, LaunchConfig::of((band.len() * degree) as u64)) }
+            // SAFETY: each span has the batch's points.
+            unsafe {
+                this.launch(module_for("air", field), &arguments, LaunchConfig::of((batch.len() * degree) as u64))
+            }
         })?;
         Ok(memory)
     }
@@ -52,7 +54,7 @@ impl Constraints for Job<'_> {
 }
 
 impl Job<'_> {
-    /// Runs the program on each band of points, and gives `finish` those and the sums of their groups.
+    /// Runs the program on each batch of points, and gives `finish` those and the sums of their groups.
     fn interpret(
         &mut self,
         job: &Run,
@@ -83,15 +85,16 @@ impl Job<'_> {
             sums: self.scratch(tiles * groups * degree * COLUMN_BYTES)?,
         };
 
-        let band_points = tiles * TILE_VECTORS as usize * vector_points;
-        for band in (0..points).step_by(band_points).map(|first| first..points.min(first + band_points)) {
-            let vectors = band.len().div_ceil(vector_points) as u64;
+        let batch_points = tiles * TILE_VECTORS as usize * vector_points;
+        for first in self.passes((0..points).step_by(batch_points)) {
+            let batch = first..points.min(first + batch_points);
+            let vectors = batch.len().div_ceil(vector_points) as u64;
             for &(first_cell, copy) in &copies {
                 let tiles = rest(run.tiles, first_cell * COLUMN_BYTES);
                 let patches = [vectors, copy.columns.len_bytes / 4].map(|len| len.div_ceil(PATCH_SIDE.into()));
                 let config = LaunchConfig { blocks: patches[0] * patches[1], threads: PATCH_THREADS, shared_bytes: 0 };
-                let copy = TileArgs { first_point: band.start as u64, vectors, tiles, ..copy };
-                // SAFETY: the matrix is aligned and has these rows and columns, and the tiles have room for the band.
+                let copy = TileArgs { first_point: batch.start as u64, vectors, tiles, ..copy };
+                // SAFETY: the matrix is aligned and has these rows and columns, and the tiles have room for the batch.
                 unsafe { self.launch(module, &copy, config) }?;
             }
             let blocks = vectors.div_ceil(TILE_VECTORS.into()) * run.groups;
@@ -102,7 +105,7 @@ impl Job<'_> {
             unsafe {
                 self.launch_named(module, &format!("interpret_{degree}"), &InterpretArgs { vectors, ..run }, config)
             }?;
-            finish(self, band, run.sums)?;
+            finish(self, batch, run.sums)?;
         }
         Ok(())
     }
@@ -126,7 +129,7 @@ impl Job<'_> {
         })
     }
 
-    /// For each source of cells, the first of them and the arguments that do not depend on the band.
+    /// For each source of cells, the first of them and the arguments that do not depend on the batch.
     fn tile_copies(&mut self, job: &Run, selectors: Span, columns: Span) -> Result<Vec<(usize, TileArgs)>> {
         let layout = Layout::default().major(Major::Column).order(RowOrder::BitReversed).encoding(Encoding::Montgomery);
         let table = MatrixShape { field: job.on.field(), height: job.on.size(), width: SELECTOR_COLUMNS, layout };

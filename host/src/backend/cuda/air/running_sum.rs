@@ -23,9 +23,9 @@ impl Job<'_> {
         self.put(&Summation::NO_FAULT.to_le_bytes(), fault)?;
 
         let module = module_for_extension("divide", code.extension);
-        self.interpret(&job.run, Span::default(), Tiling::by_chunk(code, on.size()), |this, band, sums| {
-            let first_point = band.start as u64;
-            let count = band.len() as u64;
+        self.interpret(&job.run, Span::default(), Tiling::by_chunk(code, on.size()), |this, batch, sums| {
+            let first_point = batch.start as u64;
+            let count = batch.len() as u64;
             let log_height = on.log_size().into();
             let arguments =
                 DivideArgs { sums, columns, first_point, count, log_height, width: width as u64, out, fault };

@@ -2,7 +2,8 @@
 //!
 //! cust turns each error code that it does not know into 999. Those include the usual set-up failures and
 //! four faults that ruin the context. Its `sys::CUresult` is an enum that lacks the same codes, so receiving
-//! one there is undefined behaviour. The calls that can meet them are therefore declared here, returning `i32`.
+//! one there is undefined behaviour. Any call in a context can return an earlier kernel's fault, so all of them are
+//! declared here, returning `i32`.
 
 use std::ffi::{c_char, c_uint, c_void};
 use std::mem::ManuallyDrop;
@@ -11,19 +12,31 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use super::codes::{self, is_sticky};
+use super::codes::is_sticky;
 use crate::{Error, Result};
 
 /// A context, module, function, stream or event.
 pub type Handle = *mut c_void;
 
-unsafe extern "C" {
-    pub fn cuInit(flags: c_uint) -> i32;
-    pub fn cuDriverGetVersion(version: *mut i32) -> i32;
-    pub fn cuDeviceGet(device: *mut i32, ordinal: u32) -> i32;
-    pub fn cuDeviceGetAttribute(value: *mut u32, attribute: c_uint, device: i32) -> i32;
-    pub fn cuDeviceGetUuid(uuid: *mut [u8; 16], device: i32) -> i32;
-    pub fn cuDevicePrimaryCtxGetState(device: i32, flags: *mut c_uint, is_active: *mut i32) -> i32;
+/// Declares functions of the driver. Without the `cuda` feature each one says that there is no driver.
+macro_rules! functions {
+    ($($visibility:vis fn $name:ident($($argument:ident: $type:ty),* $(,)?) -> i32;)*) => {
+        #[cfg(feature = "cuda")]
+        unsafe extern "C" {
+            $($visibility fn $name($($argument: $type),*) -> i32;)*
+        }
+        $(
+            #[cfg(not(feature = "cuda"))]
+            #[allow(non_snake_case, clippy::too_many_arguments, reason = "the driver's signatures")]
+            $visibility unsafe fn $name($(_: $type),*) -> i32 {
+                const NO_DRIVER: i32 = 302;
+                NO_DRIVER
+            }
+        )*
+    };
+}
+
+functions! {
     fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32) -> i32;
     fn cuDevicePrimaryCtxRelease_v2(device: i32) -> i32;
     fn cuCtxPushCurrent_v2(context: Handle) -> i32;
@@ -72,8 +85,12 @@ unsafe extern "C" {
     ) -> i32;
 }
 
-/// Calls a function of the driver and checks its code. The caller supplies the `unsafe`.
+/// Calls a function of the driver and checks its code. The caller supplies the `unsafe`. After `context =>`, the call
+/// is left out if that is a dry run's context.
 macro_rules! call {
+    ($context:expr => $function:ident $arguments:tt) => {
+        if $context.is_dry() { Ok(()) } else { call!($function $arguments) }
+    };
     ($function:ident($($argument:expr),* $(,)?)) => {{
         use $crate::backend::cuda::runtime::{codes, driver};
  codes::check(stringify!($function), driver::$function($($argument),*))
@@ -81,21 +98,11 @@ macro_rules! call {
 }
 pub(crate) use call;
 
-/// Turns cust's error, whose `Display` can panic, into ours.
-pub trait During<T> {
-    fn during(self, call: &'static str) -> Result<T>;
-}
-
-impl<T> During<T> for cust::error::CudaResult<T> {
-    fn during(self, call: &'static str) -> Result<T> {
-        self.map_err(|error| codes::failure(call, error as i32, String::new()))
-    }
-}
-
 /// A hold on a card's primary context, which other CUDA code in the process shares.
 pub struct Context {
     handle: Handle,
-    pub device: i32,
+    /// The card, or none in a dry run.
+    pub device: Option<i32>,
     /// The code of the fault that ruined the context, or 0.
     sticky_error: AtomicI32,
 }
@@ -110,7 +117,16 @@ impl Context {
         let mut handle = null_mut();
         // SAFETY: the call writes one handle.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, device)) }?;
-        Ok(Arc::new(Self { handle, device, sticky_error: AtomicI32::new(0) }))
+        Ok(Arc::new(Self { handle, device: Some(device), sticky_error: AtomicI32::new(0) }))
+    }
+
+    /// The context of a dry run. Its streams, events and memory do nothing, and never reach the driver.
+    pub fn dry() -> Arc<Self> {
+        Arc::new(Self { handle: null_mut(), device: None, sticky_error: AtomicI32::new(0) })
+    }
+
+    pub fn is_dry(&self) -> bool {
+        self.device.is_none()
     }
 
     /// Runs `work` with the context current on this thread, and then restores the one that was.
@@ -124,7 +140,7 @@ impl Context {
     /// Makes the context current until the guard is dropped, even after a sticky error.
     pub fn enter(&self) -> Result<Current<'_>> {
         // SAFETY: the handle is retained.
-        unsafe { call!(cuCtxPushCurrent_v2(self.handle)) }?;
+        unsafe { call!(self => cuCtxPushCurrent_v2(self.handle)) }?;
         Ok(Current(self, null_mut()))
     }
 
@@ -149,8 +165,10 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        // SAFETY: it undoes `retain`, and everything made in the context holds the context.
-        self.report(unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device)) });
+        if let Some(device) = self.device {
+            // SAFETY: it undoes `retain`, and everything made in the context holds the context.
+            self.report(unsafe { call!(cuDevicePrimaryCtxRelease_v2(device)) });
+        }
     }
 }
 
@@ -160,7 +178,7 @@ pub struct Current<'a>(&'a Context, Handle);
 impl Drop for Current<'_> {
     fn drop(&mut self) {
         // SAFETY: it undoes the push of `enter`, on the same thread.
-        self.0.report(unsafe { call!(cuCtxPopCurrent_v2(&mut self.1)) });
+        self.0.report(unsafe { call!(self.0 => cuCtxPopCurrent_v2(&mut self.1)) });
     }
 }
 

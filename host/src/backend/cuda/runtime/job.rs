@@ -1,5 +1,6 @@
 //! One job on the GPU: its stream, and the memory that its queued work may still touch.
 
+use std::iter::Take;
 use std::sync::Arc;
 
 use hashgrove_kernels::abi::{Arguments, Span};
@@ -8,10 +9,12 @@ use hashgrove_kernels::registry::Module;
 use super::clock::{Activity, Clock};
 use super::gpu::Gpu;
 use super::launch::LaunchConfig;
-use super::memory::{Allocation, Fence};
+use super::memory::{Allocation, Backing};
 use super::pinned::Pinned;
-use super::stream::{Event, Stream, part};
+use super::pool::{Block, Fence};
+use super::stream::{Event, Stream, end, overlap, part};
 use super::transfer::SMALL_COPY;
+use super::workspace::Workspace;
 use crate::backend::{Cancellation, View, wrong_device};
 use crate::util::lock;
 use crate::{Error, Field, Result, Stats};
@@ -28,7 +31,13 @@ pub struct StreamSlot {
     pub(super) fence: Fence,
     clock: Clock,
     /// A fault word for each field, and then the word of [`Job::arrivals`].
-    words: Allocation,
+    words: Block,
+}
+
+impl StreamSlot {
+    fn words(&self) -> Span {
+        Span { address: self.words.address, len_bytes: self.words.capacity as u64 }
+    }
 }
 
 /// A job under way. Its methods need the context to be current, which [`Self::step`] sees to.
@@ -43,6 +52,10 @@ pub struct Job<'a> {
     held: Vec<Allocation>,
     /// The memory of closed scopes, and reused blocks, until the work that is queued on them has run.
     in_flight: Vec<Allocation>,
+    /// Where the job allocates first, if it follows a footprint.
+    pub(super) workspace: Option<Arc<Workspace>>,
+    /// The parts of the workspace that are free again, but that queued work may still use.
+    retired: Vec<Span>,
     /// The bytes at the start of the pinned buffer that queued copies may still use.
     pub(super) pinned_used: usize,
     has_fault_words: bool,
@@ -63,13 +76,15 @@ impl<'a> Job<'a> {
                 slot: Some(spare.map_or_else(|| new_slot(gpu), Ok)?),
                 held: Vec::new(),
                 in_flight: Vec::new(),
+                workspace: None,
+                retired: Vec::new(),
                 pinned_used: 0,
                 has_fault_words: false,
                 is_streaming: false,
             };
             if is_new {
                 let idle_words = [&[NO_FAULT; Field::ALL.len()][..], &[0]].concat();
-                let words = job.slot().words.span();
+                let words = job.slot().words();
                 job.put(bytemuck::cast_slice(&idle_words), words)?;
                 // Staging streams use the fault words too.
                 job.synchronize()?;
@@ -88,6 +103,20 @@ impl<'a> Job<'a> {
         self.step(Self::wait)?;
         lock(&self.gpu.slots).extend(self.slot.take());
         Ok(())
+    }
+
+    /// Whether the job only counts its memory. It then reads and writes nothing, and its downloads give zeros.
+    pub fn is_dry(&self) -> bool {
+        self.gpu.is_dry()
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        self.cancellation.check()
+    }
+
+    /// The passes of a loop in which none takes more memory than the first. A dry run makes only the first.
+    pub fn passes<I: IntoIterator>(&self, all: I) -> Take<I::IntoIter> {
+        all.into_iter().take(if self.is_dry() { 1 } else { usize::MAX })
     }
 
     pub(super) fn slot(&mut self) -> &mut StreamSlot {
@@ -120,8 +149,18 @@ impl<'a> Job<'a> {
         Ok(Span { address: allocation.address() + start as u64, len_bytes: len as u64 })
     }
 
+    /// A dry run takes any card's memory as input.
     pub fn is_on_this_card(&self, allocation: &Allocation) -> bool {
-        allocation.is_in(&self.gpu.context)
+        self.is_dry() || allocation.is_in(&self.gpu.context)
+    }
+
+    /// Panics unless `span` lies in memory that an open scope holds. A span is only a pair of numbers, so it can outlive
+    /// its scope, and the safe copies must not trust it.
+    #[track_caller]
+    pub fn assert_holds(&mut self, span: Span) {
+        let contains = |outer: Span| outer.address <= span.address && end(span) <= end(outer);
+        let is_held = self.held.iter().rev().map(Allocation::span).any(contains) || contains(self.slot().words());
+        assert!(is_held || span.len_bytes == 0, "{span:?} has outlived its scope");
     }
 
     /// How many shares in `allocation` this job holds. With none, no work that it has queued touches the memory.
@@ -129,29 +168,60 @@ impl<'a> Job<'a> {
         self.held.iter().chain(&self.in_flight).filter(|known| known.is(allocation)).count()
     }
 
-    /// New memory. Cached tables make way for it if the card is full.
+    /// New memory, in the job's workspace if that has room.
     pub fn allocation(&mut self, len: usize) -> Result<Allocation> {
+        if len == 0 {
+            return Ok(Allocation::new(&self.gpu.pool, 0, 0, Backing::Empty));
+        }
+        self.retire_dropped()?;
+        let Some(allocation) = self.workspace.as_ref().and_then(|workspace| workspace.allocate(len)) else {
+            return self.own_block(len);
+        };
+        if self.retired.iter().any(|&span| overlap(span, allocation.span())) {
+            self.in_flight.push(allocation.clone());
+        }
+        Ok(allocation)
+    }
+
+    /// New memory in a block of its own, which may outlive the job. Cached tables make way for it if the card is full.
+    pub(super) fn own_block(&mut self, len: usize) -> Result<Allocation> {
         match self.allocate_from_pool(len) {
-            Err(Error::OutOfMemory { .. }) if lock(&self.gpu.tables).clear() => self.allocate_from_pool(len),
+            Err(Error::OutOfMemory { .. }) if lock(&self.gpu.tables).trim(0) => self.allocate_from_pool(len),
             result => result,
         }
     }
 
     fn allocate_from_pool(&mut self, len: usize) -> Result<Allocation> {
+        self.retire_dropped()?;
         let pool = &self.gpu.pool;
         let mut is_reused = false;
-        let StreamSlot { stream, fence, .. } = self.slot.as_ref().expect("the job has not finished");
-        let dropped: Vec<_> = (0..self.in_flight.len()).filter(|&i| self.in_flight[i].is_unshared(pool)).collect();
-        if !dropped.is_empty() {
-            fence.record(stream)?;
-            dropped.into_iter().rev().for_each(|i| pool.retire(self.in_flight.swap_remove(i), fence));
-        }
-        let allocation = pool.allocate(len, |theirs| {
+        let StreamSlot { stream, fence, .. } = self.slot();
+        let block = pool.block(len, |theirs| {
             is_reused = true;
             if Arc::ptr_eq(theirs, fence) { Ok(()) } else { stream.follow(theirs) }
         })?;
-        self.in_flight.extend(is_reused.then(|| allocation.clone()));
+        let allocation = Allocation::new(pool, block.address, len, Backing::Block(block));
+        if is_reused {
+            self.in_flight.push(allocation.clone());
+        }
         Ok(allocation)
+    }
+
+    /// Frees for reuse the memory that only the job's queued work still holds.
+    fn retire_dropped(&mut self) -> Result<()> {
+        if let Some(workspace) = &self.workspace {
+            let dropped = self.in_flight.extract_if(.., |allocation| allocation.is_last_in_workspace(workspace));
+            self.retired.extend(dropped.map(|allocation| allocation.span()));
+        }
+        let is_dropped = |allocation: &Allocation| allocation.is_last_in_pool(&self.gpu.pool);
+        if self.in_flight.iter().any(is_dropped) {
+            let StreamSlot { stream, fence, .. } = self.slot.as_ref().expect("the job has not finished");
+            fence.record(stream)?;
+            for allocation in self.in_flight.extract_if(.., |allocation| is_dropped(allocation)) {
+                allocation.retire(fence);
+            }
+        }
+        Ok(())
     }
 
     /// New memory that lasts until the end of the scope.
@@ -164,13 +234,13 @@ impl<'a> Job<'a> {
     /// Every later [`Self::wait`] checks it. Without a field the span is empty.
     pub fn fault(&mut self, field: Option<Field>) -> Span {
         let Some(index) = Field::ALL.iter().position(|&known| Some(known) == field) else { return Span::default() };
-        self.has_fault_words = true;
-        part(self.slot().words.span(), 8 * index, 8)
+        self.has_fault_words = !self.is_dry();
+        part(self.slot().words(), 8 * index, 8)
     }
 
     /// The word in which a kernel counts its blocks. It is 0 between launches.
     pub fn arrivals(&mut self) -> Span {
-        part(self.slot().words.span(), FAULT_BYTES, 4)
+        part(self.slot().words(), FAULT_BYTES, 4)
     }
 
     /// Queues the kernel that the arguments are named for.
@@ -195,7 +265,10 @@ impl<'a> Job<'a> {
         arguments: &impl Arguments,
         config: LaunchConfig,
     ) -> Result<()> {
-        self.cancellation.check()?;
+        self.check_cancelled()?;
+        if self.is_dry() {
+            return Ok(());
+        }
         let kernel = self.gpu.kernel(module, name)?;
         self.switch(Activity::Kernels)?;
         // SAFETY: the caller's promise is the one that this asks for.
@@ -215,16 +288,20 @@ impl<'a> Job<'a> {
         let has_fault_words = self.has_fault_words;
         self.switch(Activity::Idle)?;
         if has_fault_words {
-            let StreamSlot { stream, pinned, words, .. } = self.slot();
+            let words = self.slot().words();
+            let StreamSlot { stream, pinned, .. } = self.slot();
             // SAFETY: the slot owns both sides, and this part of the buffer is read only after a wait.
-            unsafe { stream.download(words.span(), pinned.bytes(place.clone())) }?;
+            unsafe { stream.download(words, pinned.bytes(place.clone())) }?;
         }
         self.synchronize()?;
         let StreamSlot { clock, pinned, .. } = self.slot.as_mut().expect("the job has not finished");
         clock.collect(self.stats)?;
+        if !has_fault_words {
+            return Ok(());
+        }
         // SAFETY: the stream is idle.
         let words = unsafe { pinned.bytes(place) }.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        match words.zip(Field::ALL).find(|&(index, _)| has_fault_words && index != NO_FAULT) {
+        match words.zip(Field::ALL).find(|&(index, _)| index != NO_FAULT) {
             Some((index, field)) => Err(Error::NotCanonical { index, field }),
             None => Ok(()),
         }
@@ -237,9 +314,12 @@ impl<'a> Job<'a> {
         gpu.pool.lift(&self.slot().fence, result.is_ok());
         if result.is_ok() {
             self.in_flight.clear();
+            self.retired.clear();
             self.pinned_used = 0;
         } else {
-            self.slot().words.mark_suspect();
+            if let Some(workspace) = &self.workspace {
+                workspace.mark_suspect();
+            }
             self.held.iter().chain(&self.in_flight).for_each(Allocation::mark_suspect);
         }
         result
@@ -252,7 +332,7 @@ fn new_slot(gpu: &Gpu) -> Result<StreamSlot> {
         pinned: Pinned::new(&gpu.context, SMALL_COPY + FAULT_BYTES)?,
         fence: Arc::new(Event::new(&gpu.context)?),
         clock: Clock::default(),
-        words: gpu.pool.allocate(FAULT_BYTES + 8, |fence| fence.wait())?,
+        words: gpu.pool.uncounted_block(FAULT_BYTES + 8)?,
     })
 }
 

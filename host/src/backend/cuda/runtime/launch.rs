@@ -78,7 +78,7 @@ impl Stream {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cuda"))]
 mod tests {
     use hashgrove_kernels::abi::GatherArgs;
     use hashgrove_kernels::registry::modules;

@@ -9,38 +9,12 @@ use hashgrove_kernels::registry::Module;
 
 use super::codes::{self, while_loading};
 use super::driver::{self, Context, Handle, call};
+use super::images;
 use crate::types::error::require_support;
 use crate::{Error, Result};
 
 /// The shared memory that a block may have on any card, without opting in to more.
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
-
-/// One module as `build.rs` embeds it.
-pub struct Image {
-    name: &'static str,
-    deflated_ptx: &'static [u8],
-    /// Each with the compute capability it was assembled for, such as 90.
-    cubins: &'static [(u32, &'static [u8])],
-}
-
-include!(concat!(env!("OUT_DIR"), "/images.rs"));
-
-impl Image {
-    /// The best cubin for a card. One runs on later cards of the same major version.
-    fn cubin(&self, arch: u32) -> Option<&'static [u8]> {
-        let fitting = self.cubins.iter().filter(|(built, _)| built / 10 == arch / 10 && *built <= arch);
-        fitting.max_by_key(|(built, _)| built).map(|(_, cubin)| *cubin)
-    }
-
-    fn ptx(&self) -> CString {
-        let ptx = miniz_oxide::inflate::decompress_to_vec(self.deflated_ptx).expect("`build.rs` deflated this");
-        CString::new(ptx).expect("PTX has no NUL")
-    }
-}
-
-pub fn has_cubins(arch: u32) -> bool {
-    IMAGES.iter().all(|image| image.cubin(arch).is_some())
-}
 
 /// A kernel on a card.
 pub struct Kernel {
@@ -59,6 +33,12 @@ unsafe impl Send for Kernel {}
 unsafe impl Sync for Kernel {}
 
 impl Kernel {
+    /// What a dry run plans its launches with. It has no code.
+    pub fn dry(context: &Arc<Context>, max_shared_bytes: u32) -> Self {
+        let code = Arc::new(Code { handle: null_mut(), context: context.clone() });
+        Self { handle: null_mut(), max_threads: 1024, max_shared_bytes, has_opted_in: true.into(), _code: code }
+    }
+
     /// Lets a launch have `bytes` of shared memory for each block.
     ///
     /// It opts in to the card's limit, not to `bytes`, so that one thread never lowers what another relies on.
@@ -86,11 +66,9 @@ impl Loaded {
     /// Loads the cubin if there is one that the driver takes, and otherwise has it compile the PTX.
     pub fn new(context: &Arc<Context>, module: &Module, arch: u32, max_shared_bytes: u32) -> Result<Self> {
         let _span = tracing::info_span!("load", module = module.name).entered();
-        let image = IMAGES.iter().find(|image| image.name == module.name).ok_or_else(|| missing(module.name))?;
-        // A cubin is copied to the heap, since the driver reads its ELF headers in place and embedded bytes are not aligned.
-        let code = match image.cubin(arch).map(|cubin| Code::load(context, &[cubin, &[0]].concat())) {
+        let code = match images::cubin(module.name, arch).map(|cubin| Code::load(context, cubin)) {
             Some(Ok(code)) => code,
-            _ => Code::load(context, image.ptx().as_bytes_with_nul())?,
+            _ => Code::load(context, images::ptx(module.name).ok_or_else(|| missing(module.name))?)?,
         };
         let kernel =
             |name| Ok((name, Arc::new(code.kernel(&format!("{}_{name}", module.constant), max_shared_bytes)?)));
@@ -119,15 +97,16 @@ unsafe impl Send for Code {}
 unsafe impl Sync for Code {}
 
 impl Code {
-    /// Loads an embedded cubin, or PTX that ends in a NUL. An error has the log of the driver's compiler.
-    fn load(context: &Arc<Context>, image: &[u8]) -> Result<Arc<Self>> {
+    /// Loads an embedded cubin, or PTX. An error has the log of the driver's compiler.
+    fn load(context: &Arc<Context>, mut image: Vec<u8>) -> Result<Arc<Self>> {
         const ERROR_LOG_BUFFER: u32 = 5;
         const ERROR_LOG_BUFFER_SIZE: u32 = 6;
+        image.push(0);
         let mut log = [0u8; 512];
         let mut handle = null_mut();
         let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
         let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
-        // SAFETY: either kind of image marks its own end, and the options name the log and its size.
+        // SAFETY: the image is whole and ends in a NUL, and the options name the log and its size.
         let code = unsafe {
             driver::cuModuleLoadDataEx(&mut handle, image.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
@@ -156,6 +135,6 @@ impl Drop for Code {
     fn drop(&mut self) {
         let _current = self.context.report(self.context.enter());
         // SAFETY: every kernel of the module holds it, and the card that keeps the kernels outlives its jobs.
-        self.context.report(unsafe { call!(cuModuleUnload(self.handle)) });
+        self.context.report(unsafe { call!(self.context => cuModuleUnload(self.handle)) });
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::driver::{Context, call};
 use crate::Result;
 
-/// Pinned memory. It is made and dropped with its context current.
+/// Pinned memory. It is made and dropped with its context current. In a dry run it is empty.
 pub struct Pinned {
     pointer: *mut u8,
     len: usize,
@@ -19,6 +19,9 @@ unsafe impl Send for Pinned {}
 
 impl Pinned {
     pub fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
+        if context.is_dry() {
+            return Ok(Self { pointer: std::ptr::dangling_mut(), len: 0, context: context.clone() });
+        }
         let mut pointer = null_mut();
         // SAFETY: the call writes one pointer, and on success that is valid for `len` bytes.
         unsafe {
@@ -41,6 +44,6 @@ impl Pinned {
 impl Drop for Pinned {
     fn drop(&mut self) {
         // SAFETY: the memory came from `cuMemHostAlloc`, and its owner has waited for its copies.
-        self.context.report(unsafe { call!(cuMemFreeHost(self.pointer.cast())) });
+        self.context.report(unsafe { call!(self.context => cuMemFreeHost(self.pointer.cast())) });
     }
 }

@@ -37,7 +37,7 @@ struct Relay<'a, 'job, Consume> {
 }
 
 impl<'job, Consume: FnMut(&mut Job<'job>, usize) -> Result<Event>> Relay<'_, 'job, Consume> {
-    /// Makes a ring wait for the buffer of `part`, unless it has sent a piece of that already.
+    /// Makes a ring wait for the buffer of `part`, unless it has sent a piece of the part already.
     fn admit(&mut self, ring: &StagingRing, part: usize) -> Result<()> {
         let landed = &mut self.arrived[part].1[ring.number];
         if landed.is_none() {
@@ -73,8 +73,11 @@ impl Job<'_> {
         &mut self,
         parts: Parts,
         upload: impl Fn(&mut StagingRing, usize, usize) -> Result<()> + Sync,
-        consume: impl FnMut(&mut Self, usize) -> Result<Event> + Send,
+        mut consume: impl FnMut(&mut Self, usize) -> Result<Event> + Send,
     ) -> Result<()> {
+        if self.is_dry() {
+            return (0..parts.count).try_for_each(|part| consume(self, part).map(drop));
+        }
         self.stats.uploaded_bytes += parts.len as u64;
         self.streaming(|job| {
             let gpu = job.gpu;
@@ -108,7 +111,7 @@ impl Job<'_> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cuda"))]
 mod tests {
     use std::time::Duration;
 
@@ -136,7 +139,7 @@ mod tests {
                 std::thread::sleep(Duration::from_millis(if (part, piece) == (0, 1) { 50 } else { 0 }));
                 before(part, piece)?;
                 let word = (part * PARTS.pieces + piece) as u32;
-                // SAFETY: the job holds the span.
+                // SAFETY: the buffers last until the end of the step.
                 unsafe { ring.upload_bytes(&word.to_le_bytes(), slice(buffer(part), 4 * piece, 4)) }
             };
             job.relay(PARTS, upload, |job, part| {

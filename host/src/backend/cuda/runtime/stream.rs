@@ -26,7 +26,7 @@ impl Stream {
         const NON_BLOCKING: u32 = 1;
         let mut handle = null_mut();
         // SAFETY: the call writes one handle.
-        unsafe { call!(cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
+        unsafe { call!(context => cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
         Ok(Self { handle, context: context.clone() })
     }
 
@@ -37,13 +37,13 @@ impl Stream {
     /// Blocks until all that is queued has run.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(self.handle)) }
+        unsafe { call!(self.context => cuStreamSynchronize(self.handle)) }
     }
 
     /// Makes later work on this stream wait for the event's last record. The host does not wait.
     pub fn follow(&self, event: &Event) -> Result<()> {
         // SAFETY: both are alive.
-        unsafe { call!(cuStreamWaitEvent(self.handle, event.handle, 0)) }
+        unsafe { call!(self.context => cuStreamWaitEvent(self.handle, event.handle, 0)) }
     }
 
     /// Queues a copy to the device.
@@ -57,7 +57,9 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the lengths fit, and the caller keeps both sides alive.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(to.address, from.as_ptr().cast(), from.len(), self.handle)) }
+        unsafe {
+            call!(self.context => cuMemcpyHtoDAsync_v2(to.address, from.as_ptr().cast(), from.len(), self.handle))
+        }
     }
 
     /// Queues a copy to the host.
@@ -68,20 +70,22 @@ impl Stream {
     pub unsafe fn download(&self, from: Span, to: &mut [u8]) -> Result<()> {
         assert!(to.len() as u64 <= from.len_bytes);
         // SAFETY: the lengths fit, and the caller keeps both sides alive.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from.address, to.len(), self.handle)) }
+        unsafe {
+            call!(self.context => cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from.address, to.len(), self.handle))
+        }
     }
 
     /// Queues the zeroing of a span.
     ///
     /// # Safety
     ///
-    /// The span must stay allocated until that has run.
+    /// The span must stay allocated until the zeroing has run.
     pub unsafe fn clear(&self, span: Span) -> Result<()> {
         if span.len_bytes == 0 {
             return Ok(());
         }
         // SAFETY: the caller keeps the span alive.
-        unsafe { call!(cuMemsetD8Async(span.address, 0, span.len_bytes as usize, self.handle)) }
+        unsafe { call!(self.context => cuMemsetD8Async(span.address, 0, span.len_bytes as usize, self.handle)) }
     }
 
     /// Queues a copy within the device.
@@ -95,14 +99,16 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the lengths fit, and the caller keeps both sides alive.
-        unsafe { call!(cuMemcpyDtoDAsync_v2(to.address, from.address, from.len_bytes as usize, self.handle)) }
+        unsafe {
+            call!(self.context => cuMemcpyDtoDAsync_v2(to.address, from.address, from.len_bytes as usize, self.handle))
+        }
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is ours, and is not used again.
-        self.context.report(unsafe { call!(cuStreamDestroy_v2(self.handle)) });
+        self.context.report(unsafe { call!(self.context => cuStreamDestroy_v2(self.handle)) });
     }
 }
 
@@ -132,7 +138,7 @@ impl Event {
     fn with_flags(context: &Arc<Context>, flags: u32) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the call writes one handle.
-        unsafe { call!(cuEventCreate(&mut handle, flags)) }?;
+        unsafe { call!(context => cuEventCreate(&mut handle, flags)) }?;
         Ok(Self { handle, context: context.clone() })
     }
 
@@ -147,20 +153,20 @@ impl Event {
     /// `stream` must be a live stream of this context, or null for the default stream.
     pub unsafe fn record_on(&self, stream: Handle) -> Result<()> {
         // SAFETY: the event is alive, and the caller vouches for the stream.
-        unsafe { call!(cuEventRecord(self.handle, stream)) }
+        unsafe { call!(self.context => cuEventRecord(self.handle, stream)) }
     }
 
     /// Blocks until the stream has reached the event.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.handle)) }
+        unsafe { call!(self.context => cuEventSynchronize(self.handle)) }
     }
 
     /// The time between two timed events that have both been reached.
     pub fn since(&self, start: &Self) -> Result<Duration> {
         let mut milliseconds = 0.0;
         // SAFETY: the events are alive, and the call writes one number.
-        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.handle, self.handle)) }?;
+        unsafe { call!(self.context => cuEventElapsedTime(&mut milliseconds, start.handle, self.handle)) }?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
     }
 }
@@ -168,7 +174,7 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is ours, and is not used again.
-        self.context.report(unsafe { call!(cuEventDestroy_v2(self.handle)) });
+        self.context.report(unsafe { call!(self.context => cuEventDestroy_v2(self.handle)) });
     }
 }
 
@@ -176,6 +182,15 @@ impl Drop for Event {
 pub fn part(span: Span, start: usize, len: usize) -> Span {
     assert!((start + len) as u64 <= span.len_bytes, "{len} bytes at {start} are outside {span:?}");
     Span { address: span.address + start as u64, len_bytes: len as u64 }
+}
+
+/// The address after a span.
+pub fn end(span: Span) -> u64 {
+    span.address.saturating_add(span.len_bytes)
+}
+
+pub fn overlap(a: Span, b: Span) -> bool {
+    a.address < end(b) && b.address < end(a)
 }
 
 /// A span from byte `start` on.

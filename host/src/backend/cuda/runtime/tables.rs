@@ -5,6 +5,7 @@ use hashgrove_kernels::abi::Span;
 
 use super::job::Job;
 use super::memory::Allocation;
+use super::pool::rounded;
 use crate::util::lock;
 use crate::{Result, backend::View};
 
@@ -29,27 +30,34 @@ impl Tables {
     }
 
     fn insert(&mut self, key: TableKey, table: Allocation, limit: usize) {
-        if table.len() > limit || self.get(&key).is_some() {
+        if self.get(&key).is_some() {
             return;
         }
         self.0.push((key, table));
-        while self.0.len() > MAX_COUNT || self.len_bytes() > limit {
+        if self.0.len() > MAX_COUNT {
             self.0.remove(0);
         }
+        self.trim(limit);
     }
 
     pub fn len_bytes(&self) -> usize {
-        self.0.iter().map(|(_, table)| table.len()).sum()
+        self.0.iter().map(|(_, table)| rounded(table.len())).sum()
     }
 
-    /// Forgets every table, and tells whether there was any. Jobs keep those that they are using.
-    pub fn clear(&mut self) -> bool {
-        !std::mem::take(&mut self.0).is_empty()
+    /// Forgets tables until the rest take at most `bytes`, and tells whether any went. Jobs keep those that they use.
+    pub fn trim(&mut self, bytes: usize) -> bool {
+        let count = self.0.len();
+        let mut left = self.len_bytes();
+        while left > bytes {
+            left -= rounded(self.0.remove(0).1.len());
+        }
+        self.0.len() < count
     }
 }
 
 impl Job<'_> {
-    /// The table with this key. If the card lacks it, `build` queues the work that fills `len` bytes.
+    /// The table with this key. If the card lacks it, `build` queues the work that fills `len` bytes, and
+    /// allocates nothing.
     pub fn table(
         &mut self,
         key: TableKey,
@@ -60,13 +68,18 @@ impl Job<'_> {
         if let Some(table) = known {
             return self.span(View::of(&table));
         }
-        let table = self.allocation(len)?;
+        let limit = MAX_BYTES.min((self.gpu.card().info.total_memory / CARD_SHARE) as usize);
+        let is_cached = (1..=limit).contains(&rounded(len));
+        let table = if is_cached { self.own_block(len) } else { self.allocation(len) }?;
         let span = self.span(View::of(&table))?;
-        build(self, span)?;
-        // Other streams may read the table as soon as it is in the cache.
-        self.synchronize()?;
-        let limit = MAX_BYTES.min((self.gpu.pool.usage()?.1 / CARD_SHARE) as usize);
-        lock(&self.gpu.tables).insert(key, table, limit);
+        if !self.is_dry() {
+            build(self, span)?;
+        }
+        if is_cached {
+            // Other streams may read the table as soon as it is in the cache.
+            self.synchronize()?;
+            lock(&self.gpu.tables).insert(key, table, limit);
+        }
         Ok(span)
     }
 }

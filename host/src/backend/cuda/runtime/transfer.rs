@@ -1,6 +1,8 @@
 //! A job's copies between the host and the device.
 //!
 //! Every copy passes through pinned memory, because CUDA does not say when it reads or writes any other.
+//! Each safe copy asserts that the job holds its spans.
+//!
 //! An upload returns once the host's bytes have been read, without waiting for the job's kernels.
 
 use std::ops::Range;
@@ -11,7 +13,7 @@ use hashgrove_kernels::abi::Span;
 use super::clock::Activity;
 use super::job::{Job, StreamSlot};
 use super::staging::{MAX_THREADS, PIECE, StagingRing, threads_for};
-use super::stream::{Event, part, rest};
+use super::stream::{Event, overlap, part, rest};
 use super::uncached;
 use crate::Result;
 use crate::backend::View;
@@ -34,8 +36,12 @@ pub enum After<'a> {
 impl Job<'_> {
     /// Queues a copy of parameters to a span of this job. It is left out of the statistics.
     pub fn put(&mut self, bytes: &[u8], to: Span) -> Result<()> {
+        self.assert_holds(to);
         for (i, piece) in bytes.chunks(SMALL_COPY).enumerate() {
             let place = self.reserve_pinned(piece.len())?;
+            if self.is_dry() {
+                continue;
+            }
             let StreamSlot { stream, pinned, .. } = self.slot();
             // SAFETY: this part of the buffer is reserved until the next wait, and the job holds the span.
             unsafe {
@@ -60,7 +66,12 @@ impl Job<'_> {
     }
 
     fn download_small(&mut self, from: Span, to: &mut [u8], wait: fn(&mut Self) -> Result<()>) -> Result<()> {
+        self.assert_holds(from);
         let place = self.reserve_pinned(to.len())?;
+        if self.is_dry() {
+            to.fill(0);
+            return wait(self);
+        }
         let StreamSlot { stream, pinned, .. } = self.slot();
         // SAFETY: this part of the buffer is reserved, the job holds the span, and the copy is waited for.
         unsafe {
@@ -91,20 +102,24 @@ impl Job<'_> {
 
     /// Queues a copy between two spans of this job.
     pub fn copy_within(&mut self, from: Span, to: Span) -> Result<()> {
-        let is_apart = from.address + from.len_bytes <= to.address || to.address + to.len_bytes <= from.address;
-        assert!(is_apart, "{from:?} overlaps {to:?}");
+        self.assert_holds(from);
+        self.assert_holds(to);
+        // A dry run's addresses mean nothing.
+        assert!(!overlap(from, to) || self.is_dry(), "{from:?} overlaps {to:?}");
         // SAFETY: the job holds both spans, and they are apart.
         unsafe { self.slot().stream.copy(from, to) }
     }
 
     /// Queues the zeroing of a span of this job.
     pub fn clear(&mut self, span: Span) -> Result<()> {
+        self.assert_holds(span);
         // SAFETY: the job holds the span.
         unsafe { self.slot().stream.clear(span) }
     }
 
     /// Queues a copy of the caller's input to a span of this job.
     pub fn upload(&mut self, bytes: &[u8], to: Span, after: After) -> Result<()> {
+        self.assert_holds(to);
         if bytes.len() <= SMALL_COPY {
             return self.transfer(Activity::Upload, bytes.len(), |job| job.put(bytes, to));
         }
@@ -168,16 +183,31 @@ impl Job<'_> {
         if to.is_empty() {
             return Ok(());
         }
+        if to.len() > SMALL_COPY {
+            return self.download_all([(from, to)]);
+        }
         self.stats.downloaded_bytes += to.len() as u64;
         self.switch(Activity::Download)?;
-        if to.len() <= SMALL_COPY {
-            return self.download_small(from, to, Self::wait);
+        self.download_small(from, to, Self::wait)
+    }
+
+    /// The same for any number of spans, on several threads.
+    pub fn download_all<'b>(&mut self, copies: impl IntoIterator<Item = (Span, &'b mut [u8])>) -> Result<()> {
+        self.switch(Activity::Download)?;
+        let mut pieces = Vec::new();
+        for (from, to) in copies {
+            self.assert_holds(from);
+            self.stats.downloaded_bytes += to.len() as u64;
+            if self.is_dry() {
+                to.fill(0);
+            }
+            pieces
+                .extend(to.chunks_mut(PIECE).enumerate().map(|(i, piece)| (rest(from, i * PIECE), Mutex::new(piece))));
         }
-        let pieces: Vec<_> = to.chunks_mut(PIECE).map(Mutex::new).collect();
         self.in_rings(pieces.len(), After::Queued, |ring, i| {
-            let mut piece = lock(&pieces[i]);
+            let (from, piece) = &pieces[i];
             // SAFETY: the job holds the span.
-            unsafe { ring.download(rest(from, i * PIECE), &mut piece) }
+            unsafe { ring.download(*from, &mut lock(piece)) }
         })?;
         self.wait()
     }
@@ -202,6 +232,9 @@ impl Job<'_> {
         after: After,
         work: impl Fn(&mut StagingRing, usize) -> Result<()> + Sync,
     ) -> Result<()> {
+        if self.is_dry() {
+            return Ok(());
+        }
         let gpu = self.gpu;
         let cancellation = self.cancellation;
         let StreamSlot { stream, fence, .. } = self.slot();
@@ -217,5 +250,22 @@ impl Job<'_> {
             |done| stream.follow(done),
             |ring, i| cancellation.check().and_then(|()| work(ring, i)),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Stats;
+    use crate::backend::{Cancellation, Gpu};
+
+    #[test]
+    #[should_panic(expected = "has outlived its scope")]
+    fn a_span_of_a_closed_scope_is_refused() {
+        let gpu = Gpu::dry_like(None).unwrap();
+        let mut stats = Stats::default();
+        let mut job = Job::start(&gpu, &mut stats, Cancellation::NEVER).unwrap();
+        let span = job.step(|job| job.scratch(100)).unwrap();
+        job.put(&[0; 100], span).unwrap();
     }
 }
