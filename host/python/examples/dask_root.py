@@ -12,26 +12,17 @@ import os
 import hashgrove
 import numpy as np
 from distributed import Client
-from numpy.typing import NDArray
 
 BLOCK = 1024
 
 
-def subtree(data: NDArray[np.uint8]) -> tuple[bytes, int]:
-    """The root of these bytes, and their number of leaves."""
-    count = -(-len(data) // BLOCK)
-    if count == 1:
-        return hashgrove.digest(data), 1
+def part(path: str) -> hashgrove.Part:
+    """One shard's part of the tree."""
+    data = np.memmap(path, dtype=np.uint8, mode="r")
     if len(data) % BLOCK == 0:
-        return hashgrove.commit(data.reshape(-1, BLOCK)).root, count
-    # The last block is short, so it cannot be a row with the others. Split off the tree's left half.
-    left = BLOCK << ((count - 1).bit_length() - 1)
-    return hashgrove.join([subtree(data[:left]), subtree(data[left:])]), count
-
-
-def part(path: str) -> tuple[bytes, int]:
-    """The same for one shard."""
-    return subtree(np.memmap(path, dtype=np.uint8, mode="r"))
+        return hashgrove.commit(data.reshape(-1, BLOCK)).part
+    # The last block is short, so the blocks are no matrix.
+    return hashgrove.commit([data[start : start + BLOCK].tobytes() for start in range(0, len(data), BLOCK)]).part
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use hashgrove::{Digest, Hash, Scheme};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes};
 
 use crate::error::{InputError, InputTypeError, LeafIndexError, exception};
 
@@ -27,7 +28,7 @@ pub fn hash(value: &Any) -> PyResult<Hash> {
 }
 
 pub fn scheme(hash: &Any, scheme: &Any) -> PyResult<Scheme> {
-    let hash = (!hash.is_none()).then(|| self::hash(hash)).transpose()?;
+    let hash = optional(hash, self::hash)?;
     Scheme::named(&name(scheme, "scheme")?, hash).map_err(exception)
 }
 
@@ -37,8 +38,24 @@ pub fn root(value: &Any, scheme: &Scheme) -> PyResult<Digest> {
     Digest::from_bytes(&bytes).map(|root| scheme.display_order(root)).map_err(exception)
 }
 
-pub fn count(value: &Any) -> PyResult<u64> {
-    number(value, "a leaf count", InputError::new_err)
+/// A root as Python is given it, in the order in which the command shows it.
+pub fn shown<'py>(py: Python<'py>, root: Digest, scheme: &Scheme) -> Bound<'py, PyBytes> {
+    PyBytes::new(py, scheme.display_order(root).as_bytes())
+}
+
+pub fn json(value: &Any) -> PyResult<Vec<u8>> {
+    let text = value.extract::<String>().map(String::into_bytes);
+    let bytes = text.or_else(|_| value.extract::<Cow<[u8]>>().map(Cow::into_owned));
+    bytes.map_err(|_| wrong_type(value, "the JSON", "a str or bytes"))
+}
+
+/// `read` of an argument, unless it is `None`.
+pub fn optional<T>(value: &Any, read: impl FnOnce(&Any) -> PyResult<T>) -> PyResult<Option<T>> {
+    (!value.is_none()).then(|| read(value)).transpose()
+}
+
+pub fn count(value: &Any, what: &str) -> PyResult<u64> {
+    number(value, what, InputError::new_err)
 }
 
 pub fn indices(values: &Any) -> PyResult<Vec<u64>> {
@@ -46,10 +63,25 @@ pub fn indices(values: &Any) -> PyResult<Vec<u64>> {
 }
 
 fn number(value: &Any, what: &str, out_of_range: fn(String) -> PyErr) -> PyResult<u64> {
-    value.extract().map_err(|error: PyErr| match error.is_instance_of::<PyOverflowError>(value.py()) {
-        true => out_of_range(format!("{what} must be from 0 to 2**64 - 1")),
-        false => wrong_type(value, what, "an integer"),
-    })
+    match value.extract::<u64>() {
+        // Python's and PyTorch's bools convert to 0 and 1, so a mask would pass for a list of indices.
+        Ok(0 | 1) | Err(_) if is_of_mask(value)? => Err(InputTypeError::new_err(format!(
+            "{what} must be an integer, not a bool of a mask; give the indices where the mask is true"
+        ))),
+        Ok(number) => Ok(number),
+        Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) => {
+            Err(out_of_range(format!("{what} must be from 0 to 2**64 - 1")))
+        }
+        Err(_) => Err(wrong_type(value, what, "an integer")),
+    }
+}
+
+/// PyTorch also reads a tensor of `uint8` as a mask.
+fn is_of_mask(value: &Any) -> PyResult<bool> {
+    match value.getattr_opt("dtype")? {
+        Some(dtype) => Ok(matches!(dtype.str()?.to_str()?, "bool" | "torch.bool" | "torch.uint8")),
+        None => Ok(value.is_instance_of::<PyBool>()),
+    }
 }
 
 pub fn list<T>(values: &Any, what: &str, item: impl Fn(&Any) -> PyResult<T>) -> PyResult<Vec<T>> {

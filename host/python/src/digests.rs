@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use dlpark::ffi::{DLManagedTensor, DLManagedTensorVersioned};
 use hashgrove::Buffer;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::arguments::Any;
-use crate::dlpack::{device_of, export};
-use crate::runtime::{Place, run};
-use crate::tensor::Owner;
+use crate::dlpack::{ByteMatrix, device_of};
+use crate::runtime::{Backend, run};
 
 /// A matrix of `uint8` with a digest in each row. Pass it to `from_dlpack` of NumPy, PyTorch, JAX or CuPy.
 #[pyclass(frozen, module = "hashgrove")]
@@ -27,6 +25,13 @@ pub enum Bytes {
 }
 
 impl Bytes {
+    fn address(&self) -> u64 {
+        match self {
+            Self::Host(bytes) => bytes.as_ptr() as u64,
+            Self::Gpu { buffer, .. } => buffer.export().unwrap_or_default(),
+        }
+    }
+
     fn card(&self) -> Option<u32> {
         if let Self::Gpu { card, .. } = self { Some(*card) } else { None }
     }
@@ -39,7 +44,7 @@ impl Bytes {
                 Self::Host(bytes) => Self::Host(bytes.to_vec().into()),
                 Self::Gpu { buffer, .. } if to_host => Self::Host(buffer.to_vec()?.into()),
                 Self::Gpu { card, buffer } => {
-                    Self::Gpu { card, buffer: call.device(Some(card), Place::Cpu)?.upload(&buffer)? }
+                    Self::Gpu { card, buffer: call.device(Some(card), Backend::Cpu)?.upload(&buffer)? }
                 }
             })
         })
@@ -88,16 +93,11 @@ impl Digests {
         if is_moved && (dl_device != Some(pair_of(None)) || copy == Some(false)) {
             return Err(PyBufferError::new_err("the digests can be exported where they lie, or copied to the CPU"));
         }
-        let bytes = if is_moved || copy == Some(true) { self.bytes.copy(py, is_moved)? } else { self.bytes.clone() };
-        let address = match &bytes {
-            Bytes::Host(bytes) => bytes.as_ptr() as u64,
-            Bytes::Gpu { buffer, .. } => buffer.export().unwrap_or_default(),
-        };
-        let (card, owner): (_, Owner) = (bytes.card(), Box::new(bytes));
-        match max_version {
-            Some((1.., _)) => export::<DLManagedTensorVersioned>(py, card, address, self.shape, owner),
-            _ => export::<DLManagedTensor>(py, card, address, self.shape, owner),
-        }
+        let is_copy = is_moved || copy == Some(true);
+        let bytes = if is_copy { self.bytes.copy(py, is_moved)? } else { self.bytes.clone() };
+        let matrix = ByteMatrix { card: bytes.card(), address: bytes.address(), shape: self.shape, is_copy };
+        // SAFETY: `bytes` holds the matrix, and nothing else refers to a copy.
+        unsafe { matrix.export(py, max_version, Box::new(bytes)) }
     }
 }
 

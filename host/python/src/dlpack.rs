@@ -1,114 +1,67 @@
-//! Tensors from and to DLPack's capsules, with the structures of the `dlpark` crate.
+//! Tensors from and to DLPack's capsules.
 
-use std::ffi::{CStr, c_void};
-use std::ptr::null_mut;
-use std::slice;
+use std::ffi::c_void;
+use std::fmt::Display;
 
 use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned};
-use dlpark::ffi::{DLPackVersion, DLTensor};
+use dlpark::metadata::Fixed;
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
-use hashgrove::Integer;
-use pyo3::ffi;
+use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
 
 use crate::arguments::Any;
 use crate::error::InputTypeError;
 use crate::tensor::{Owner, Tensor};
 
-/// One of DLPack's two structures.
-pub trait Capsuled: ManagedTensorBase + Sized + 'static {
-    /// The name of its capsule, and the name once a consumer has taken the tensor.
-    const NAME: &CStr;
-    const USED: &CStr;
+/// The names of DLPack's type codes. Those before 6 are followed by their bits.
+#[rustfmt::skip]
+const TYPE_NAMES: [&str; 18] = [
+    "int", "uint", "float", "handle", "bfloat", "complex", "bool",
+    "float8_e3m4", "float8_e4m3", "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2",
+    "float8_e5m2fnuz", "float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn",
+];
 
-    fn new(tensor: DLTensor, deleter: unsafe extern "C" fn(*mut Self)) -> Self;
-}
-
-impl Capsuled for DLManagedTensor {
-    const NAME: &CStr = c"dltensor";
-    const USED: &CStr = c"used_dltensor";
-
-    fn new(dl_tensor: DLTensor, deleter: unsafe extern "C" fn(*mut Self)) -> Self {
-        Self { dl_tensor, manager_ctx: null_mut(), deleter: Some(deleter) }
-    }
-}
-
-impl Capsuled for DLManagedTensorVersioned {
-    const NAME: &CStr = c"dltensor_versioned";
-    const USED: &CStr = c"used_dltensor_versioned";
-
-    fn new(dl_tensor: DLTensor, deleter: unsafe extern "C" fn(*mut Self)) -> Self {
-        let version = DLPackVersion { major: 1, minor: 0 };
-        Self { version, manager_ctx: null_mut(), deleter: Some(deleter), flags: DlpackFlags::empty(), dl_tensor }
-    }
+fn refusal(reason: impl Display) -> PyErr {
+    InputTypeError::new_err(reason.to_string())
 }
 
 pub fn import(capsule: &Any) -> PyResult<Tensor> {
-    let tensor = take::<DLManagedTensorVersioned>(capsule).or_else(|| take::<DLManagedTensor>(capsule));
-    tensor.unwrap_or_else(|| Err(InputTypeError::new_err("__dlpack__ did not return a fresh DLPack capsule")))
-}
-
-/// Takes the tensor out of a capsule, if it holds this structure.
-fn take<M: Capsuled>(capsule: &Any) -> Option<PyResult<Tensor>> {
-    // SAFETY: a capsule of this name holds this structure. Renaming it makes the tensor ours to delete.
-    let managed = unsafe {
-        let pointer = unused::<M>(capsule.as_ptr())?;
-        ffi::PyCapsule_SetName(capsule.as_ptr(), M::USED.as_ptr());
-        Managed::from_raw(pointer)
-    };
-    Some(managed.map_err(|error| InputTypeError::new_err(error.to_string())).and_then(describe))
-}
-
-/// The structure in a capsule that no consumer has taken it from.
-///
-/// # Safety
-///
-/// `capsule` must be a Python object, and the thread must be attached to the interpreter.
-unsafe fn unused<M: Capsuled>(capsule: *mut ffi::PyObject) -> Option<*mut M> {
-    // SAFETY: the caller's promise is the one that these ask for.
-    unsafe {
-        (ffi::PyCapsule_IsValid(capsule, M::NAME.as_ptr()) != 0)
-            .then(|| ffi::PyCapsule_GetPointer(capsule, M::NAME.as_ptr()).cast())
+    // Given any other object, dlpark would ask it for a capsule, with no regard to streams.
+    if !capsule.is_instance_of::<PyCapsule>() {
+        return Err(refusal("__dlpack__ did not return a capsule"));
     }
-}
-
-fn describe<M: Capsuled>(managed: Managed<M>) -> PyResult<Tensor> {
-    // SAFETY: the structure is alive until `managed` is dropped.
-    let DLTensor { data, device, ndim, dtype, shape, strides, byte_offset } = *unsafe { managed.tensor() };
-    let refuse = |reason: String| Err(InputTypeError::new_err(reason));
-    let card = match device.device_type {
+    let managed = dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)?;
+    let tensor = managed.validate().map_err(refusal)?;
+    let card = match tensor.device().device_type {
         DLDeviceType::CPU | DLDeviceType::CUDAHOST => None,
-        DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => Some(device.device_id as u32),
-        DLDeviceType(other) => return refuse(format!("the array is on a device of DLPack type {other}")),
+        DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => Some(tensor.device().device_id as u32),
+        DLDeviceType(other) => return Err(refusal(format!("the array is on a device of DLPack type {other}"))),
     };
+    let dtype = tensor.dtype();
     let bits = usize::from(dtype.bits) * usize::from(dtype.lanes);
     if !bits.is_multiple_of(8) || dtype.code == DLDataTypeCode::OPAQUEHANDLE {
-        return refuse(format!(
+        return Err(refusal(format!(
             "the array's elements are handles, or are not whole bytes: {bits} bits; view it as uint8"
-        ));
+        )));
     }
-    let list = |array: *mut i64| {
-        // SAFETY: each array that is there has `ndim` entries.
-        (ndim > 0 && !array.is_null()).then(|| unsafe { slice::from_raw_parts(array, ndim as usize) })
-    };
-    let lens = list(shape).unwrap_or_default();
-    let dense = |axis: usize| lens[axis + 1..].iter().fold(1i64, |product, &len| product.saturating_mul(len));
+    let element_len = bits / 8;
+    let strides = tensor.strides_or_compact().map_err(refusal)?;
     // Addresses wrap. CuPy relies on it: it exports a negative stride as an unsigned count of elements (cupy#10172).
-    let stride =
-        |axis: usize| list(strides).map_or_else(|| dense(axis), |strides| strides[axis]).wrapping_mul(bits as i64 / 8);
-    if lens.len() as i64 != i64::from(ndim) || lens.iter().any(|&len| len < 0) {
-        return refuse("the array's shape is missing or negative".into());
-    }
-    let axes = lens.iter().enumerate().map(|(axis, &len)| (len as usize, stride(axis) as isize)).collect();
-    let integer = match (dtype.code, dtype.bits, dtype.lanes) {
-        (DLDataTypeCode::INT, 32, 1) => Some(Integer::I32),
-        (DLDataTypeCode::UINT, 32, 1) => Some(Integer::U32),
-        (DLDataTypeCode::INT, 64, 1) => Some(Integer::I64),
-        (DLDataTypeCode::UINT, 64, 1) => Some(Integer::U64),
-        _ => None,
-    };
+    let strides = strides.iter().map(|&stride| (stride as isize).wrapping_mul(element_len as isize));
+    let axes = tensor.shape().iter().map(|&len| len as usize).zip(strides).collect();
+    // An offset from null is no address.
+    let data = tensor.data_ptr() as u64;
+    let address = if data == 0 { 0 } else { data.wrapping_add(tensor.byte_offset()) };
     // SAFETY: the producer keeps its elements there until the deleter is called, which dropping `managed` does.
-    unsafe { Tensor::new(card, (data as u64).wrapping_add(byte_offset), bits / 8, axes, integer, Box::new(managed)) }
+    unsafe { Tensor::new(card, address, element_len, axes, name_of(dtype), Box::new(managed)) }
+}
+
+/// The name that NumPy, ml_dtypes and PyTorch have for a type.
+fn name_of(DLDataType { code, bits, lanes }: DLDataType) -> Option<String> {
+    let kind = TYPE_NAMES.get(usize::from(code.0))?;
+    let scalar = if code.0 < DLDataTypeCode::BOOL.0 { format!("{kind}{bits}") } else { kind.to_string() };
+    Some(if lanes == 1 { scalar } else { format!("{scalar}_x{lanes}") })
 }
 
 /// DLPack's type and number for the host or a card.
@@ -117,39 +70,43 @@ pub fn device_of(card: Option<u32>) -> DLDevice {
     DLDevice { device_type, device_id: card.unwrap_or(0) as i32 }
 }
 
-/// An exported tensor. The structure comes first, so that its address is this one's.
-#[repr(C)]
-struct Exported<M> {
-    managed: M,
-    /// The shape, and then the strides.
-    _axes: Vec<i64>,
-    _owner: Owner,
+/// A row-major matrix of bytes, to be exported.
+pub struct ByteMatrix {
+    pub card: Option<u32>,
+    pub address: u64,
+    pub shape: [usize; 2],
+    /// Whether it was copied for this consumer.
+    pub is_copy: bool,
 }
 
-/// A capsule of a row-major matrix of bytes at `address`, which `owner` keeps alive.
-pub fn export<M: Capsuled>(
-    py: Python<'_>,
-    card: Option<u32>,
-    address: u64,
-    [height, width]: [usize; 2],
-    owner: Owner,
-) -> PyResult<Any<'_>> {
-    unsafe extern "C" fn delete<M>(managed: *mut M) {
-        // SAFETY: the pointer is that of the box below, and DLPack calls a deleter once.
-        drop(unsafe { Box::from_raw(managed.cast::<Exported<M>>()) });
+impl ByteMatrix {
+    /// A capsule, in the structure that a consumer of this version takes.
+    ///
+    /// # Safety
+    ///
+    /// `owner` must keep the matrix allocated, and must be the only reference to a copy.
+    pub unsafe fn export(self, py: Python<'_>, max_version: Option<(u32, u32)>, owner: Owner) -> PyResult<Any<'_>> {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match max_version {
+                Some((1.., _)) => self.managed::<DLManagedTensorVersioned>(owner)?.into_pyobject(py),
+                _ => self.managed::<DLManagedTensor>(owner)?.into_pyobject(py),
+            }
+        }
     }
-    unsafe extern "C" fn destroy<M: Capsuled>(capsule: *mut ffi::PyObject) {
-        // SAFETY: Python calls this on the capsule below. If it still has its name, no consumer took the tensor.
-        unsafe { unused::<M>(capsule).into_iter().for_each(|managed| delete(managed)) }
-    }
-    let mut axes = vec![height as i64, width as i64, width as i64, 1];
-    let (dtype, shape) = (DLDataType { code: DLDataTypeCode::UINT, bits: 8, lanes: 1 }, axes.as_mut_ptr());
-    let (data, device, strides) = (address as *mut c_void, device_of(card), shape.wrapping_add(2));
-    let managed = M::new(DLTensor { data, device, ndim: 2, dtype, shape, strides, byte_offset: 0 }, delete::<M>);
-    let pointer = Box::into_raw(Box::new(Exported { managed, _axes: axes, _owner: owner }));
-    // SAFETY: the capsule owns the box, unless it could not be made.
-    unsafe {
-        let capsule = ffi::PyCapsule_New(pointer.cast(), M::NAME.as_ptr(), Some(destroy::<M>));
-        Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete::<M>(pointer.cast()))
+
+    /// # Safety
+    ///
+    /// As [`Self::export`].
+    unsafe fn managed<M: ManagedTensorBase>(self, owner: Owner) -> PyResult<Managed<M>> {
+        let tensor = Fixed::new(self.shape, [self.shape[1], 1]).initialize_as::<M>(Box::new(owner));
+        let mut tensor = tensor.map_err(|error| PyBufferError::new_err(error.to_string()))?;
+        tensor.set_data(self.address as *mut c_void).set_device(device_of(self.card));
+        tensor.set_dtype(DLDataType { code: DLDataTypeCode::UINT, bits: 8, lanes: 1 });
+        // SAFETY: the fields describe the matrix, which the tensor's context keeps alive, and keeps alone if it is a copy.
+        unsafe {
+            tensor.set_flags_unchecked(if self.is_copy { DlpackFlags::IS_COPIED } else { DlpackFlags::empty() });
+            Ok(tensor.finish())
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! `hashgrove._native`, which `python/hashgrove` wraps. It uses only the library's public API.
 
 mod arguments;
-mod buffer;
 mod digest;
 mod digests;
 mod dlpack;
 mod error;
+mod part;
+mod proof;
 mod rows;
 mod runtime;
 mod tensor;
@@ -22,11 +23,15 @@ mod native {
     #[pymodule_export]
     use crate::digests::Digests;
     #[pymodule_export]
+    use crate::part::{Part, join};
+    #[pymodule_export]
+    use crate::proof::{Proof, verify};
+    #[pymodule_export]
     use crate::runtime::devices;
     #[pymodule_export]
     use crate::tensor::PyTensor;
     #[pymodule_export]
-    use crate::tree::{Proof, Tree, commit, join, verify};
+    use crate::tree::{Tree, commit};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "it is Python's name")]

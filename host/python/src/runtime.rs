@@ -33,19 +33,18 @@ struct Runtime {
     devices: Mutex<HashMap<Place, Device>>,
 }
 
-/// A device of the library.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Place {
-    Auto(u32),
+/// Where work on the host's data runs.
+#[derive(Clone, Copy)]
+pub enum Backend {
+    Auto,
     Cuda,
     Cpu,
 }
 
-impl Place {
-    /// Where work on the host's data runs.
-    pub fn of_backend(backend: &Any) -> PyResult<Self> {
+impl Backend {
+    pub fn named(backend: &Any) -> PyResult<Self> {
         match arguments::name(backend, "backend")?.as_str() {
-            "auto" => Ok(Self::Auto(0)),
+            "auto" => Ok(Self::Auto),
             "cuda" => Ok(Self::Cuda),
             "cpu" => Ok(Self::Cpu),
             other => {
@@ -53,6 +52,22 @@ impl Place {
             }
         }
     }
+}
+
+/// A device of the library.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Auto(u32),
+    Cuda,
+    Cpu,
+}
+
+/// Whether the process has a context on card 0. Making one takes the card's memory in every rank of a job, and leaves
+/// a child of `fork` unable to use any card, so the host's data is no reason to.
+fn uses_first_card() -> bool {
+    // SAFETY: the name ends with a NUL, and with `RTLD_NOLOAD` the call loads nothing.
+    let driver = unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+    !driver.is_null() && Device::is_gpu_in_use(0)
 }
 
 /// What the work of one call is given.
@@ -63,8 +78,13 @@ pub struct Call {
 
 impl Call {
     /// The device of a card's tensors, or without a card the one for the host's data.
-    pub fn device(&self, card: Option<u32>, for_host: Place) -> Result<Device> {
-        let place = card.map_or(for_host, Place::Auto);
+    pub fn device(&self, card: Option<u32>, backend: Backend) -> Result<Device> {
+        let place = match (card, backend) {
+            (Some(card), _) => Place::Auto(card),
+            (None, Backend::Auto) if uses_first_card() => Place::Auto(0),
+            (None, Backend::Auto | Backend::Cpu) => Place::Cpu,
+            (None, Backend::Cuda) => Place::Cuda,
+        };
         let device = match self.runtime.devices.lock().unwrap_or_else(PoisonError::into_inner).entry(place) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => new
@@ -93,7 +113,8 @@ fn runtime(_: Python) -> PyResult<&'static Runtime> {
 
 /// Runs `work`, and returns its result or the exception of a signal's handler.
 pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce(&Call) -> Result<T> + Send + 'static) -> PyResult<T> {
-    let (runtime, (sender, mut receiver)) = (runtime(py)?, mpsc::channel());
+    let runtime = runtime(py)?;
+    let (sender, mut receiver) = mpsc::channel();
     let is_cancelled = Arc::new(AtomicBool::new(false));
     let call = Call { runtime, is_cancelled: is_cancelled.clone() };
     runtime.pool.spawn(move || drop(sender.send(work(&call))));
@@ -107,10 +128,13 @@ pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce(&Call) -> Result<T> 
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(DeviceError::new_err("hashgrove panicked, which is a bug"));
             }
-            Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
-                is_cancelled.store(true, Ordering::Relaxed);
-                drop(wait(GRACE));
-            })?,
+            Err(RecvTimeoutError::Timeout) => {
+                if let Err(interrupt) = py.check_signals() {
+                    is_cancelled.store(true, Ordering::Relaxed);
+                    drop(wait(GRACE));
+                    return Err(interrupt);
+                }
+            }
         }
     }
 }

@@ -6,11 +6,12 @@ use std::slice;
 use std::sync::Arc;
 
 use hashgrove::{Array, Buffer, Data, Device, Error, Field, Integer, Result};
+use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 
 use crate::arguments::Any;
+use crate::dlpack;
 use crate::error::{InputError, InputTypeError};
-use crate::{buffer, dlpack};
 
 /// Whatever keeps some memory alive until it is dropped.
 pub type Owner = Box<dyn Send + Sync>;
@@ -25,8 +26,8 @@ pub struct Tensor {
     pub element_len: usize,
     /// The length of each axis, and its stride in bytes.
     pub axes: Vec<(usize, isize)>,
-    /// The type of its elements, if they could be those of a field.
-    integer: Option<Integer>,
+    /// NumPy's name for the type of its elements. Records and big-endian numbers have none.
+    dtype: Option<String>,
     owner: Option<Owner>,
 }
 
@@ -36,7 +37,9 @@ impl Drop for Tensor {
         Python::try_attach(|py| {
             let pending = PyErr::take(py);
             self.owner = None;
-            pending.into_iter().for_each(|exception| exception.restore(py));
+            if let Some(exception) = pending {
+                exception.restore(py);
+            }
         });
         // The interpreter has ended, and its objects with it.
         std::mem::forget(self.owner.take());
@@ -56,8 +59,29 @@ impl PyTensor {
     }
 
     #[staticmethod]
-    fn from_buffer(view: &Any, format: &str) -> PyResult<Self> {
-        buffer::import(view, format).map(|tensor| Self(tensor.into()))
+    fn from_buffer(view: &Any, dtype: Option<String>) -> PyResult<Self> {
+        // PyO3 refuses a buffer with no axes, so a single value is read from a copy of its bytes.
+        let is_scalar = view.getattr("ndim")?.extract::<usize>()? == 0;
+        let buffer = PyUntypedBuffer::get(&if is_scalar { view.call_method0("tobytes")? } else { view.clone() })?;
+        if buffer.suboffsets().is_some() {
+            return Err(InputTypeError::new_err("the buffer holds pointers to its rows; give a dense array"));
+        }
+        let axes = buffer.shape().iter().copied().zip(buffer.strides().iter().copied());
+        let axes = if is_scalar { Vec::new() } else { axes.collect() };
+        let element_len = if is_scalar { buffer.len_bytes() } else { buffer.item_size() };
+        // SAFETY: the exporter keeps its elements there while the buffer is held.
+        let tensor = unsafe { Tensor::new(None, buffer.buf_ptr() as u64, element_len, axes, dtype, Box::new(buffer)) }?;
+        Ok(Self(tensor.into()))
+    }
+
+    #[getter]
+    fn shape(&self) -> Vec<usize> {
+        self.0.axes.iter().map(|&(len, _)| len).collect()
+    }
+
+    #[getter]
+    fn dtype(&self) -> Option<&str> {
+        self.0.dtype.as_deref()
     }
 }
 
@@ -70,7 +94,7 @@ impl Tensor {
         address: u64,
         element_len: usize,
         axes: Vec<(usize, isize)>,
-        integer: Option<Integer>,
+        dtype: Option<String>,
         owner: Owner,
     ) -> PyResult<Self> {
         let lens = || axes.iter().map(|&(len, _)| len).chain([element_len]);
@@ -87,16 +111,19 @@ impl Tensor {
                 .then(|| low as u64..high as u64 + element_len as u64)
         };
         let extent = extent
+            .filter(|extent| card.is_some() || is_mapped(extent))
             .ok_or_else(|| InputTypeError::new_err("the array has no memory, or its strides lead outside any"))?;
-        Ok(Self { card, address, extent, element_len, axes, integer, owner: Some(owner) })
+        Ok(Self { card, address, extent, element_len, axes, dtype, owner: Some(owner) })
     }
 
     /// The field elements that some of the tensor's values are. They start at value number `first`, in C order.
     pub fn elements(&self, device: &Device, field: Field, values: &Array, first: usize) -> Result<Buffer> {
-        let Some(integer) = self.integer else {
-            return Err(Error::Invalid(format!(
-                "a hash over {field} takes little-endian integers of 32 or 64 bits; convert the array"
-            )));
+        let integer = match self.dtype.as_deref() {
+            Some("int32") => Integer::I32,
+            Some("uint32") => Integer::U32,
+            Some("int64") => Integer::I64,
+            Some("uint64") => Integer::U64,
+            _ => return Err(not_integers(field)),
         };
         let converted = match values.as_contiguous() {
             Some(data) => device.to_elements(field, integer, data),
@@ -116,9 +143,24 @@ impl Tensor {
     fn place_of(&self, mut index: usize) -> Vec<usize> {
         let mut place = vec![0; self.axes.len()];
         for (digit, &(len, _)) in place.iter_mut().zip(&self.axes).rev() {
-            (*digit, index) = (index % len, index / len);
+            *digit = index % len;
+            index /= len;
         }
         place
+    }
+}
+
+pub fn not_integers(field: Field) -> Error {
+    Error::Invalid(format!("a hash over {field} takes an array of little-endian integers of 32 or 64 bits"))
+}
+
+/// Whether the process has pages at all these addresses. For a tensor with no memory, PyTorch exports its offset from
+/// null as the address, and an object that wraps such a tensor hides it from the checks of `_torch.py`.
+fn is_mapped(extent: &Range<u64>) -> bool {
+    // SAFETY: neither call touches memory. `MS_ASYNC` only looks the range up, and fails if part of it is not mapped.
+    unsafe {
+        let start = extent.start - extent.start % libc::sysconf(libc::_SC_PAGESIZE) as u64;
+        libc::msync(start as *mut _, (extent.end - start) as usize, libc::MS_ASYNC) == 0
     }
 }
 

@@ -1,10 +1,16 @@
-"""Independent digests, and views of arrays."""
+"""Independent digests, views of arrays, and ways to call the package."""
 
 import hashlib
 import math
+import os
+import subprocess
+import sys
+import textwrap
 
 import blake3
+import hashgrove
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 ORACLES = {
@@ -33,3 +39,37 @@ def views(draw, dtypes, min_dims=0):
     cuts = [slice(draw(st.sampled_from([None, 1])), None, draw(st.sampled_from([1, 1, -1, 2]))) for _ in shape]
     x = x[(*cuts, ...)].transpose(draw(st.permutations(range(len(shape)))))
     return np.broadcast_to(x, (3, *x.shape)) if draw(st.booleans()) else x
+
+
+class OnlyDLPack:
+    """An array that offers nothing else, by the protocol from before version 1.0."""
+
+    def __init__(self, x):
+        self.x = x
+
+    def __dlpack__(self):
+        return self.x.__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.x.__dlpack_device__()
+
+
+def assert_refused(kind, cause, call, *arguments, **keywords):
+    """The exception must be both the built-in `kind` and one of the package's."""
+    with pytest.raises(kind, match=cause) as caught:
+        call(*arguments, **keywords)
+    assert isinstance(caught.value, hashgrove.Error)
+
+
+def python(code, **environment):
+    """The output of a new process."""
+    run = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout.strip()

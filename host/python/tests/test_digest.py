@@ -6,9 +6,10 @@ import hashgrove
 import ml_dtypes
 import numpy as np
 import pytest
+from exporter import is_copied
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ORACLES, expected, random_array, views
+from support import ORACLES, OnlyDLPack, assert_refused, expected, random_array, views
 
 DTYPES = [
     "u1",
@@ -17,27 +18,13 @@ DTYPES = [
     ">i4",
     "<f8",
     "c16",
-    "S3",
-    "U2",
+    "V3",
     "M8[s]",
     "u1,<u4",
     ml_dtypes.bfloat16,
     ml_dtypes.float8_e5m2,
 ]
 BABYBEAR = 2013265921
-
-
-class OnlyDLPack:
-    """An array that offers nothing else, by the protocol from before version 1.0."""
-
-    def __init__(self, x):
-        self.x = x
-
-    def __dlpack__(self):
-        return self.x.__dlpack__()
-
-    def __dlpack_device__(self):
-        return self.x.__dlpack_device__()
 
 
 def test_a_matrix_and_its_transpose():
@@ -82,11 +69,13 @@ def test_any_buffer_is_an_input():
 @pytest.mark.parametrize(("hash", "words"), [("poseidon2-babybear-16", "<u4"), ("rp64-256", "<u8")])
 def test_a_field_hash_takes_integers_of_either_size(command, hash, words):
     m = np.arange(60).reshape(5, 12) * 30_000_000
-    digests = command("batch", "-", "--hash", hash, "--input", "rows:12", input=m.astype(words).tobytes()).split()
+    flags = ["--input", "rows:12", "--encoding", "canonical"]
+    digests = command("batch", "-", "--hash", hash, *flags, input=m.astype(words).tobytes()).split()
     for dtype in ["i4", "u4", "i8", "u8"]:
         for view in [m.astype(dtype), np.asfortranarray(m.astype(dtype)), OnlyDLPack(m.astype(dtype))]:
             assert hashgrove.digest_rows(view, hash).tobytes().hex() == "".join(digests)
-        assert hashgrove.digest(m.astype(dtype)[2], hash).hex() == digests[2]
+        if hash == "rp64-256":
+            assert hashgrove.digest(m.astype(dtype)[2], hash).hex() == digests[2]
 
 
 @pytest.mark.parametrize(
@@ -94,14 +83,14 @@ def test_a_field_hash_takes_integers_of_either_size(command, hash, words):
     [
         ("poseidon2-babybear-16", "u4", BABYBEAR),
         ("poseidon2-babybear-16", "i8", 1 << 32),
-        ("poseidon2-goldilocks-8", "i4", -1),
+        ("rpo256", "i4", -1),
         ("poseidon2-goldilocks-8", "i8", -(1 << 63)),
     ],
 )
 def test_a_value_outside_the_field_is_refused_with_its_place(hash, dtype, value):
     m = np.zeros((3, 40_000), dtype).T
     m[39_000, 1] = value
-    for call in [hashgrove.digest, hashgrove.digest_rows, hashgrove.commit]:
+    for call in [hashgrove.digest_rows, hashgrove.commit, *[hashgrove.digest] * (hash == "rpo256")]:
         with pytest.raises(ValueError, match=r"value at \[39000, 1\]"):
             call(m, hash)
 
@@ -140,9 +129,31 @@ class Broken(OnlyDLPack):
     ],
 )
 def test_bad_input_raises_a_clear_exception(call, kind, cause):
-    with pytest.raises(kind, match=cause) as caught:
-        call()
-    assert isinstance(caught.value, hashgrove.Error)
+    assert_refused(kind, cause, call)
+
+
+@pytest.mark.parametrize("hash", ["plonky3-keccak", "poseidon2-babybear-16", "poseidon2-goldilocks-12"])
+def test_a_hash_with_no_padding_takes_only_rows(hash):
+    short, long = np.array([[1, 2, 3]]), np.array([[1, 2, 3, 0]])
+    assert hashgrove.digest_rows(short, hash).tobytes() == hashgrove.digest_rows(long, hash).tobytes()
+    assert_refused(ValueError, "no padding.*digest_rows", hashgrove.digest, short, hash)
+    assert_refused(ValueError, "no padding", hashgrove.digest_many, [short, long], hash)
+
+
+def test_a_list_of_bytes_is_its_messages():
+    messages = [bytes([i % 251]) * (i % 300) for i in range(3000)]
+    assert hashgrove.digest_rows(messages, "sha256").tobytes() == b"".join(expected(x, "sha256") for x in messages)
+    assert hashgrove.digest_rows([]).shape == (0, 32)
+    assert_refused(ValueError, "one length", hashgrove.digest_rows, [b"a", b"a\0"], "plonky3-keccak")
+
+
+def test_digest_many_names_the_value_that_it_refuses():
+    good = np.arange(4)
+    assert_refused(TypeError, r"^inputs\['step'\]: a int", hashgrove.digest_many, {"w": good, "step": 3})
+    assert_refused(
+        TypeError, r"^inputs\[1\]: .*byte order", hashgrove.digest_many, [good, OnlyDLPack(good.view(">i8"))]
+    )
+    assert_refused(ValueError, r"^inputs\['b'\]: .*\[1\]", hashgrove.digest_many, {"a": good, "b": -good}, "rpo256")
 
 
 def test_digests_outlive_their_object_and_can_be_copied():
@@ -152,3 +163,8 @@ def test_digests_outlive_their_object_and_can_be_copied():
     del digests
     assert first.tobytes() == copy.tobytes() == expected(b"a") + expected(b"b")
     assert not np.shares_memory(first, copy)
+
+
+def test_only_a_copy_is_flagged_as_one():
+    digests = hashgrove.digest_rows(b"ab")
+    assert [is_copied(digests, copy=copy) for copy in [None, False, True]] == [False, False, True]

@@ -1,29 +1,19 @@
 """Tensors on a GPU, which may be the mock driver's. They are exported by hand, so no tensor library is needed."""
 
 import ctypes as c
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import hashgrove
 import numpy as np
 import pytest
+from exporter import Exporter, is_copied
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import expected, random_array, views
+from support import expected, python, random_array, views
 
 pytestmark = pytest.mark.skipif(not hashgrove.devices(), reason="needs a GPU, or scripts/with-mock")
-
-
-class Managed(c.Structure):
-    _fields_ = (
-        ("data", c.c_uint64),
-        ("device", c.c_int32 * 2),
-        ("ndim", c.c_int32),
-        ("dtype", c.c_uint8 * 4),
-        ("shape", c.c_void_p),
-        ("strides", c.c_void_p),
-        ("byte_offset", c.c_uint64),
-        ("context", c.c_void_p),
-        ("deleter", c.CFUNCTYPE(None, c.c_void_p)),
-    )
 
 
 def driver(name, *arguments):
@@ -32,34 +22,16 @@ def driver(name, *arguments):
     assert getattr(cuda, name)(*arguments) == cuda.cuCtxPopCurrent_v2(c.byref(context)) == 0
 
 
-class OnGpu:
+class OnGpu(Exporter):
     """A NumPy view, with the same strides in a copy of its memory. The copy is only queued, on the default stream."""
 
     def __init__(self, x):
         low, high = np.lib.array_utils.byte_bounds(x)
-        self.x, self.address, self.exports = x, c.c_uint64(), 0
+        self.address = c.c_uint64()
         driver("cuMemAlloc_v2", c.byref(self.address), c.c_size_t(max(high - low, 1)))
         if x.size:
             driver("cuMemcpyHtoDAsync_v2", self.address, c.c_void_p(low), c.c_size_t(high - low), None)
-        self.axes = np.array([x.shape, [stride // x.itemsize for stride in x.strides]], "i8")
-        dtype, axes = ("iuf".index(x.dtype.kind), 8 * x.itemsize, 1, 0), self.axes.ctypes.data
-        deleter = Managed._fields_[-1][1](self.delete)
-        self.managed = Managed(
-            self.address.value, (2, 0), x.ndim, dtype, axes, axes + 8 * x.ndim, x.ctypes.data - low, None, deleter
-        )
-
-    def delete(self, _):
-        self.exports -= 1
-
-    def __dlpack_device__(self):
-        return 2, 0
-
-    def __dlpack__(self, stream, max_version=None):
-        assert stream == 1
-        self.exports += 1
-        return c.PYFUNCTYPE(c.py_object, c.c_void_p, c.c_char_p, c.c_void_p)(("PyCapsule_New", c.pythonapi))(
-            c.addressof(self.managed), b"dltensor", None
-        )
+        super().__init__(x, (2, 0), self.address.value, x.ctypes.data - low)
 
     def __enter__(self):
         return self
@@ -87,7 +59,9 @@ def test_a_view_on_the_gpu_gives_what_it_gives_on_the_host(x, hash):
         assert np.from_dlpack(digests, device="cpu").tobytes() == hashgrove.digest_rows(x, hash).tobytes()
 
 
-@pytest.mark.parametrize(("hash", "scheme"), [("blake3", "plain"), ("poseidon2-babybear-16", "plain"), (None, "ssz")])
+@pytest.mark.parametrize(
+    ("hash", "scheme"), [("blake3", "sealed"), ("poseidon2-babybear-16", "sealed"), (None, "plain"), (None, "ssz")]
+)
 def test_a_tree_outlives_its_tensor(hash, scheme):
     m = (random_array((4, 37), "u8") >> 34).astype("i8").T
     with OnGpu(m) as tensor:
@@ -97,6 +71,7 @@ def test_a_tree_outlives_its_tensor(hash, scheme):
         == hashgrove.commit(m, hash, scheme, backend="cpu").root
         == hashgrove.commit(m, hash, scheme, backend="cuda").root
     )
+    assert tree.part == hashgrove.commit(m, hash, scheme).part
     with OnGpu(m[[5, 36]]) as rows:
         hashgrove.verify(tree.open([5, 36]), tree.root, 37, hash, scheme, rows=rows)
 
@@ -109,8 +84,79 @@ def test_a_value_outside_the_field_has_its_place():
 
 
 def test_a_long_tensor_is_streamed_to_the_cpu_for_a_serial_hash():
-    x = random_array((300, 301), "i4")
+    x = random_array((600, 601), "i4")
     with OnGpu(x) as whole, OnGpu(x.T) as transposed:
         assert hashgrove.digest_many([whole, transposed], "sha256") == [
             expected(y.tobytes(), "sha256") for y in (x, x.T)
         ]
+
+
+def test_a_fingerprint_does_not_depend_on_the_device():
+    x = random_array((5, 7), "f4")
+    with OnGpu(x.T) as tensor:
+        assert hashgrove.fingerprint({"a": tensor, "b": x}) == hashgrove.fingerprint({"a": x.T, "b": x})
+
+
+def test_a_copy_of_digests_on_the_card_is_flagged():
+    with OnGpu(random_array((3, 5), "i4")) as tensor:
+        digests = hashgrove.digest_rows(tensor)
+    assert not is_copied(digests)
+    assert is_copied(digests, copy=True)
+    assert is_copied(digests, dl_device=(1, 0))
+
+
+@contextmanager
+def entered(log, card):
+    log.append(f"enter {card}")
+    yield
+    log.append(f"leave {card}")
+
+
+def test_cupy_exports_with_the_card_of_the_array_current(monkeypatch):
+    log = []
+
+    class Logged(OnGpu):
+        def __dlpack__(self, **request):
+            log.append("export")
+            return super().__dlpack__(**request)
+
+    cupy = SimpleNamespace(ndarray=Logged, cuda=SimpleNamespace(Device=lambda card: entered(log, card)))
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    with Logged(np.arange(3)) as tensor:
+        assert hashgrove.digest(tensor) == expected(tensor.x.tobytes())
+    assert log == ["enter 0", "export", "leave 0"]
+
+
+def test_torch_orders_its_stream_with_the_card_of_the_tensor_current(monkeypatch):
+    log = []
+
+    class Logged(OnGpu):
+        __torch_dispatch__ = layout = None
+        is_cuda = True
+        requires_grad = False
+        is_conj = is_neg = numel = get_device = staticmethod(lambda: 0)
+
+        def __dlpack__(self, stream):
+            log.append(f"order before stream {stream}")
+
+    cuda = SimpleNamespace(device=lambda device: entered(log, device[1]))
+    torch = SimpleNamespace(Tensor=Logged, strided=None, cuda=cuda, to_dlpack=lambda x: OnGpu.__dlpack__(x, stream=1))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    with Logged(np.arange(3)) as tensor:
+        assert hashgrove.digest_many([tensor, tensor]) == [expected(tensor.x.tobytes())] * 2
+    assert log == ["enter 0", "order before stream 1", "leave 0"]
+
+
+def test_host_data_leaves_a_loaded_driver_unstarted_so_a_child_of_fork_can_use_the_card():
+    code = """
+        import ctypes, os, numpy as np, hashgrove
+        cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+        m = np.zeros((1 << 15, 8), "u8")
+        hashgrove.commit(m, "rp64-256")
+        print(cuda.cuDeviceGet(ctypes.byref(count), 0), flush=True)
+        if os.fork() == 0:
+            os._exit(hashgrove.commit(m[:9], backend="cuda").root != hashgrove.commit(m[:9], backend="cpu").root)
+        print(os.wait()[1])
+    """
+    # 3 is CUDA_ERROR_NOT_INITIALIZED.
+    assert python(code, RAYON_NUM_THREADS="1").split() == ["3", "0"]

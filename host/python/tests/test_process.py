@@ -1,9 +1,5 @@
 """The package as a guest in its process: signals, threads, fork, and other objects' memory."""
 
-import os
-import subprocess
-import sys
-import textwrap
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -11,21 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import hashgrove
 import numpy as np
 import pytest
-from support import expected, random_array
-from test_digest import OnlyDLPack
-
-
-def python(code, **environment):
-    run = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(code)],
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=60,
-        check=False,
-    )
-    assert run.returncode == 0, run.stderr
-    return run.stdout.strip()
+from support import OnlyDLPack, expected, python, random_array
 
 
 def test_it_needs_no_driver_and_no_other_package(tmp_path):
@@ -45,17 +27,19 @@ def test_it_needs_no_driver_and_no_other_package(tmp_path):
     assert "no NVIDIA driver" in reason
 
 
-def test_importing_starts_no_driver_and_a_child_of_fork_can_hash():
+def test_host_data_starts_no_driver_and_a_child_of_fork_can_hash():
     code = """
-        import os, hashgrove
+        import os, numpy as np, hashgrove
         data = bytes(4 << 20)
         root = hashgrove.digest(data)
+        # On one thread, a GPU would save more of this work than it takes to start.
+        hashgrove.commit(np.zeros((1 << 15, 8), "u8"), "rp64-256")
         assert "libcuda" not in open("/proc/self/maps").read()
         if os.fork() == 0:
             os._exit(hashgrove.digest(data) != root)
         print(os.wait()[1])
     """
-    assert python(code) == "0"
+    assert python(code, RAYON_NUM_THREADS="1") == "0"
 
 
 @pytest.mark.parametrize(
