@@ -19,7 +19,7 @@ install_tools() {
   micromamba "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "$@" >&2
 }
 
-# The SHA-256 Merkle root over the four messages a, b, c and d, computed with sha256sum.
+# The plain SHA-256 root over the four messages a, b, c and d, computed with sha256sum.
 root_of_abcd() (
   sha256() { sha256sum | cut -c1-64; }
   parent() { printf '%b' "$(sed 's/../\\x&/g' <<<"$1$2")" | sha256; }
