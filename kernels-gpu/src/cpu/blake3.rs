@@ -73,11 +73,13 @@ struct Chunks<'a> {
 }
 
 impl Job for Chunks<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
-        let (lanes, len) = (size_of::<V>() / 4, self.messages[0].len());
+        let lanes = size_of::<V>() / 4;
+        let len = self.messages[0].len();
         for (messages, digests) in self.messages.chunks(lanes).zip(self.digests.chunks_mut(lanes * 32)) {
-            let (mut cv, mut rows) = ([V::zeroed(); 8], [V::zeroed(); 16]);
+            let mut cv = [V::zeroed(); 8];
+            let mut rows = [V::zeroed(); 16];
             for i in 0..8 {
                 cv[i] = V::splat32(self.mode.key[i]);
             }
@@ -100,7 +102,7 @@ impl Job for Chunks<'_> {
 }
 
 /// The compression function. The parameters are the counter's two words, the length and the flags.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn compress<V: Vector>(cv: &mut [V; 8], m: [V; 16], parameters: [u32; 4]) {
     let mut v = [V::zeroed(); 16];
     for i in 0..4 {
@@ -120,7 +122,7 @@ fn compress<V: Vector>(cv: &mut [V; 8], m: [V; 16], parameters: [u32; 4]) {
 }
 
 /// Mixes the block into the state, and gives it in the next round's order.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn round<V: Vector>(v: &mut [V; 16], m: [V; 16]) -> [V; 16] {
     macro_rules! mixes {
         ($($i:literal)*) => {{
@@ -135,7 +137,7 @@ fn round<V: Vector>(v: &mut [V; 16], m: [V; 16]) -> [V; 16] {
 }
 
 /// Half of the function G, with its two rotations: the first in bytes, and the second in bits.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn half_mix<V: Vector>(v: &mut [V; 16], [a, b, c, d]: [usize; 4], x: V, [bytes, bits]: [u32; 2]) {
     v[a] = v[a].add32(x).add32(v[b]);
     v[d] = v[d].xor(v[a]).rotate_bytes32(bytes);
@@ -143,7 +145,7 @@ fn half_mix<V: Vector>(v: &mut [V; 16], [a, b, c, d]: [usize; 4], x: V, [bytes, 
     v[b] = rotate_right(v[b].xor(v[c]), bits);
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn rotate_right<V: Vector>(x: V, bits: u32) -> V {
     x.shr32(bits).or(x.shl32(32 - bits))
 }

@@ -39,7 +39,8 @@ impl<H: Wide> MultiBuffer for Midstate<H> {
 
     fn hash_group(&self, simd: Simd, messages: &Group, _: Encoding, digests: &mut [u8]) {
         for (messages, digests) in messages.chunks(LANES).zip(digests.chunks_mut(LANES * H::Digest::BYTES)) {
-            let (mut states, mut blocks) = (H::States::zeroed(), [H::Block::zeroed(); LANES]);
+            let mut states = H::States::zeroed();
+            let mut blocks = [H::Block::zeroed(); LANES];
             for (longs, &long) in states.as_mut().iter_mut().zip(cast_slice(&[self.state()])) {
                 *longs = Longs([long; LANES]);
             }
@@ -67,7 +68,7 @@ impl<H: Wide> MultiBuffer for Midstate<H> {
 }
 
 /// Long `index` of each block.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn column(blocks: &[impl Words; LANES], index: usize) -> Longs {
     Longs(from_fn(|lane| blocks[lane].long(index)))
 }
@@ -124,9 +125,10 @@ struct Blake2bF<'a> {
 }
 
 impl Job for Blake2bF<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
-        let (mut states, block) = (*self.states, *self.block);
+        let mut states = *self.states;
+        let block = *self.block;
         for lane in 0..LANES {
             let mut state = from_fn(|i| states[i].0[lane]);
             Blake2b::<16>::compress(&mut state, Words::from_longs(|i| block[i].0[lane]), self.at);

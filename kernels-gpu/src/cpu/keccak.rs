@@ -12,28 +12,28 @@ use crate::message::Message;
 struct Lanes<V>(V);
 
 impl<V: Vector> Lane for Lanes<V> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn xor(self, other: Self) -> Self {
         Self(self.0.xor(other.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn xor3(self, b: Self, c: Self) -> Self {
         self.xor(b).xor(c)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn not_and(self, other: Self) -> Self {
         Self(self.0.not_and(other.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate(self, bits: u32) -> Self {
         Self(self.0.shl64(bits).or(self.0.shr64(64 - bits)))
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn permute<V: Vector>(state: &mut [Lanes<V>; 25]) {
     for iota in IOTA {
         round(state, Lanes(V::splat64(iota)));
@@ -44,9 +44,10 @@ fn permute<V: Vector>(state: &mut [Lanes<V>; 25]) {
 pub struct KeccakF<'a>(pub &'a mut [Longs; 25]);
 
 impl Job for KeccakF<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
-        let (vectors, parts) = (cast_slice_mut::<_, V>(self.0), size_of::<Longs>() / size_of::<V>());
+        let vectors = cast_slice_mut::<_, V>(self.0);
+        let parts = size_of::<Longs>() / size_of::<V>();
         for part in 0..parts {
             let mut state = [Lanes(V::zeroed()); 25];
             for i in 0..25 {
@@ -69,11 +70,12 @@ pub struct Merges<'a> {
 }
 
 impl Job for Merges<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
         let count = size_of::<V>() / 8;
         for (pairs, parents) in self.pairs.chunks(count).zip(self.parents.chunks_mut(32 * count)) {
-            let (mut rows, mut state) = ([V::zeroed(); 8], [Lanes(V::zeroed()); 25]);
+            let mut rows = [V::zeroed(); 8];
+            let mut state = [Lanes(V::zeroed()); 25];
             for (row, pair) in cast_slice_mut::<_, [u32; 16]>(&mut rows).iter_mut().zip(pairs) {
                 *row = pair.read(0);
             }

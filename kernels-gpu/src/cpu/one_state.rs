@@ -22,12 +22,14 @@ pub struct PermuteOne<'a, H> {
 }
 
 impl<H: Poseidon2<Field: Packable>> Job for PermuteOne<'_, H> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
         assert!(Packed::<H::Field, V>::LANES == LANES && self.state.len() == size_of::<H::State>());
-        let (mut vectors, len) = ([Packed::<H::Field, V>::zeroed(); MOST], size_of::<H::State>());
+        let mut vectors = [Packed::<H::Field, V>::zeroed(); MOST];
+        let len = size_of::<H::State>();
         bytes_of_mut(&mut vectors)[..len].copy_from_slice(self.state);
-        let (state, ([initial, terminal], partial)) = (&mut vectors[..len / size_of::<V>()], self.hash.constants());
+        let state = &mut vectors[..len / size_of::<V>()];
+        let ([initial, terminal], partial) = self.hash.constants();
         linear_layer(state);
         full_rounds::<H, V>(state, initial);
         partial_rounds::<H, V>(state, partial);
@@ -37,9 +39,10 @@ impl<H: Poseidon2<Field: Packable>> Job for PermuteOne<'_, H> {
 }
 
 /// The vector whose word `i` is word `from(i)` of `x`. The compiler makes one shuffle of it.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn shuffled<F: Packable, V: Vector>(x: Packed<F, V>, from: impl Fn(usize) -> usize) -> Packed<F, V> {
-    let (source, mut result) = ([x], [x]);
+    let source = [x];
+    let mut result = [x];
     for i in 0..LANES {
         cast_slice_mut::<_, u32>(&mut result)[i] = cast_slice(&source)[from(i)];
     }
@@ -47,27 +50,27 @@ fn shuffled<F: Packable, V: Vector>(x: Packed<F, V>, from: impl Fn(usize) -> usi
 }
 
 /// In each lane, the sum of the lanes of `state` that have the same place in their four.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sum_of_fours<F: Packable, V: Vector>(state: &[Packed<F, V>]) -> Packed<F, V> {
     let sum = Packed::total(state);
     sum + shuffled(sum, |i| i ^ 4)
 }
 
 /// The sum of each four, in all its lanes.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sums_in_fours<F: Packable, V: Vector>(x: Packed<F, V>) -> Packed<F, V> {
     let pairs = x + shuffled(x, |i| i ^ 1);
     pairs + shuffled(pairs, |i| i ^ 2)
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn sbox<H: Poseidon2<Field: Packable>, V: Vector>(x: Packed<H::Field, V>, constant: V) -> Packed<H::Field, V> {
     let constant = Packed::new(constant);
     if H::DEGREE == 3 { Packed::sbox::<3>(x, constant) } else { Packed::sbox::<7>(x, constant) }
 }
 
 /// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn linear_layer<F: Packable, V: Vector>(state: &mut [Packed<F, V>]) {
     for x in state.iter_mut() {
         let next = shuffled(*x, |i| i & 4 | (i + 1) & 3);
@@ -79,7 +82,7 @@ fn linear_layer<F: Packable, V: Vector>(state: &mut [Packed<F, V>]) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn full_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::Field, V>], rounds: &[H::State; 4]) {
     for constants in rounds {
         for (x, constants) in state.iter_mut().zip(bytes_of(constants).chunks_exact(size_of::<V>())) {
@@ -90,9 +93,10 @@ fn full_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::
 }
 
 /// The first element has a vector to itself, so the others are summed and scaled while it goes through the S-box.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn partial_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::Field, V>], constants: &[H::Field]) {
-    let (mut diagonal, mut mask) = ([Packed::<H::Field, V>::zeroed(); MOST], [V::splat32(u32::MAX)]);
+    let mut diagonal = [Packed::<H::Field, V>::zeroed(); MOST];
+    let mut mask = [V::splat32(u32::MAX)];
     for (word, &entry) in cast_slice_mut(&mut diagonal).iter_mut().zip(H::DIAGONAL) {
         *word = H::Field::ID.montgomery(entry) as u32;
     }
@@ -102,8 +106,8 @@ fn partial_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<
     let mut first = shuffled(state[0], |_| 0);
     for &constant in constants {
         state[0] = without_first(state[0]);
-        let (power, others) =
-            (sbox::<H, V>(first, Packed::splat(constant).words()), sums_in_fours(sum_of_fours(state)));
+        let power = sbox::<H, V>(first, Packed::splat(constant).words());
+        let others = sums_in_fours(sum_of_fours(state));
         // Every diagonal starts with -2.
         first = others - power;
         for (x, &entries) in state.iter_mut().zip(&diagonal) {

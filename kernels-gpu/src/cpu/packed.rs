@@ -34,28 +34,28 @@ impl<F: Packable, V: Vector> Packed<F, V> {
     /// How many that is.
     pub const LANES: usize = size_of::<V>() / size_of::<F>();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(words: V) -> Self {
         Self(words, PhantomData)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn words(self) -> V {
         self.0
     }
 
     /// This Montgomery word in every lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn of_word(word: u64) -> Self {
         Self::new(F::splat(word))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn splat(element: F) -> Self {
         Self::of_word(element.raw())
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn times(self, n: u32) -> Self {
         match n {
             1 => self,
@@ -66,7 +66,7 @@ impl<F: Packable, V: Vector> Packed<F, V> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn over_two_to_the(self, k: u32) -> Self {
         let (high, low) = F::split(self.0, k);
         Self::new(high) - Self::new(low)
@@ -78,7 +78,7 @@ macro_rules! operators {
         impl<F: Packable, V: Vector> $trait for Packed<F, V> {
             type Output = Self;
 
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn $method(self, other: Self) -> Self {
                 Self::new(F::$function(self.0, other.0))
             }
@@ -90,18 +90,18 @@ operators!(Add::add = add_vectors, Sub::sub = sub_vectors, Mul::mul = mul_vector
 impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
     type Sum = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn widen(self) -> Self {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn reduce(sum: Self) -> Self {
         sum
     }
 
     /// Backwards, because the first element is the last to be ready: it comes from the S-box.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn total(elements: &[Self]) -> Self {
         let mut sum = elements[elements.len() - 1];
         for i in (0..elements.len() - 1).rev() {
@@ -110,7 +110,7 @@ impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
         sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn scale_onto(self, factor: Dyadic, sum: Self) -> Self {
         match factor {
             Dyadic::Times(n) if n < 0 => sum - self.times(n.unsigned_abs()),
@@ -120,7 +120,7 @@ impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sbox<const DEGREE: u32>(sum: Self, constant: Self) -> Self {
         Self::new(F::power_of_sum::<V, DEGREE>(sum.0, constant.0))
     }
@@ -133,63 +133,65 @@ impl<const P: u32> Packable for Monty31<P>
 where
     Self: Prime,
 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn splat<V: Vector>(word: u64) -> V {
         V::splat32(word as u32)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_vectors<V: Vector>(a: V, b: V) -> V {
         let sum = a.add32(b);
         sum.min32(sum.sub32(V::splat32(P)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sub_vectors<V: Vector>(a: V, b: V) -> V {
         from_signed::<V, P>(a.sub32(b))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mul_vectors<V: Vector>(a: V, b: V) -> V {
-        let (even, odd) = (unsigned_product::<V, P>(a, b), unsigned_product::<V, P>(a.high_words(), b.high_words()));
+        let even = unsigned_product::<V, P>(a, b);
+        let odd = unsigned_product::<V, P>(a.high_words(), b.high_words());
         from_signed::<V, P>(even.high_words_with(odd))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn split<V: Vector>(x: V, k: u32) -> (V, V) {
         (x.shr32(k), x.and(V::splat32((1 << k) - 1)).mul32(V::splat32((P - 1) >> k)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
         let x = a.add32(b.sub32(V::splat32(P)));
-        let (even, odd) = (signed_power::<V, P, DEGREE>(x), signed_power::<V, P, DEGREE>(x.high_words()));
+        let even = signed_power::<V, P, DEGREE>(x);
+        let odd = signed_power::<V, P, DEGREE>(x.high_words());
         from_signed::<V, P>(even.high_words_with(odd))
     }
 }
 
 /// `x mod p`, for `x` in `-p..p`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn from_signed<V: Vector, const P: u32>(x: V) -> V {
     x.min32(x.add32(V::splat32(P)))
 }
 
 /// `a b / 2^32`, in `-p..p`, from the low word of each long to the high one. The low one becomes zero.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn unsigned_product<V: Vector, const P: u32>(a: V, b: V) -> V {
     let wide = a.unsigned_product(b);
     wide.sub64(wide.unsigned_product(V::splat32(2u32.wrapping_sub(P))).unsigned_product(V::splat32(P)))
 }
 
 /// The same for factors in `-p..p`, so that products chain with no correction between.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn signed_product<V: Vector, const P: u32>(a: V, b: V) -> V {
     let wide = a.signed_product(b);
     wide.sub64(wide.unsigned_product(V::splat32(2u32.wrapping_sub(P))).signed_product(V::splat32(P)))
 }
 
 /// `x^DEGREE`, likewise.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn signed_power<V: Vector, const P: u32, const DEGREE: u32>(x: V) -> V {
     let square = signed_product::<V, P>(x, x).high_words();
     let cube = signed_product::<V, P>(square, x);
@@ -200,25 +202,27 @@ fn signed_power<V: Vector, const P: u32, const DEGREE: u32>(x: V) -> V {
 }
 
 impl Packable for Goldilocks {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn splat<V: Vector>(word: u64) -> V {
         V::splat64(word)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_vectors<V: Vector>(a: V, b: V) -> V {
         Self::sub_vectors(a, V::splat64(GOLDILOCKS).sub64(b))
     }
 
     /// Here `b` may also be p.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sub_vectors<V: Vector>(a: V, b: V) -> V {
         a.sub64(b).add64(is_below(a, b).and(V::splat64(GOLDILOCKS)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mul_vectors<V: Vector>(a: V, b: V) -> V {
-        let (a1, b1, half) = (a.high_words(), b.high_words(), V::splat64(0xffff_ffff));
+        let a1 = a.high_words();
+        let b1 = b.high_words();
+        let half = V::splat64(0xffff_ffff);
         let low = a.unsigned_product(b);
         let first = a.unsigned_product(b1).add64(low.shr64(32));
         let second = a1.unsigned_product(b).add64(first.and(half));
@@ -226,14 +230,14 @@ impl Packable for Goldilocks {
         goldilocks_divide(low.and(half).or(second.shl64(32)), high)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn split<V: Vector>(x: V, k: u32) -> (V, V) {
         // (p - 1) / 2^k = 2^(64 - k) - 2^(32 - k)
         let top = x.shl64(64 - k);
         (x.shr64(k), top.sub64(top.shr64(32)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn power_of_sum<V: Vector, const DEGREE: u32>(a: V, b: V) -> V {
         let x = Self::add_vectors(a, b);
         let square = goldilocks_square(x);
@@ -243,23 +247,24 @@ impl Packable for Goldilocks {
 }
 
 /// Ones where `a` is less than `b` as an unsigned long, and otherwise zeros.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn is_below<V: Vector>(a: V, b: V) -> V {
     let sign = V::splat64(1 << 63);
     b.xor(sign).greater64(a.xor(sign))
 }
 
 /// The Montgomery square, from three products of halves.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn goldilocks_square<V: Vector>(a: V) -> V {
     let a1 = a.high_words();
-    let (low, cross) = (a.unsigned_product(a), a.unsigned_product(a1));
+    let low = a.unsigned_product(a);
+    let cross = a.unsigned_product(a1);
     let high = a1.unsigned_product(a1).add64(cross.add64(low.shr64(33)).shr64(31));
     goldilocks_divide(low.add64(cross.shl64(33)), high)
 }
 
 /// `(high:low) / 2^64 mod p`, for `high` below p.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn goldilocks_divide<V: Vector>(low: V, high: V) -> V {
     let t = low.add64(low.shl64(32));
     Goldilocks::sub_vectors(high, t.sub64(t.shr64(32)).add64(is_below(t, low)))

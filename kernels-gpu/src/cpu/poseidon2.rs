@@ -52,7 +52,7 @@ fn permute_multi_buffer<H: Poseidon2<Field: Packable>>(words: &[u64], states: &G
 const PIECE_BYTES: usize = 32;
 
 /// The piece at `offset` of each message, as a vector for each of its eight words or four longs.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn columns<V: Vector>(messages: &Group, offset: usize, is_of_longs: bool) -> [V; 8] {
     let mut rows = [V::zeroed(); 8];
     for (row, message) in cast_slice_mut::<_, [u32; PIECE_BYTES / 4]>(&mut rows).iter_mut().zip(messages) {
@@ -62,7 +62,7 @@ fn columns<V: Vector>(messages: &Group, offset: usize, is_of_longs: bool) -> [V;
 }
 
 /// Transposes a piece for each lane, to or from `height` rows. Longs take only the first four vectors.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn transpose_pieces<V: Vector>(matrix: [V; 8], height: usize, is_of_longs: bool) -> [V; 8] {
     if !is_of_longs {
         return transpose(matrix, height, false);
@@ -91,14 +91,16 @@ impl<'a, H: Poseidon2> Sponge<'a, H> {
 }
 
 impl<H: Poseidon2<Field: Packable>> Job for Sponge<'_, H> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
-        let (size, lanes) = (size_of::<H::Field>(), Packed::<H::Field, V>::LANES);
+        let size = size_of::<H::Field>();
+        let lanes = Packed::<H::Field, V>::LANES;
         let one = H::Field::ID.montgomery(1);
         let decoder = if self.encoding == Encoding::Montgomery { one } else { H::Field::ID.montgomery(one) };
         let output_len = self.squeezed.len() * size;
         for (messages, outputs) in self.messages.chunks(lanes).zip(self.outputs.chunks_mut(lanes * output_len)) {
-            let (mut state, len) = (H::Vectors::<Packed<H::Field, V>>::zeroed(), messages[0].len());
+            let mut state = H::Vectors::<Packed<H::Field, V>>::zeroed();
+            let len = messages[0].len();
             for start in (0..len).step_by(self.rate * size) {
                 let block = start..len.min(start + self.rate * size);
                 let rate = &mut state.as_mut()[..block.len() / size];
@@ -110,7 +112,7 @@ impl<H: Poseidon2<Field: Packable>> Job for Sponge<'_, H> {
                 }
                 self.hash.permute_vectors(
                     &mut state,
-                    #[inline(always)]
+                    #[cfg_attr(optimised, inline(always))]
                     |constant| Packed::splat(constant),
                 );
             }

@@ -52,7 +52,7 @@ struct SboxLayer<'a> {
 }
 
 impl Job for SboxLayer<'_> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn run<V: Vector>(self) {
         let mut vectors = [Packed::<F, V>::zeroed(); 3];
         cast_slice_mut(&mut vectors)[..WIDTH].copy_from_slice(self.state);
@@ -61,7 +61,7 @@ impl Job for SboxLayer<'_> {
 }
 
 impl<V: Vector> Power for Packed<F, V> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn square(self) -> Self {
         Self::new(goldilocks_square(self.words()))
     }

@@ -23,7 +23,7 @@ pub trait Vector: Pod {
     fn shl32(self, bits: u32) -> Self;
     fn shr32(self, bits: u32) -> Self;
     /// Rotates each word to the right by one or two bytes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn rotate_bytes32(self, bytes: u32) -> Self {
         self.shr32(8 * bytes).or(self.shl32(32 - 8 * bytes))
     }
@@ -50,7 +50,7 @@ pub trait Vector: Pod {
     /// The same of longs.
     fn interleave64(self, other: Self) -> [Self; 2];
     /// One of the three passes that transpose eight rows of words. Only the result after all three is defined.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn transpose_step(self, other: Self, _pass: u32) -> [Self; 2] {
         self.interleave32(other)
     }
@@ -58,12 +58,13 @@ pub trait Vector: Pod {
 
 /// Transposes a matrix of words, or of longs, that has `height` rows, a power of two. Each pass moves one bit of an
 /// element's row number to the bottom of its index.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn transpose<V: Vector, const N: usize>(mut matrix: [V; N], height: usize, is_of_longs: bool) -> [V; N] {
     for pass in 0..height.ilog2() {
         let before = matrix;
         for i in 0..N / 2 {
-            let (a, b) = (before[i], before[i + N / 2]);
+            let a = before[i];
+            let b = before[i + N / 2];
             [matrix[2 * i], matrix[2 * i + 1]] = match (is_of_longs, height) {
                 (true, _) => a.interleave64(b),
                 (false, 8) => a.transpose_step(b, pass),
@@ -76,7 +77,8 @@ pub fn transpose<V: Vector, const N: usize>(mut matrix: [V; N], height: usize, i
 
 /// Work that can run on vectors of any width.
 pub trait Job {
-    /// Only what is inlined here is compiled for the vector unit, so mark all of it `#[inline(always)]`.
+    /// Only what is inlined here is compiled for the vector unit, so mark all of it
+    /// `#[cfg_attr(optimised, inline(always))]`. `build.rs` says why an unoptimised build must not inline it.
     fn run<V: Vector>(self);
 }
 
@@ -186,7 +188,7 @@ mod x86 {
             unsafe impl Pod for $name {}
 
             impl Vector for $name {$(
-                #[inline(always)]
+                #[cfg_attr(optimised, inline(always))]
                 fn $method($($argument: $type),*) -> $result {
                     // SAFETY: see the macro's documentation.
                     unsafe { $body }
@@ -222,11 +224,13 @@ mod x86 {
         high_words(self: Self) -> Self = Self(_mm256_shuffle_epi32::<0xf5>(self.0));
         high_words_with(self: Self, b: Self) -> Self = Self(_mm256_blend_epi32::<0xaa>(self.high_words().0, b.0));
         interleave64(self: Self, b: Self) -> [Self; 2] = {
-            let (low, high) = (_mm256_unpacklo_epi64(self.0, b.0), _mm256_unpackhi_epi64(self.0, b.0));
+            let low = _mm256_unpacklo_epi64(self.0, b.0);
+            let high = _mm256_unpackhi_epi64(self.0, b.0);
             [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
         };
         interleave32(self: Self, b: Self) -> [Self; 2] = {
-            let (low, high) = (_mm256_unpacklo_epi32(self.0, b.0), _mm256_unpackhi_epi32(self.0, b.0));
+            let low = _mm256_unpacklo_epi32(self.0, b.0);
+            let high = _mm256_unpackhi_epi32(self.0, b.0);
             [Self(_mm256_permute2x128_si256::<0x20>(low, high)), Self(_mm256_permute2x128_si256::<0x31>(low, high))]
         };
         // Only the first pass crosses the halves of a vector, which gains BLAKE3 7% on an EPYC.
