@@ -74,7 +74,9 @@ fn a_view_must_lie_in_its_data() {
     assert_invalid(Array::new(b"abcd", 2, 1, &[(4, -1)]), "bytes -1 to 2");
     assert_invalid(Array::new(b"abcd", usize::MAX, 2, &[(2, isize::MIN)]), "spans");
     assert_invalid(Array::new(b"abcd", 0, 1, &[(1 << 32, 0); 2]), "more than");
-    assert_invalid(Array::new(b"abcd", 0, 1, &[(1, 0); 65]), "64 axes");
+    assert!(
+        matches!(Array::new(b"abcd", 0, 1, &[(1, 0); 65]), Err(Error::Unsupported(text)) if text.contains("64 axes"))
+    );
 }
 
 #[test]

@@ -78,8 +78,8 @@ fn long_and_short_blake3_messages_share_a_batch() {
         hasher.update(b"prefix");
         right.update(b"prefix");
         let finish = |message| right.clone().update(message).finalize().as_bytes().to_vec();
-        let (ragged, blocks): (Vec<_>, Vec<_>) =
-            (cut(&data, &offsets).map(finish).collect(), data.chunks(2 * MIB - 9).map(finish).collect());
+        let ragged: Vec<_> = cut(&data, &offsets).map(finish).collect();
+        let blocks: Vec<_> = data.chunks(2 * MIB - 9).map(finish).collect();
         everywhere(&data, &[], |device, data, place| {
             assert_digests(device.finish_batch(&hasher, Messages::ragged(data, &offsets)), &ragged, place);
             assert_digests(device.finish_batch(&hasher, Messages::blocks(data, 2 * MIB - 9)), &blocks, place);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hashgrove::{Array, Device, Encoding, Error, Field, Hash, Hasher, Messages, Result, Rows};
+use hashgrove::{Array, Device, Encoding, Error, Field, Hash, Hasher, Layout, Messages, Result, Rows};
 
 use crate::common::{random_bytes, random_elements};
 use crate::mock::Mock;
@@ -116,12 +116,13 @@ fn long_blake3_rows_share_a_few_launches() {
     let mock = Mock::take("");
     let data = random_bytes(5, 5 * MIB + 9);
     let keyed = Hasher::blake3_keyed(&[7; 32]).unwrap();
+    // A launch hashes the tiles of 256 KiB, and another merges them. The first case ends in a short row, which takes a third.
     for (len, expected) in [(MIB + 1, 3), (300 * KIB, 2), (100 * KIB, 1)] {
         let on_card =
             |device: &Device| device.finish_batch(&keyed, Messages::blocks(&device.upload(&data)?, len))?.to_bytes();
         let on_host = |device: &Device| device.hash_batch(Hash::BLAKE3, Messages::blocks(&data, len))?.to_bytes();
         let counts = [launches(&mock, on_card), launches(&mock, on_host)];
-        assert!(counts.iter().all(|&count| (1..=expected + 1).contains(&count)), "{len}: {counts:?}");
+        assert_eq!(counts, [expected; 2], "rows of {len} bytes");
     }
 }
 
@@ -153,4 +154,30 @@ fn the_host_stops_between_groups_of_rows_once_it_is_cancelled() {
     });
     assert!(matches!(on_threads(1, || device.hash_batch(Hash::SHA256, rows)), Err(Error::Cancelled)));
     assert_eq!(mock.count("launches"), 0);
+}
+
+#[test]
+fn a_download_reports_the_bad_element_of_an_earlier_step() {
+    let _mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let buffer = device.upload(&random_bytes(7, MIB)).unwrap();
+    let mut words = [0; 100];
+    words[99] = u32::MAX;
+    let outcome = device.pipeline(|pipeline| {
+        pipeline.upload(Rows::row_major(Field::BabyBear, &words, 100, 1), Layout::default())?;
+        pipeline.commit(Hash::SHA256, &[Rows::row_major(Field::BabyBear, &buffer, 1, MIB / 4)]).map(drop)
+    });
+    assert!(matches!(outcome, Err(Error::NotCanonical { index: 99, .. })), "{outcome:?}");
+}
+
+#[test]
+fn a_full_card_joins_fewer_rows_at_a_time() {
+    let _mock = Mock::take(&format!("memory={}", 7 * MIB));
+    let data = random_elements(Field::BabyBear, 8, MIB);
+    let root = |device: Device| {
+        let buffer = device.upload(&data)?;
+        let rows = Rows::row_major(Field::BabyBear, &buffer, 4, MIB / 4);
+        on_threads(2, || device.commit_matrices(Hash::SHA256, &[rows.clone(), rows])).map(|tree| tree.root())
+    };
+    assert_eq!(root(Device::cuda(0).unwrap()).unwrap(), root(Device::cpu()).unwrap());
 }

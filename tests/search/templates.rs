@@ -60,7 +60,10 @@ fn blake3_templates_span_chunks_up_to_the_limit() {
     for (len, offset) in [(1024, 1016), (1028, 1020), (1032, 1024), (4096, 2044), (9000, 3072), ((4 << 20) + 64, 64)] {
         check_digests(&Hash::BLAKE3, &pat(len), offset, 8, 1 << 40);
     }
-    assert_refused(Template::new(Hash::BLAKE3, &vec![0; (4 << 20) + 1], 0, 4), "limit for blake3 is 4194304");
+    let too_long = Template::new(Hash::BLAKE3, &vec![0; (4 << 20) + 1], 0, 4);
+    assert!(
+        matches!(too_long, Err(hashgrove::Error::Unsupported(text)) if text.contains("limit for blake3 is 4194304"))
+    );
 }
 
 #[test]

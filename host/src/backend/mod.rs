@@ -87,7 +87,7 @@ pub trait Hashes {
     fn subtrees(&mut self, tree: Instance, first_chunk: u64, data: View) -> Result<Vec<Cv>>;
 }
 
-/// Arrays with any strides. Those of one call all lie on the host, or all on this back end's card.
+/// Arrays with any strides. The arrays of one call all lie on the host, or all on this back end's card.
 pub trait Arrays {
     /// The bytes of the arrays in C order, one array after another.
     fn pack(&mut self, arrays: &[ArrayView]) -> Result<Memory>;
@@ -175,7 +175,7 @@ pub trait Openings {
 
 /// Searching for nonces.
 pub trait Searches {
-    /// Fills `digests` with those of the nonces from `first` on.
+    /// Fills `digests` with the digests of the nonces from `first` on.
     fn hash_nonces(&mut self, template: &Template, first: u64, digests: &mut Memory) -> Result<()>;
 
     /// Makes ready to try `count` nonces in slices. The problem has passed its check.

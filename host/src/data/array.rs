@@ -5,7 +5,7 @@ use std::fmt;
 #[cfg(doc)]
 use crate::Error;
 use crate::backend::{ArrayView, Conversion};
-use crate::types::error::require;
+use crate::types::error::{require, require_support};
 use crate::{Buffer, Data, Device, Field, Result};
 
 /// The most axes of an array, as in NumPy.
@@ -32,9 +32,10 @@ impl<'a> Array<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if an element lies outside the data, or there are more than 64 axes or 2^63 - 1 bytes.
+    /// [`Error::Invalid`] if an element lies outside the data, or there are more than 2^63 - 1 bytes.
+    /// [`Error::Unsupported`] for more than 64 axes.
     pub fn new(data: impl Into<Data<'a>>, start: usize, element_len: usize, axes: &[(usize, isize)]) -> Result<Self> {
-        require!(axes.len() <= MAX_AXES, "an array has at most {MAX_AXES} axes, not {}", axes.len());
+        require_support!(axes.len() <= MAX_AXES, "an array has at most {MAX_AXES} axes, not {}", axes.len());
         let view = data.into().view;
         let axes = axes.iter().copied().chain([(element_len, 1)]);
         if axes.clone().any(|(len, _)| len == 0) {

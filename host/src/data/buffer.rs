@@ -219,7 +219,9 @@ impl Device {
     /// # if Device::cuda(0).is_err() { return Ok(()); }
     /// let device = Device::cuda(0)?;
     /// let leaves = [7u8; 4 * 32];
-    /// # let (mut context, mut address, stream) = (null_mut(), 0, null_mut());
+    /// # let mut context = null_mut();
+    /// # let mut address = 0;
+    /// # let stream = null_mut();
     /// # assert_eq!(cuDevicePrimaryCtxRetain(&mut context, 0) | unsafe { cuCtxPushCurrent_v2(context) }, 0);
     /// // Other code, in the primary context, fills memory of its own.
     /// assert_eq!(cuMemAlloc_v2(&mut address, leaves.len()), 0);

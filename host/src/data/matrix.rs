@@ -69,7 +69,7 @@ impl Matrix {
 
     /// The rows at these stored positions of a row-major matrix, sharing its memory.
     ///
-    /// In bit-reversed order the slice is a power of two of rows, and starts at a multiple of that. It is then
+    /// In bit-reversed order the slice is a power of two of rows, and starts at a multiple of its height. It is then
     /// every `k`th row for some `k`, again in bit-reversed order. For values on a domain, that is a smaller coset.
     ///
     /// ```

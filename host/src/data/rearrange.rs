@@ -100,7 +100,7 @@ impl Pipeline<'_> {
 
     /// A new matrix of the chosen columns of some matrices, side by side.
     ///
-    /// It is row-major, with the row order and encoding of the first. A matrix in any other layout is copied to that.
+    /// It is row-major, with the row order and encoding of the first. A matrix in any other layout is copied first.
     ///
     /// ```
     /// use hashgrove::{Device, Field, Layout, Rows};

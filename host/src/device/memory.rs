@@ -54,7 +54,7 @@ impl Device {
         self.change_limits(|limits| limits.kept = Some(bytes));
     }
 
-    /// Lets the device keep as much as its leases add up to, if that is over 48 MiB. When the last lease ends, all kept
+    /// Lets the device keep as much as its leases add up to, where the sum is over 48 MiB. When the last lease ends, all kept
     /// memory is [released](Self::release_memory). A lease allocates nothing, and has no effect once
     /// [`Self::keep_memory`] has been called. It is for a library that repeats large jobs on its user's device.
     ///

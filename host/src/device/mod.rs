@@ -87,7 +87,7 @@ impl Device {
     /// repay that, or by [`Self::gpu_info`] or [`Self::upload`].
     ///
     /// A job over input on the host is done again on the CPU if the GPU has too little memory for it or
-    /// cannot load its kernels. That gives a `tracing` warning and a [`Self::fallback_reason`]. An
+    /// cannot load its kernels. The move gives a `tracing` warning and a [`Self::fallback_reason`]. An
     /// Autolykos table that does not fit stays an error, since the CPU is no substitute for it.
     ///
     /// ```

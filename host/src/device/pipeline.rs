@@ -61,7 +61,7 @@ impl Device {
     /// it queued is done when this returns, and its matrices can then be used anywhere on this device.
     ///
     /// Memory that `work` drops is reused at once. A pipeline never moves to the CPU by itself: put it
-    /// inside [`Self::with_fallback`] for that.
+    /// inside [`Self::with_fallback`] to allow the move.
     ///
     /// ```
     /// use hashgrove::{Device, Field, Hash, Layout, Rows};

@@ -96,7 +96,7 @@ pub enum Error {
         code: i32,
         /// The cause of that code, and the remedy.
         explanation: &'static str,
-        /// What the driver's compiler printed, if that is what failed.
+        /// What the driver's compiler printed, if compiling failed.
         log: String,
         /// Whether the GPU is still sound: memory ran out, or a kernel could not be loaded.
         is_recoverable: bool,

@@ -21,7 +21,7 @@ pub struct Stats {
     pub upload: Duration,
     /// Downloads.
     pub download: Duration,
-    /// Jobs on the CPU.
+    /// Jobs on the CPU, and the long messages that jobs on the GPU left to it.
     pub cpu: Duration,
     /// Bytes of input that went to the GPU.
     pub uploaded_bytes: u64,

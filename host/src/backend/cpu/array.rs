@@ -7,10 +7,10 @@ use super::{Cpu, bytes_mut};
 use crate::backend::{ArrayView, Arrays, Conversion, Copies, CopyPlan, Memory, View};
 use crate::{Error, Hash, Result};
 
-/// The bytes that one task writes. That is several rows of most matrices, so a transposition uses whole cache lines.
+/// The bytes that one task writes. A task has several rows of most matrices, so a transposition uses whole cache lines.
 const PIECE: usize = 1 << 20;
 /// The units along `x` that are read for one `y` before the next, so that their cache lines stay.
-const BAND: u64 = 64;
+const RUN_UNITS: u64 = 64;
 
 impl Arrays for Cpu {
     fn pack(&mut self, arrays: &[ArrayView]) -> Result<Memory> {
@@ -82,11 +82,11 @@ fn copy(plan: &CopyPlan, others: &[CopyAxis], data: &[u8], from: u64, out: &mut 
 
 fn copy_plane<const UNIT: usize>(CopyPlan { x, y, .. }: &CopyPlan, data: &[u8], from: u64, out: &mut [u8]) {
     let is_dense = x.stride == UNIT as u64;
-    let band = if is_dense { x.len } else { BAND };
-    for first in (0..x.len).step_by(band as usize) {
+    let run = if is_dense { x.len } else { RUN_UNITS };
+    for first in (0..x.len).step_by(run as usize) {
         for row in 0..y.len {
             let from = step(step(from, row, y), first, x);
-            let len = band.min(x.len - first) as usize * UNIT;
+            let len = run.min(x.len - first) as usize * UNIT;
             let out = &mut out[(row * y.out_stride) as usize + first as usize * UNIT..][..len];
             if is_dense {
                 out.copy_from_slice(&data[from as usize..][..len]);

@@ -8,7 +8,7 @@ use hashgrove_kernels::hash::blake3::{CHUNK_BYTES, Cv, Parent};
 use rayon::prelude::*;
 
 use super::{Cpu, MAX_GROUP_BYTES, bytes_mut, merges_per_task};
-use crate::backend::{Hashes, Joined, MessageLayout, Output, View, binary_parts};
+use crate::backend::{Hashes, Joined, Output, View, binary_parts};
 use crate::types::hash::Instance;
 use crate::types::prefix::Prefix;
 use crate::{Encoding, Hash, Result};
@@ -76,11 +76,7 @@ fn hash_range(instance: Instance, messages: &Joined, range: Range<usize>, out: &
         hash_slices(instance, &slices, messages.encoding, out, stride);
         Ok(())
     };
-    match messages
-        .in_place()
-        .filter(|part| !matches!(part.shape, MessageLayout::Columns))
-        .and_then(|part| Some((part, part.view()?)))
-    {
+    match messages.in_rows() {
         Some((part, view)) => hash_each(view.on_host()?, &|index| part.range_of(index)),
         None => messages.with_packed(range.clone(), |rows| {
             let len = rows.len() / range.len();

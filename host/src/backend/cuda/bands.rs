@@ -20,7 +20,7 @@ pub struct Bands {
 
 impl Bands {
     /// For BLAKE3's tiles, which fill the card with any number of messages.
-    pub const FOR_TILES: Self = Self { len: 32 << 20, count: 2 };
+    pub const FOR_TILES: Self = Self { len: 16 << 20, count: 2 };
 
     /// The bands for a batch, or `None` if it is on the host and its pieces have enough messages. An upload has
     /// one piece in flight on each of its `rings`.

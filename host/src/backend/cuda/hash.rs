@@ -84,8 +84,11 @@ impl Hashes for Job<'_> {
         let digests = self.output(&to, messages.count(), instance.digest_len)?;
         let place = |row: usize| part(digests, row * to.stride, instance.digest_len);
         // The card may find a bad element in an earlier message than the host does, and the earliest is reported.
+        // A download also reports the fault of an earlier operation, whose index can be anything.
         let (end, refusal) = match self.hash_on_host(instance, messages, &on_host, place) {
-            Err(error @ Error::NotCanonical { index, .. }) => (index as usize - messages.first, Some(error)),
+            Err(error @ Error::NotCanonical { index, .. }) => {
+                ((index as usize).saturating_sub(messages.first).min(messages.count()), Some(error))
+            }
             result => result.map(|()| (messages.count(), None))?,
         };
         let mut start = 0;

@@ -1,6 +1,7 @@
 //! Hashing long messages on the host, in the middle of a GPU job. [`super::long_rows`] says which.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use hashgrove_kernels::abi::Span;
 use rayon::prelude::*;
@@ -8,10 +9,10 @@ use rayon::prelude::*;
 use super::Job;
 use super::runtime::transfer::After;
 use crate::backend::cpu::hash_slices;
-use crate::backend::{Copies, Cpu, Joined, MAX_BAND_BYTES, Memory, MessageLayout, View, zeros};
+use crate::backend::{Copies, Cpu, Joined, MAX_BAND_BYTES, Memory, View, zeros};
 use crate::types::hash::Instance;
 use crate::types::prefix::Prefix;
-use crate::{Encoding, Result};
+use crate::{Encoding, Error, Result};
 
 /// A byte hash takes this much of each message at a time, which bounds the host's memory and the wait for cancelling.
 const WINDOW_BYTES: usize = 4 << 20;
@@ -22,46 +23,50 @@ impl Job<'_> {
         &mut self,
         instance: Instance,
         messages: &Joined,
-        rows: &[usize],
+        mut rows: &[usize],
         place: impl Fn(usize) -> Span,
     ) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
-        let in_place = messages.in_place().filter(|part| !matches!(part.shape, MessageLayout::Columns));
-        let in_place = in_place.and_then(|part| Some((part, part.view()?)));
         // A field hash has no state to continue from, so its messages come whole, and fill the lanes of the CPU's vectors.
         let lanes = if instance.hash.field().is_some() { instance.hash.routines().group_len } else { 1 };
-        let is_streamed = in_place.is_some() && instance.hash.field().is_none();
+        let is_streamed = messages.in_rows().is_some() && instance.hash.field().is_none();
         let bytes_each = if is_streamed { WINDOW_BYTES } else { messages.longest() };
-        let group_len = (lanes * rayon::current_num_threads()).min(MAX_BAND_BYTES / bytes_each).max(1);
-        for group in self.passes(rows.chunks(group_len)) {
-            self.scoped(|job| {
-                let packed;
-                let views: Vec<_> = match in_place {
-                    Some((part, view)) => group.iter().map(|&row| view.slice(part.range_of(row))).collect(),
-                    // Such messages have one length, so the host takes all of them or none.
-                    None => {
-                        packed = job.packed(messages, group[0]..group[0] + group.len())?;
-                        (0..packed.view().len() / bytes_each)
-                            .map(|i| packed.view().slice(i * bytes_each..(i + 1) * bytes_each))
-                            .collect()
-                    }
-                };
-                if job.is_dry() {
-                    return Ok(());
+        let mut group_len = (lanes * rayon::current_num_threads()).min(MAX_BAND_BYTES / bytes_each).max(1);
+        while let Some(group) = rows.chunks(group_len).next() {
+            let digests = match self.scoped(|job| job.hash_group(instance, messages, group)) {
+                Err(Error::OutOfMemory { .. }) if group.len() > 1 => {
+                    group_len = group.len() / 2;
+                    continue;
                 }
-                let digests = match instance.hash.field() {
-                    Some(_) => job.hash_elements(instance, messages, group, &views)?,
-                    None => job.hash_bytes(instance, &views)?,
-                };
-                group
-                    .iter()
-                    .zip(digests.chunks(instance.digest_len))
-                    .try_for_each(|(&row, digest)| job.put(digest, place(row)))
-            })?;
+                digests => digests?,
+            };
+            for (&row, digest) in group.iter().zip(digests.chunks(instance.digest_len)) {
+                self.put(digest, place(row))?;
+            }
+            rows = &rows[group.len()..];
         }
         Ok(())
+    }
+
+    /// The digests of as many messages as the host takes at once. A dry run gives none.
+    fn hash_group(&mut self, instance: Instance, messages: &Joined, rows: &[usize]) -> Result<Vec<u8>> {
+        let packed;
+        let views: Vec<_> = match messages.in_rows() {
+            Some((part, view)) => rows.iter().map(|&row| view.slice(part.range_of(row))).collect(),
+            // Such messages have one length, so the host takes all of them or none.
+            None => {
+                packed = self.packed(messages, rows[0]..rows[0] + rows.len())?;
+                let len = packed.view().len() / rows.len();
+                (0..rows.len()).map(|i| packed.view().slice(i * len..(i + 1) * len)).collect()
+            }
+        };
+        match instance.hash.field() {
+            _ if self.is_dry() => Ok(Vec::new()),
+            Some(_) => self.hash_elements(instance, messages, rows, &views),
+            None => self.hash_bytes(instance, &views),
+        }
     }
 
     /// These messages back to back, on the side where they lie.
@@ -93,7 +98,9 @@ impl Job<'_> {
             let window = |view: &View<'_>| start.min(view.len())..view.len().min(start + WINDOW_BYTES);
             let windows: Vec<_> = views.iter().map(|view| view.slice(window(view))).collect();
             let windows = self.bytes_of(&windows, &mut buffer)?;
+            let started = Instant::now();
             prefixes.par_iter_mut().zip(windows).for_each(|(prefix, bytes)| prefix.absorb_blocks(bytes, false));
+            self.stats.cpu += started.elapsed();
         }
         Ok(())
     }
@@ -107,6 +114,7 @@ impl Job<'_> {
     ) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         let slices = self.bytes_of(views, &mut buffer)?;
+        let started = Instant::now();
         if messages.encoding == Encoding::Canonical {
             let check =
                 |(slice, row): (&&[u8], &usize)| instance.hash.check_elements(slice, messages.first + row).err();
@@ -117,10 +125,11 @@ impl Job<'_> {
         let mut digests = vec![0; slices.len() * size];
         (slices.par_chunks(share).zip(digests.par_chunks_mut(share * size)))
             .for_each(|(slices, out)| hash_slices(instance, slices, messages.encoding, out, size));
+        self.stats.cpu += started.elapsed();
         Ok(digests)
     }
 
-    /// The bytes of views that all lie on one side. Those on the card are downloaded to `buffer`.
+    /// The bytes of views that all lie on one side. From the card they are downloaded to `buffer`.
     fn bytes_of<'b>(&mut self, views: &[View<'b>], buffer: &'b mut Vec<u8>) -> Result<Vec<&'b [u8]>> {
         self.check_cancelled()?;
         if !views.iter().any(|view| view.is_on_gpu()) {

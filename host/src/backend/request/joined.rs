@@ -6,7 +6,7 @@ use std::slice::{Chunks, ChunksMut};
 use rayon::prelude::*;
 
 use super::messages::Fill;
-use super::{MessageLayout, MessageView, Source, zeros};
+use super::{MessageLayout, MessageView, Source, View, zeros};
 use crate::{Encoding, Hash, Result};
 
 /// Batches of equal count that have passed their checks. If there are several parts, all are matrices.
@@ -52,15 +52,20 @@ impl<'a> Joined<'a> {
         }
     }
 
+    /// The one part and its memory, if the hash can read each message there as a run of bytes.
+    pub fn in_rows(&self) -> Option<(&'a MessageView<'a>, View<'a>)> {
+        let part = self.in_place().filter(|part| !matches!(part.shape, MessageLayout::Columns))?;
+        Some((part, part.view()?))
+    }
+
     pub fn is_on_gpu(&self) -> bool {
         self.parts.iter().any(MessageView::is_on_gpu)
     }
 
     /// What [`Self::pack`] would write, if those bytes already lie together on the host.
     pub fn contiguous(&self, range: Range<usize>) -> Option<&'a [u8]> {
-        let is_packed = |part: &&MessageView| part.stride == part.len && !matches!(part.shape, MessageLayout::Columns);
-        let part = self.in_place().filter(is_packed).filter(|_| !range.is_empty())?;
-        Some(&part.view()?.on_host().ok()?[part.range_of(range.start).start..][..part.packed_len(range)])
+        let (part, view) = self.in_rows().filter(|(part, _)| part.stride == part.len && !range.is_empty())?;
+        Some(&view.on_host().ok()?[part.range_of(range.start).start..][..part.packed_len(range)])
     }
 
     /// Cuts these messages into ranges of at most `max_bytes` and `max_count` messages, or of one message.

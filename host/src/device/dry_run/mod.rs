@@ -13,7 +13,7 @@ impl Device {
     /// Runs `work` through the CUDA back end's planning, with no card, and gives its footprint.
     ///
     /// Launches and uploads do nothing, downloads give zeros, and no search finds a nonce. The pipeline's device is a new
-    /// one, on which other jobs count too. It plans for this device's card if that has been started, and otherwise for an
+    /// one, on which other jobs count too. It plans for this device's card once started, and otherwise for an
     /// H100. Matrices and trees of any card or dry run may be inputs, and are not counted.
     pub(crate) fn dry_run<T>(&self, work: impl FnOnce(&mut Pipeline<'_>) -> Result<T>) -> Result<(T, Footprint)> {
         let (output, recorder) = self.dry()?.pipeline(|pipeline| {

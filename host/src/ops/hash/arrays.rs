@@ -24,7 +24,7 @@ struct Group {
 impl Device {
     /// Hashes each array as one message.
     ///
-    /// For BLAKE3, the arrays on a GPU are hashed where they lie, all in a few launches. Those that are not contiguous
+    /// For BLAKE3, the arrays on a GPU are hashed where they lie, all in a few launches. Arrays that are not contiguous
     /// pass through 32 MiB of scratch memory. Any other hash is serial, so an array of more than 1 MiB is streamed to
     /// the CPU, and several are hashed there at once. Shorter ones go there too if they are few.
     ///

@@ -16,7 +16,7 @@ const SEGMENT: usize = 32 << 20;
 const SHORT: usize = 64 << 10;
 
 impl Device {
-    /// Appends one long input to `hasher`. If that fails, `hasher` is as it was.
+    /// Appends one long input to `hasher`. After an error, `hasher` is as it was.
     ///
     /// BLAKE3 uses the whole device. Any other hash is serial, and one GPU thread is far slower than
     /// one CPU thread, so the CPU takes long input even from a GPU.

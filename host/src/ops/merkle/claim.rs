@@ -155,7 +155,7 @@ impl<'a> Claim<'a> {
         }
         let Some(expected) = sealed.or(trusted) else {
             require!(
-                self.widths.is_empty() || scheme.pads_messages(),
+                self.widths.is_empty() || scheme.hash().has_padding(),
                 "{} has no padding, so rows of several lengths have one digest, and this root binds none; give the \
                  width that you trust the rows to have (--width), in {unit}",
                 scheme.hash()

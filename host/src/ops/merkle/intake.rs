@@ -24,7 +24,7 @@ impl Intake {
     pub fn with_messages(mut self, scheme: &Scheme, messages: &MessageView, first: u64) -> Result<Self> {
         let lengths = lengths(messages).map(|(index, len)| (first + index as u64, len));
         match scheme.kind {
-            Kind::Sealed if !scheme.pads_messages() => {
+            Kind::Sealed if !scheme.hash().has_padding() => {
                 for (index, len) in lengths {
                     let width = scheme.width_of(len);
                     let others = *self.width.get_or_insert(width);

@@ -63,7 +63,7 @@ impl Verifier {
         let Self { scheme, widths, .. } = self;
         let unit = scheme.width_unit();
         require!(
-            widths.len() == matrices.len() || widths.is_empty() && scheme.pads_messages(),
+            widths.len() == matrices.len() || widths.is_empty() && scheme.hash().has_padding(),
             "the verifier has {} widths for {} matrices; give `with_widths` the width that you trust each to have, in {unit}",
             widths.len(),
             matrices.len()

@@ -15,11 +15,6 @@ const KECCAK_RATE: usize = 136;
 const UNREACHABLE_ZEROS: usize = 16;
 
 impl Scheme {
-    /// Whether the hash pads its messages. If not, a message with zeros appended can have the same digest.
-    pub(super) fn pads_messages(&self) -> bool {
-        !self.hash().name().starts_with("poseidon2") && *self.hash() != Hash::PLONKY3_KECCAK
-    }
-
     /// Whether a root binds the digests of its leaves. It does not under a Poseidon2 hash whose parent is a truncated
     /// permutation of its children alone: anyone can invert that, and find other leaves. Only their data binds them there.
     pub fn binds_leaves(&self) -> bool {
@@ -63,7 +58,7 @@ impl Scheme {
         }
         let pair = 2 * self.digest_len();
         // With no padding, two nodes also pass with zeros added up to a whole block, or with their last zeros left off.
-        let like_parent = if self.pads_messages() { pair..=pair } else { pair - UNREACHABLE_ZEROS..=KECCAK_RATE };
+        let like_parent = if self.hash().has_padding() { pair..=pair } else { pair - UNREACHABLE_ZEROS..=KECCAK_RATE };
         require!(
             !like_parent.contains(&len),
             "message {index} has {len} bytes, so under {self} two digests from inside the tree could pass for it; use \

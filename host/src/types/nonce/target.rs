@@ -132,7 +132,7 @@ pub(crate) struct Filter {
     pub start: usize,
     /// The number of those bytes.
     pub len: usize,
-    /// Those bytes, big-endian and under this mask, must be at most `bound`.
+    /// The bytes from `start`, big-endian and under this mask, must be at most `bound`.
     pub mask: u64,
     pub bound: u64,
 }

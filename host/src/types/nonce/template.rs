@@ -6,7 +6,7 @@ use hashgrove_kernels::hash::blake3::MAX_MESSAGE_BYTES;
 
 #[cfg(doc)]
 use crate::Error;
-use crate::types::error::require;
+use crate::types::error::{require, require_support};
 use crate::types::prefix::Prefix;
 use crate::{Digest, Field, Hash, Result};
 
@@ -38,7 +38,7 @@ impl Template {
     /// # Errors
     ///
     /// [`Error::Invalid`] for a field hash, a `width` other than 4 or 8, or a nonce that passes the end of `bytes`.
-    /// Also for a BLAKE3 template that ends more than 4 MiB after the start of the nonce's 64-byte block.
+    /// [`Error::Unsupported`] for a BLAKE3 template that ends more than 4 MiB after the start of the nonce's 64-byte block.
     pub fn new(hash: impl Into<Hash>, bytes: &[u8], offset: usize, width: usize) -> Result<Self> {
         let mut prefix = Prefix::new(hash.into())?;
         let len = bytes.len();
@@ -49,7 +49,7 @@ impl Template {
              lower the offset, or lengthen the template"
         );
         let (before, rest) = bytes.split_at(offset - offset % prefix.routines().block_bytes);
-        require!(
+        require_support!(
             *prefix.hash() != Hash::BLAKE3 || rest.len() as u64 <= MAX_MESSAGE_BYTES,
             "the template has {} bytes from the nonce's block on, and the limit for blake3 is {MAX_MESSAGE_BYTES}; \
              put the nonce nearer the end",

@@ -54,7 +54,7 @@ impl Constraints for Job<'_> {
 }
 
 impl Job<'_> {
-    /// Runs the program on each batch of points, and gives `finish` those and the sums of their groups.
+    /// Runs the program on each batch of points, and gives `finish` the points and the sums of their groups.
     fn interpret(
         &mut self,
         job: &Run,

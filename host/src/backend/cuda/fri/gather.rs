@@ -32,7 +32,7 @@ impl Job<'_> {
         Ok(memory)
     }
 
-    /// Where each piece is on the device. Those on the host go there in one copy.
+    /// Where each piece is on the device. The pieces on the host go there in one copy.
     fn addresses(&mut self, runs: &[Pieces]) -> Result<Vec<u64>> {
         let mut on_host = Vec::new();
         for run in runs.iter().filter(|run| !run.memory.is_on_gpu()) {

@@ -40,7 +40,7 @@ impl Job<'_> {
         self.table(key, TWIDDLE_BYTES << log_len, |job, table| job.fill(powers, table))
     }
 
-    /// The factors of one window. Those of the first apply the high part of the shift: `shift^(i - i mod stride)` for
+    /// The factors of one window. The first window's apply the high part of the shift: `shift^(i - i mod stride)` for
     /// coefficient `i`, where the stride is `2^(log_height - stages)`.
     pub(super) fn factors(&mut self, all: Butterflies, window: Window) -> Result<Factors> {
         let all = Butterflies { shift: if window.first_stage == 0 { all.shift } else { 1 }, ..all };

@@ -1,6 +1,6 @@
 //! The driver calls that we make directly, and the context that every call needs.
 //!
-//! cust turns each error code that it does not know into 999. Those include the usual set-up failures and
+//! cust turns each error code that it does not know into 999. The lost codes include the usual set-up failures and
 //! four faults that ruin the context. Its `sys::CUresult` is an enum that lacks the same codes, so receiving
 //! one there is undefined behaviour. Any call in a context can return an earlier kernel's fault, so all of them are
 //! declared here, returning `i32`.
@@ -86,7 +86,7 @@ functions! {
 }
 
 /// Calls a function of the driver and checks its code. The caller supplies the `unsafe`. After `context =>`, the call
-/// is left out if that is a dry run's context.
+/// is left out if the context is a dry run's.
 macro_rules! call {
     ($context:expr => $function:ident $arguments:tt) => {
         if $context.is_dry() { Ok(()) } else { call!($function $arguments) }

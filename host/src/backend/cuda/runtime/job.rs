@@ -168,7 +168,7 @@ impl<'a> Job<'a> {
         self.held.iter().chain(&self.in_flight).filter(|known| known.is(allocation)).count()
     }
 
-    /// New memory, in the job's workspace if that has room.
+    /// New memory, in the job's workspace where there is room.
     pub fn allocation(&mut self, len: usize) -> Result<Allocation> {
         if len == 0 {
             return Ok(Allocation::new(&self.gpu.pool, 0, 0, Backing::Empty));

@@ -22,7 +22,7 @@ pub struct Kernel {
     pub max_threads: u32,
     /// The most shared memory that the card gives a block.
     max_shared_bytes: u32,
-    /// Whether the driver has been told that the kernel may use all of that.
+    /// Whether the driver has been told that the kernel may use all of `max_shared_bytes`.
     has_opted_in: AtomicBool,
     _code: Arc<Code>,
 }

@@ -46,7 +46,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         let _current = self.context.report(self.context.enter());
         // SAFETY: the block came from `cuMemAlloc`, and for such memory `cuMemFree` first waits for the whole device.
-        // Exported memory, and memory whose own wait failed, rely on that. A stream-ordered free would not wait.
+        // Exported memory, and memory whose own wait failed, rely on this wait, which a stream-ordered free would lack.
         self.context.report(unsafe { call!(self.context => cuMemFree_v2(self.address)) });
         if let Some(held_bytes) = &self.held_bytes {
             held_bytes.fetch_sub(self.capacity, Ordering::Relaxed);

@@ -76,7 +76,7 @@ fn parse(json: &[u8]) -> Result<Part> {
     let scheme = Scheme::named(&scheme, Some(hash.parse()?))?;
     let scheme = piece_length.into_iter().try_fold(scheme, Scheme::with_piece_length)?;
     require!(
-        width == 0 || scheme.is_sealed() && !scheme.pads_messages(),
+        width == 0 || scheme.is_sealed() && !scheme.hash().has_padding(),
         "a {scheme} tree of {} seals no width",
         scheme.hash()
     );
