@@ -37,7 +37,7 @@ pub struct Rules<'a> {
 
 /// What to do with a line.
 enum Plan {
-    Check(Checksum, Hash, Hasher),
+    Check(Checksum, Hasher),
     /// It has a digest of this file, but by another hash. That is no fault if another line checks the file.
     Defer(PathBuf, String),
     Ignore,
@@ -107,8 +107,8 @@ impl Tally {
             line_count += 1;
             match plan {
                 Ok((_, Plan::Check(checksum, ..))) if rules.skips(path_of(checksum.name())) => {}
-                Ok((_, Plan::Check(checksum, hash, hasher))) => {
-                    self.check_file(&checksum, &hash, hasher, rules, global)?;
+                Ok((_, Plan::Check(checksum, hasher))) => {
+                    self.check_file(&checksum, hasher, rules, global)?;
                     checked.insert(path_of(checksum.name()).to_owned());
                 }
                 Ok((line, Plan::Defer(path, reason))) => deferred.push((line, path, reason)),
@@ -154,17 +154,10 @@ impl Tally {
         Ok(())
     }
 
-    fn check_file(
-        &mut self,
-        checksum: &Checksum,
-        hash: &Hash,
-        hasher: Hasher,
-        rules: &Rules,
-        global: &Global,
-    ) -> Result<()> {
+    fn check_file(&mut self, checksum: &Checksum, hasher: Hasher, rules: &Rules, global: &Global) -> Result<()> {
         let path = path_of(checksum.name());
         self.has_assumed_hash |= rules.hash.is_none() && checksum.hash().is_none();
-        let (count, verdict) = match digest_file(path, hash, hasher, checksum.digest().len(), global) {
+        let (count, verdict) = match digest_file(path, hasher, checksum.digest().len(), global) {
             Ok((digest, _)) if digest == checksum.digest() => (&mut self.matched, "OK"),
             Ok(_) => (&mut self.differing, "FAILED"),
             // A device error is not a verdict on this file, so it ends the command.
@@ -231,7 +224,7 @@ impl Rules<'_> {
             return defer(checksum.name(), reason);
         }
         let hasher = self.keying.hasher(&hash, len)?;
-        Ok(Plan::Check(checksum, hash, hasher))
+        Ok(Plan::Check(checksum, hasher))
     }
 }
 

@@ -6,15 +6,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hashgrove::Hasher;
 use hashgrove::input::Source;
-use hashgrove::{Hash, Hasher};
 
-use crate::global::{Backend, Global};
+use crate::global::Global;
 use crate::stderr::Unit;
 use crate::text::is_unprintable;
-
-/// One GPU thread takes a noticeable time over more bytes than this.
-const SLOW_ON_ONE_THREAD: u64 = 1 << 20;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -74,23 +71,9 @@ pub fn read_whole(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>> {
 }
 
 /// Hashes a file. Returns `len` bytes of the hash's output, and the file's size.
-pub fn digest_file(
-    path: &Path,
-    hash: &Hash,
-    mut hasher: Hasher,
-    len: usize,
-    global: &Global,
-) -> Result<(Vec<u8>, u64)> {
+pub fn digest_file(path: &Path, mut hasher: Hasher, len: usize, global: &Global) -> Result<(Vec<u8>, u64)> {
     let source = open_with_bar(path, global)?;
-    if global.backend == Backend::Cuda
-        && *hash != Hash::BLAKE3
-        && source.remaining().is_none_or(|len| len > SLOW_ON_ONE_THREAD)
-    {
-        global.note(format_args!(
-            "{}: {hash} is serial, so it runs on one GPU thread, far more slowly than on the CPU; use --backend auto",
-            label(path)
-        ));
-    }
+
     let size = global.device()?.absorb_reader(&mut hasher, source).with_context(|| label(path))?;
     if len == hasher.digest_len() {
         return Ok((hasher.finalize().as_bytes().to_vec(), size));

@@ -58,7 +58,7 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     let mut entries = Vec::new();
     for path in &args.files {
-        match digest_file(path, &hash, hasher.clone(), len, global) {
+        match digest_file(path, hasher.clone(), len, global) {
             Ok((digest, size)) if global.json => {
                 entries.push(json!({"name": path.to_string_lossy(), "bytes": size, "digest": hex::encode(digest)}));
             }

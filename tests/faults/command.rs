@@ -70,12 +70,13 @@ fn a_small_job_does_not_start_the_driver() {
 }
 
 #[test]
-fn a_long_serial_hash_on_the_gpu_gets_a_note_before_it_starts() {
+fn a_long_serial_hash_takes_no_gpu_thread_even_on_the_cuda_back_end() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    file.as_file().set_len(1 << 40).unwrap();
+    file.as_file().set_len(1 << 20).unwrap();
     let arguments = ["hash", "--hash", "sha256", "--backend", "cuda", file.path().to_str().unwrap()];
-    let (_, _, messages) = run(&arguments, ("HASHGROVE_MOCK", "fail=cuLaunchKernel:700"));
-    assert!(messages.lines().next().unwrap().contains("--backend auto"), "{messages}");
+    let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", "fail=cuLaunchKernel:700"));
+    assert_eq!((code, &messages[..]), (0, ""));
+    assert!(out.starts_with(&hex::encode(<sha2::Sha256 as sha2::Digest>::digest(vec![0; 1 << 20]))), "{out}");
 }
 
 #[test]

@@ -181,3 +181,22 @@ fn a_full_card_joins_fewer_rows_at_a_time() {
     };
     assert_eq!(root(Device::cuda(0).unwrap()).unwrap(), root(Device::cpu()).unwrap());
 }
+
+#[test]
+fn empty_messages_take_any_route() {
+    let mock = Mock::take("");
+    let data = random_elements(Field::BabyBear, 9, 64 * KIB);
+    let end = data.len() as u64;
+    for hash in [Hash::POSEIDON2_BABYBEAR_16, Hash::SHA256, Hash::BLAKE3] {
+        launches(&mock, |device| {
+            let buffer = device.upload(&data)?;
+            let row = |width| Rows::column_major(Field::BabyBear, &buffer, 1, width);
+            let mut bytes = device.commit_matrices(&hash, &[row(0), row(64 * KIB), row(0)])?.level(0)?;
+            let offsets = [0, 0, end, end];
+            for messages in [Messages::ragged(&buffer, &offsets), Messages::ragged(&data, &offsets), row(0).into()] {
+                bytes.extend(device.hash_batch(&hash, messages)?.to_bytes()?);
+            }
+            Ok(bytes)
+        });
+    }
+}
