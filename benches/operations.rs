@@ -127,10 +127,11 @@ fn transforms(c: &mut Criterion) {
         let words = case.input(64 * field(case).element_len());
         let rows = Rows::row_major(field(case), &words, case.count, 64);
         let matrix = case.device.pipeline(|pipeline| pipeline.upload(rows, Layout::default())).unwrap();
-        (matrix, case.device.lease_memory(4 * words.len() as u64))
+        case.device.keep_memory(4 * words.len() as u64);
+        matrix
     };
     let hashes = [Hash::POSEIDON2_BABYBEAR_16, Hash::POSEIDON2_GOLDILOCKS_8];
-    group(c, ("lde", &hashes, &[20], &[12]), upload, |b, case, (matrix, _)| {
+    group(c, ("lde", &hashes, &[20], &[12]), upload, |b, case, matrix| {
         let subgroup = |added| Domain::plonky3(field(case), case.count.ilog2() + added).unwrap();
         let (from, to) = (subgroup(0), subgroup(1).shifted(7).unwrap());
         case.time(b, |device| {

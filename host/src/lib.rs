@@ -50,6 +50,8 @@ mod data;
 
 mod ops;
 
+pub mod stark;
+
 #[cfg(feature = "formats")]
 pub mod input;
 
@@ -61,11 +63,7 @@ pub use data::digests::Digests;
 pub use data::matrix::Matrix;
 pub use data::messages::{Messages, Rows};
 pub use device::Device;
-pub use device::memory::MemoryLease;
 pub use device::pipeline::{Pending, Pipeline};
-#[doc(hidden)]
-pub use device::runner::ProofRunner;
-pub use device::runner::{MemoryPlan, ProofCounts};
 pub use ops::fri::{Gathered, Opening};
 pub use ops::hash::hasher::Hasher;
 #[cfg(feature = "json")]
@@ -74,6 +72,7 @@ pub use ops::merkle::{Claim, Part, Proof, SavedTree, Scheme, Tree, TreeBuilder, 
 pub use ops::search::{Hit, Nonces, Search};
 pub use ops::{air, autolykos};
 pub use selftest::{SelftestReport, SelftestScope};
+pub use stark::{MemoryPlan, Place, ProofCounts, ProofReport, Reason};
 pub use types::digest::Digest;
 pub use types::domain::Domain;
 pub use types::error::{Error, Result};

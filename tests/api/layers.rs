@@ -1,10 +1,12 @@
-//! The library's imports run one way: a folder uses only the folders that are declared before it.
+//! Imports run one way, in the library and in each adapter: a folder uses only the folders that are declared before it.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use crate::{read, repository};
+
+const LIBRARY: &str = "host/src";
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
@@ -27,8 +29,8 @@ fn declared(file: &str) -> Vec<String> {
 }
 
 /// The path that `lib.rs` re-exports each public name from.
-fn homes() -> BTreeMap<String, Vec<String>> {
-    let (root, mut homes) = (read("host/src/lib.rs"), BTreeMap::new());
+fn homes(source: &str) -> BTreeMap<String, Vec<String>> {
+    let (root, mut homes) = (read(format!("{source}/lib.rs")), BTreeMap::new());
     for export in root.split("\npub use ").skip(1) {
         let (path, names) = export.split_once(';').unwrap().0.rsplit_once("::").unwrap();
         for name in words(names) {
@@ -39,8 +41,8 @@ fn homes() -> BTreeMap<String, Vec<String>> {
 }
 
 /// The paths from the crate's root that `code` names, with re-exports resolved.
-fn imports(code: &str) -> Vec<Vec<String>> {
-    let homes = homes();
+fn imports(source: &str, code: &str) -> Vec<Vec<String>> {
+    let homes = homes(source);
     let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
         Some(list) => words(list.split_once('}').unwrap().0).map(|name| vec![name]).collect(),
         None => vec![words(rest).take(2).collect::<Vec<_>>()],
@@ -50,10 +52,10 @@ fn imports(code: &str) -> Vec<Vec<String>> {
 }
 
 /// The pairs of a module and a later one that it imports, among the children of `parent`.
-fn upward_imports(parent: &[&str], order: &[String]) -> Vec<(String, String)> {
+fn upward_imports(source: &str, parent: &[&str], order: &[String]) -> Vec<(String, String)> {
     let mut pairs = Vec::new();
     for (rank, module) in order.iter().enumerate() {
-        for path in imports(&code(&repository().join("host/src").join(parent.join("/")).join(module))) {
+        for path in imports(source, &code(&repository().join(source).join(parent.join("/")).join(module))) {
             if path[..parent.len()] == *parent && order[rank + 1..].contains(&path[parent.len()]) {
                 pairs.push((module.clone(), path[parent.len()].clone()));
             }
@@ -65,17 +67,40 @@ fn upward_imports(parent: &[&str], order: &[String]) -> Vec<(String, String)> {
 #[test]
 fn a_layer_imports_only_from_those_before_it() {
     let mut layers = declared("host/src/lib.rs");
-    assert_eq!(layers, ["util", "types", "backend", "device", "data", "ops", "input", "selftest"]);
-    assert_eq!(upward_imports(&[], &layers), []);
+    assert_eq!(layers, ["util", "types", "backend", "device", "data", "ops", "stark", "input", "selftest"]);
+    assert_eq!(upward_imports(LIBRARY, &[], &layers), []);
     layers.reverse();
-    assert!(upward_imports(&[], &layers).contains(&("ops".into(), "device".into())), "the check sees nothing");
+    assert!(upward_imports(LIBRARY, &[], &layers).contains(&("ops".into(), "device".into())), "the check sees nothing");
 }
 
 #[test]
 fn a_family_of_operations_imports_only_from_those_before_it() {
     let mut families = declared("host/src/ops/mod.rs");
-    assert_eq!(upward_imports(&["ops"], &families), []);
+    assert_eq!(upward_imports(LIBRARY, &["ops"], &families), []);
     assert!(!code(&repository().join("host/src/ops")).contains("super::super"), "name other families from `crate`");
     families.reverse();
-    assert!(upward_imports(&["ops"], &families).contains(&("merkle".into(), "hash".into())), "the check sees nothing");
+    assert!(
+        upward_imports(LIBRARY, &["ops"], &families).contains(&("merkle".into(), "hash".into())),
+        "the check sees nothing"
+    );
+}
+
+#[test]
+fn a_whole_prover_uses_the_parts_only_for_its_fallback() {
+    for adapter in ["plonky3", "winterfell"] {
+        let source = &format!("host/adapters/{adapter}/src");
+        let mut layers = declared(&format!("{source}/lib.rs"));
+        assert_eq!(upward_imports(source, &[], &layers), []);
+        layers.reverse();
+        assert!(
+            upward_imports(source, &[], &layers).contains(&("whole".into(), "convert".into())),
+            "the check sees nothing"
+        );
+
+        for entry in fs::read_dir(repository().join(source).join("whole")).unwrap() {
+            let path = entry.unwrap().path();
+            let uses_parts = imports(source, &code(&path)).iter().any(|import| import[0] == "parts");
+            assert_eq!(uses_parts, path.ends_with("whole/stock.rs"), "{path:?}");
+        }
+    }
 }

@@ -79,7 +79,7 @@ fn memory_is_not_reused_after_a_failed_wait() {
 }
 
 #[test]
-fn a_lease_raises_the_limit_until_it_ends_unless_a_limit_was_set() {
+fn keep_memory_raises_and_lowers_the_limit() {
     let mock = Mock::take("");
     let device = Device::cuda(0).unwrap();
     let kept_after_a_job = || {
@@ -87,11 +87,8 @@ fn a_lease_raises_the_limit_until_it_ends_unless_a_limit_was_set() {
         mock.count("bytes") / (64 * MIB)
     };
     assert_eq!(kept_after_a_job(), 0);
-    let leases = [device.lease_memory(32 * MIB), device.lease_memory(32 * MIB)];
+    device.keep_memory(65 * MIB);
     assert_eq!(kept_after_a_job(), 1);
-    drop(leases);
-    assert!(mock.count("bytes") < 512, "only a stream's own words are left");
-    let _lease = device.lease_memory(u64::MAX);
     device.keep_memory(MIB);
     assert_eq!(kept_after_a_job(), 0);
 }
@@ -125,12 +122,10 @@ fn a_limit_holds_for_blocks_in_use_and_kept_ones_together() {
     // The few words of a stream do not count.
     assert!(mock.count("peak_bytes") < 20 * MIB + 512, "{}", mock.report());
     assert_eq!([device.take_peak_memory() / MIB, device.take_peak_memory() / MIB], [19, 8]);
-    for error in [upload(13).unwrap_err(), device.check_memory(13 * MIB).unwrap_err()] {
-        let Error::OutOfMemory { needed, free: Some(free), .. } = error else { panic!("{error}") };
-        assert_eq!((needed, free.div_ceil(MIB)), (13 * MIB, 12));
-    }
+    let Err(Error::OutOfMemory { needed, free: Some(free), .. }) = upload(13) else { panic!("13 MiB more do not fit") };
+    assert_eq!((needed, free.div_ceil(MIB)), (13 * MIB, 12));
     drop(held);
-    device.check_memory(19 * MIB).unwrap();
+    upload(19).unwrap();
 }
 
 #[test]

@@ -210,29 +210,3 @@ fn columns_of_matrices_in_any_layouts_are_joined() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn an_interleaved_commitment_has_the_root_of_the_whole_matrix() -> Result<()> {
-    let (whole, layout) = (Plain::random(Field::Goldilocks, 24, 11, 10), Layout::default());
-    let bytes = whole.stored(layout);
-    for (device, hash) in devices().iter().flat_map(|device| [Hash::RP64_256, Hash::BLAKE3].map(|hash| (device, hash)))
-    {
-        let commit = |count, partition, height_of: &dyn Fn(usize) -> usize| {
-            device.pipeline(|pipeline| {
-                let tree = pipeline.commit_interleaved(&hash, count, partition, |pipeline, j| {
-                    let rows = Rows::row_major(whole.field, &bytes[j * 88..], height_of(j), 11).stride(count * 11);
-                    pipeline.upload(rows, layout.encoding(Encoding::Montgomery))
-                })?;
-                pipeline.wait(tree)
-            })
-        };
-        for (count, partition) in [(1, None), (3, None), (8, Some(4)), (24, Some(20))] {
-            let rows = partition.into_iter().fold(whole.rows(&bytes, layout), Rows::partitioned);
-            let expected = hashgrove::Device::cpu().commit_matrices(&hash, &[rows])?.root();
-            assert_eq!(commit(count, partition, &|_| 24 / count)?.root(), expected, "{count} parts");
-        }
-        assert_invalid(commit(2, None, &|j| 4 + j), "part 1 has 5 rows, but the first has 4");
-        assert!(matches!(commit(0, None, &|_| 1), Err(Error::NoLeaves)));
-    }
-    Ok(())
-}

@@ -13,6 +13,9 @@ use super::timing::Clock;
 use super::{files, hashing, searches, transforms};
 use crate::global::Backend;
 
+/// The freed memory that a device keeps by default. A case that keeps more does so only for itself.
+const USUAL_KEPT_BYTES: u64 = 48 << 20;
+
 /// What is done beside timing the device.
 #[derive(Clone)]
 pub struct Extras {
@@ -62,6 +65,7 @@ impl Bench {
 
     /// Each `round` has its own input. Only the first, round 0, has the extras.
     pub fn measure(&mut self, any: &AnyCase, round: usize) -> Result<Row> {
+        self.timer.device.keep_memory(USUAL_KEPT_BYTES);
         let key = any.key();
         let role = self.cpu_role(any, round);
         let times_copies = self.has_gpu && self.extras.times_copies && round == 0;
@@ -102,7 +106,7 @@ impl Bench {
         let device = &self.timer.device.clone();
         let input = self.pool.random(None, len, round)?;
         let expected = checksum_of(&Device::cpu(), input)?;
-        let _lease = device.lease_memory(len as u64);
+        device.keep_memory(USUAL_KEPT_BYTES + len as u64);
         let checksum = |buffer: &_| checksum_of(device, buffer);
         let holds = |_: &_, checksum| Ok(checksum == expected);
         Ok(Row::new(key, &self.timer.time(Clock::Wall, || Ok(device.upload(input)?), checksum, holds)?))
@@ -179,7 +183,7 @@ impl Bench {
         let input = self.pool.random(Some(field), (case.width * field.element_len()) << case.log_size, round)?;
         let from_host = |device: &Device| transforms::run(device, case, &transforms::upload(device, case, input)?);
         // Without this, the driver's allocations between the launches would be timed.
-        let _lease = device.lease_memory((input.len() as u64).saturating_mul(2 + (2 << case.log_blowup())));
+        device.keep_memory(USUAL_KEPT_BYTES + input.len() as u64 * (2 + (2 << case.log_blowup())));
         let timed = transforms::measure(&mut self.timer, case, input)?;
         let mut row = Row::new(key, &timed);
         let layout = timed.output.layout();

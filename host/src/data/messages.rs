@@ -155,7 +155,6 @@ impl<'a> Rows<'a> {
 
     /// A matrix of zeros that has no memory, and is otherwise treated as one in the host's. It is for dry runs and
     /// warm-ups.
-    #[allow(dead_code, reason = "it is for the provers' runner")]
     pub(crate) fn blank(field: Field, height: usize, width: usize, major: Major) -> Self {
         let shaped = match major {
             Major::Row => Self::row_major(field, &[0u8; 0], height, width),

@@ -12,17 +12,11 @@ use crate::backend::Backend;
 use crate::types::error::Severity;
 use crate::{Error, Result};
 
-/// Prints a warning to standard error, unless a `tracing` subscriber takes warnings.
-pub(super) fn print_if_unheard(what: std::fmt::Arguments) {
+/// Warns through `tracing`, or on standard error if nothing listens there. `what` follows "hashgrove is".
+pub(crate) fn warn(what: std::fmt::Arguments) {
     if !tracing::enabled!(tracing::Level::WARN) {
         eprintln!("warning: hashgrove is {what}");
     }
-}
-
-/// Warns through `tracing`, or on standard error if nothing listens there. `what` follows "hashgrove is".
-#[allow(dead_code, reason = "it is for the provers' runner")]
-pub(crate) fn warn(what: std::fmt::Arguments) {
-    print_if_unheard(what);
     tracing::warn!("{what}");
 }
 
@@ -77,7 +71,7 @@ impl Device {
     ) -> Result<T> {
         match on_gpu(self) {
             Err(error) if error.severity() != Severity::BadInput => {
-                print_if_unheard(format_args!("finishing on the CPU: {error}"));
+                warn(format_args!("finishing on the CPU: {error}"));
                 self.record_fallback(error);
                 on_failure(&self.on_cpu())
             }
@@ -106,6 +100,7 @@ impl Device {
         let has_choice = gpu.is_some() && !cost.is_on_gpu && self.is_auto();
         match self.run_on(gpu, &mut job) {
             Err(error) if has_choice && error.severity() == Severity::Recoverable && may_redo(&error) => {
+                tracing::warn!("finishing on the CPU: {error}");
                 self.record_fallback(error);
                 self.run_on(None, job)
             }
@@ -113,9 +108,8 @@ impl Device {
         }
     }
 
-    /// Warns through `tracing`, and keeps the first such error for [`Self::fallback_reason`].
+    /// Keeps the first such error for [`Self::fallback_reason`].
     pub(crate) fn record_fallback(&self, error: Error) {
-        tracing::warn!("finishing on the CPU: {error}");
         self.shared.first_fallback.get_or_init(|| error);
     }
 }

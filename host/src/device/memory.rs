@@ -35,14 +35,14 @@ fn saturate(bytes: u128) -> usize {
 /// Lets a device keep more freed memory until this is dropped. See [`Device::lease_memory`].
 #[derive(Debug)]
 #[must_use = "the lease ends when this is dropped"]
-pub struct MemoryLease {
+pub(crate) struct MemoryLease {
     device: Device,
     bytes: u64,
 }
 
 impl Device {
     /// Lets the device and its clones keep this many bytes of freed GPU memory for reuse, in place of
-    /// 48 MiB and any [leases](Self::lease_memory).
+    /// 48 MiB or what its provers ask for.
     ///
     /// The driver takes about as long to allocate and free a tree as a GPU takes to build it, so this
     /// pays where trees of the same sizes come and go. What is kept is freed if a job runs short.
@@ -56,15 +56,8 @@ impl Device {
 
     /// Lets the device keep as much as its leases add up to, where the sum is over 48 MiB. When the last lease ends, all kept
     /// memory is [released](Self::release_memory). A lease allocates nothing, and has no effect once
-    /// [`Self::keep_memory`] has been called. It is for a library that repeats large jobs on its user's device.
-    ///
-    /// ```
-    /// let device = hashgrove::Device::auto();
-    /// let lease = device.lease_memory(1 << 30);
-    /// assert_eq!(lease.bytes(), 1 << 30);
-    /// drop(lease);
-    /// ```
-    pub fn lease_memory(&self, bytes: u64) -> MemoryLease {
+    /// [`Self::keep_memory`] has been called.
+    pub(crate) fn lease_memory(&self, bytes: u64) -> MemoryLease {
         self.change_limits(|limits| limits.leased += u128::from(bytes));
         MemoryLease { device: self.clone(), bytes }
     }
@@ -94,22 +87,13 @@ impl Device {
 
     /// Whether [`Self::limit_memory`] has been called. If not, work that [`Self::check_memory`] refuses is still worth
     /// a try: on a Grace machine the driver does not count the page cache as free, but takes it when asked.
-    #[allow(dead_code, reason = "it is for the provers' runner")]
     pub(crate) fn has_memory_limit(&self) -> bool {
         lock(&self.shared.limits).all.is_some()
     }
 
     /// Checks that this many more bytes could be allocated now, on the card and within the
     /// [limit](Self::limit_memory). Kept memory and cached tables count as free. This starts the driver.
-    ///
-    /// ```
-    /// assert!(hashgrove::Device::auto().check_memory(u64::MAX).is_err());
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`] with both numbers, [`Error::NoGpu`], or the fault of a GPU that has stopped working.
-    pub fn check_memory(&self, needed: u64) -> Result<()> {
+    pub(crate) fn check_memory(&self, needed: u64) -> Result<()> {
         let gpu = self.require_gpu()?;
         lock(&self.shared.limits).apply_to(gpu);
         let free = gpu.available_memory()?;

@@ -7,7 +7,6 @@ mod dry_run;
 pub mod fallback;
 pub mod memory;
 pub mod pipeline;
-pub mod runner;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};

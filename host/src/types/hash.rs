@@ -164,14 +164,6 @@ impl Hash {
         Ok(Digest::written_by(size, |parent| (self.routines().merge)(self.params(), &pair[..2 * size], parent)))
     }
 
-    /// Permutes one state of Montgomery words, each below the modulus, if the CPU's vectors make that faster. It tells
-    /// whether it did. It is for hashgrove's own adapters, and may change in any release.
-    #[doc(hidden)]
-    pub fn permute_in_vectors(&self, state: &mut [u8]) -> bool {
-        let routines = self.routines().permutation.as_ref().filter(|routines| 4 * routines.width == state.len());
-        routines.is_some_and(|routines| (routines.permute_in_vectors)(self.params(), state))
-    }
-
     /// Refuses what is not a digest of this hash. `index` is for the message.
     pub(crate) fn check_digest(&self, digest: &Digest, index: usize) -> Result<()> {
         let len = digest.as_bytes().len();

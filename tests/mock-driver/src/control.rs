@@ -12,6 +12,7 @@
 //! | `mig` | they are slices of one card |
 //! | `shared=BYTES` | another limit on the shared memory of a block |
 //! | `flaky=CARD:N` | every Nth launch on that card has a bit flipped in its first store |
+//! | `flip=N` | the Nth launch from now has such a bit flipped |
 //! | `dies=CARD:N` | from its Nth launch on, that card gives error 719 |
 //! | `slows=CARD:N` | from its Nth launch on, that card's kernels take twice as long |
 //! | `nvml` | the library also answers as NVML |
@@ -41,6 +42,7 @@ pub struct Settings {
     arch: Option<i32>,
     /// Each with its card and its number of launches.
     defects: Vec<(Defect, usize, NonZeroU64)>,
+    pub flipped_launch: Option<u64>,
     pub has_nvml: bool,
     pub has_mig: bool,
     pub name: Option<String>,
@@ -75,6 +77,7 @@ impl Settings {
             ("cards", count) => self.card_count = Some(count.parse().ok().filter(|&count| count <= MAX_CARDS)?),
             ("arch", arch) => self.arch = Some(arch.parse().ok()?),
             ("flaky", place) => self.add_defect(Defect::Flaky, place)?,
+            ("flip", launch) => self.flipped_launch = Some(launch.parse().ok()?),
             ("dies", place) => self.add_defect(Defect::Dies, place)?,
             ("slows", place) => self.add_defect(Defect::Slows, place)?,
             ("memory", bytes) => self.memory_bytes = Some(bytes.parse().ok()?),

@@ -72,7 +72,7 @@ impl Driver {
         [Order::Forward, Order::Reverse, Order::Shuffled(self.counters.launches)][self.counters.launches as usize % 3]
     }
 
-    fn run_kernel(&mut self, function: Handle, grid: &Grid, words: &[u64; ARGUMENT_WORDS]) -> Result {
+    fn run_kernel(&mut self, function: Handle, grid: &Grid, words: &[u64; ARGUMENT_WORDS], is_flipped: bool) -> Result {
         let function = self.function(function)?;
         let symbol = function.symbol.clone();
         let kernel = function.emulated()?.run;
@@ -88,7 +88,7 @@ impl Driver {
             return Ok(());
         }
         let memory = Vec::from_iter(card.regions.values().map(Region::range));
-        let flips = Cell::new(is_flaky);
+        let flips = Cell::new(is_flaky || is_flipped);
         let kernel = |block: &Block| {
             if flips.take() {
                 block.flip_next_store();
@@ -153,6 +153,7 @@ exports! {
         let is_f64 = kernel.symbol.contains("_F64_");
         driver.counters.f64_launches += u64::from(is_f64);
         let grid = Grid { blocks, threads, shared_bytes, order: driver.next_order() };
-        driver.enqueue(stream, move |driver| driver.run_kernel(function, &grid, &words))
+        let is_flipped = driver.settings.flipped_launch == Some(driver.counters.launches);
+        driver.enqueue(stream, move |driver| driver.run_kernel(function, &grid, &words, is_flipped))
     }
 }

@@ -42,37 +42,33 @@
 //! | `TwoAdicFriPcs` | [`GpuPcs`], around it |
 //! | `Radix2DitParallel` | [`GpuDft`] |
 //! | `MerkleTreeMmcs` | [`GpuMmcs`], around it |
-//! | `DuplexChallenger` | [`GpuChallenger`], around it |
-//! | `HashChallenger`, inside a `SerializingChallenger32` or `64` | [`GpuHashChallenger`] |
+//! | `DuplexChallenger`, or a `SerializingChallenger32` or `64` | [`GpuChallenger`], around it |
 //!
 //! Each that hashes is told which [`hashgrove::Hash`] the stock type computes, and checks that when it is made. If
 //! the device fails later, the work is finished on the CPU with a warning. The GPU needs the `cuda` feature.
 
 #![warn(missing_debug_implementations)]
 
-mod constants;
-mod dft;
-mod duplex;
-mod element;
-mod grinder;
-mod hash_challenger;
-mod mmcs;
+// Each module imports only from those declared before it.
+
+mod convert;
+
+mod challenger;
+
 mod pcs;
-mod prover;
-mod tree;
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+mod whole;
 
-pub use constants::constants_from_rng;
-pub use dft::GpuDft;
-pub use duplex::GpuChallenger;
-pub use element::{Element, Word};
-pub use hash_challenger::GpuHashChallenger;
-pub use hashgrove::{self, MemoryPlan, ProofCounts};
-pub use mmcs::GpuMmcs;
-pub use pcs::{GpuPcs, GpuPcsData};
-pub use prover::{BatchAir, BatchProver, Config, Prover, ProverAir};
-pub use tree::GpuTree;
+mod parts;
+
+use std::sync::OnceLock;
+
+pub use challenger::GpuChallenger;
+pub use convert::constants::constants_from_rng;
+pub use convert::element::{Element, Word};
+pub use hashgrove::{self, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
+pub use parts::{GpuDft, GpuMmcs, GpuPcs, GpuPcsData, GpuTree};
+pub use whole::{BatchAir, BatchProver, Config, Prover, ProverAir, Trace};
 
 /// Returns [`hashgrove::Error::Invalid`] with this message unless the condition holds.
 macro_rules! require {
@@ -88,8 +84,4 @@ use require;
 /// The value in `cell`. It is made outside the cell, because a rayon thread that waits for it may start another proof.
 fn get_or_make<T, E>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
     cell.get().map_or_else(|| make().map(|value| cell.get_or_init(|| value)), Ok)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,17 +13,22 @@ mod random_batch;
 #[path = "../examples/prove/stock.rs"]
 mod stock;
 
-use hashgrove::{Device, Encoding, Error, Field, Hash, Rows};
-use hashgrove_plonky3::{BatchProver, GpuDft, GpuPcs, ProofCounts, Prover};
+use std::cell::Cell;
+
+use hashgrove::{Device, Encoding, Error, Field, Hash, Result, Rows};
+use hashgrove_plonky3::{BatchProver, GpuDft, GpuPcs, Place, ProofReport, Prover, Reason};
 use mock::Mock;
 use p3_baby_bear::BabyBear;
-use p3_batch_stark::{ProverData, StarkInstance, prove_batch};
+use p3_batch_stark::{ProverData, StarkInstance, prove_batch, verify_batch};
 use p3_blake3::Blake3;
 use p3_challenger::SerializingChallenger32;
 use p3_dft::{NaiveDft, TwoAdicSubgroupDft};
 use p3_field::PrimeField32;
 use p3_fri::FriParameters;
-use p3_uni_stark::{StarkConfig, StarkGenericConfig, prove, prove_with_preprocessed, setup_preprocessed};
+use p3_matrix::dense::RowMajorMatrix;
+use p3_uni_stark::{
+    StarkConfig, StarkGenericConfig, prove, prove_with_preprocessed, setup_preprocessed, verify_with_preprocessed,
+};
 use random_air::{NextRow, RandomAir};
 use random_batch::{Kind, LookupAir};
 
@@ -31,40 +36,80 @@ use random_batch::{Kind, LookupAir};
 const PASSING: i32 = 1;
 const STICKY: i32 = 700;
 
-/// Sets up a prover. The result makes a proof, checks that it has the stock bytes, and gives the counts.
-fn prover(device: &Device) -> impl Fn() -> ProofCounts + use<> {
+const FRI: FriParameters<()> = FriParameters {
+    log_blowup: 1,
+    log_final_poly_len: 0,
+    max_log_arity: 1,
+    // The host checks two queries, so with these it sees all of a proof.
+    num_queries: 2,
+    batch_proof_of_work_bits: 0,
+    commit_proof_of_work_bits: 0,
+    query_proof_of_work_bits: 0,
+    mmcs: (),
+};
+
+/// A proof, held against the stock prover's and put to the stock verifier.
+struct Made {
+    report: ProofReport,
+    has_stock_bytes: bool,
+    is_accepted: bool,
+}
+
+type Prove = Box<dyn Fn() -> Result<Made>>;
+
+/// An automatic device would leave a matrix this small to the stock prover, but it takes any rows.
+fn rows_of(trace: &RowMajorMatrix<BabyBear>) -> Rows<'static> {
+    let words = Vec::from_iter(trace.values.iter().map(BabyBear::as_canonical_u32)).leak();
+    Rows::row_major(Field::BabyBear, &*words, words.len() / trace.width, trace.width)
+}
+
+/// Sets up a prover. The result makes a proof.
+fn prover(device: &Device) -> Prove {
     let air = RandomAir { derived: 2, periods: vec![2], preprocessed: Some((4, NextRow::All)), ..RandomAir::default() };
-    let fri = FriParameters { num_queries: 2, query_proof_of_work_bits: 7, ..FriParameters::new_benchmark(()) };
+    let air = &*Box::leak(Box::new(air));
+    let fri = FriParameters { query_proof_of_work_bits: 7, ..FRI };
     let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
     let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(1), challenger, &fri);
-    let (pool, (trace, public_values)) =
-        (rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap(), air.trace(2, 0));
-    let (data, _) = setup_preprocessed(&config, &air, 2).unwrap().unwrap();
-    let expected = pool.install(|| prove_with_preprocessed(&config, &air, trace.clone(), &public_values, Some(&data)));
-    let expected = postcard::to_allocvec(&expected.unwrap()).unwrap();
-    let prover = Prover::new(device, &config, &fri, Box::new(air), Hash::BLAKE3).unwrap();
-    move || {
-        let proof = pool.install(|| prover.prove(&trace, &public_values)).unwrap();
-        assert!(postcard::to_allocvec(&proof).unwrap() == expected);
-        prover.counts()
-    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let (trace, public_values) = air.trace(2, 0);
+    let (data, key) = setup_preprocessed(&config, air, 2).unwrap().unwrap();
+    let expected = pool.install(|| prove_with_preprocessed(&config, air, trace.clone(), &public_values, Some(&data)));
+    let expected = postcard::to_allocvec(&expected.unwrap());
+    let prover = Prover::new(device, &config, &fri, air, Hash::BLAKE3).unwrap();
+    let rows = rows_of(&trace);
+    Box::new(move || {
+        let (proof, report) = pool.install(|| prover.prove_with_report(rows.clone(), &public_values))?;
+        let has_stock_bytes = postcard::to_allocvec(&proof) == expected;
+        let is_accepted =
+            has_stock_bytes || verify_with_preprocessed(&config, air, &proof, &public_values, Some(&key)).is_ok();
+        Ok(Made { report, has_stock_bytes, is_accepted })
+    })
 }
 
 /// The same for a batch, which grinds nothing and so has the same bytes on any number of threads.
-fn batch_prover(device: &Device) -> impl Fn() -> ProofCounts + use<> {
-    let fri = FriParameters { num_queries: 2, query_proof_of_work_bits: 0, ..FriParameters::new_benchmark(()) };
-    let airs = vec![LookupAir::new(1, &[Kind::Preprocessed]), LookupAir::new(2, &[Kind::Local])].leak();
-    let (config, (traces, public_values)): (_, (Vec<_>, Vec<_>)) =
-        (stock::usual(&fri), airs.iter().map(LookupAir::trace).unzip());
-    let traces = Vec::from_iter(&*traces.leak());
-    let instances = StarkInstance::new_multiple(airs, &traces, &public_values);
-    let data = Box::leak(Box::new(ProverData::from_instances(&config, &instances).unwrap()));
+fn batch_prover(device: &Device) -> Prove {
+    let airs = &*vec![LookupAir::new(1, &[Kind::Preprocessed]), LookupAir::new(2, &[Kind::Local])].leak();
+    let config = stock::usual(&FRI);
+    let (traces, public_values): (Vec<_>, Vec<_>) = airs.iter().map(LookupAir::trace).unzip();
+    let borrowed = Vec::from_iter(&traces);
+    let instances = StarkInstance::new_multiple(airs, &borrowed, &public_values);
+    let data = &*Box::leak(Box::new(ProverData::from_instances(&config, &instances).unwrap()));
     let expected = postcard::to_allocvec(&prove_batch(&config, &instances, data).unwrap());
-    let prover = BatchProver::new(device, &config, &fri, airs, data, Hash::POSEIDON2_BABYBEAR_16).unwrap();
-    move || {
-        assert!(postcard::to_allocvec(&prover.prove(&traces, &public_values).unwrap()) == expected);
-        prover.counts()
-    }
+    let prover = BatchProver::new(device, &config, &FRI, airs, data, Hash::POSEIDON2_BABYBEAR_16).unwrap();
+    let rows = Vec::from_iter(traces.iter().map(rows_of));
+    Box::new(move || {
+        let (proof, report) = prover.prove_with_report(rows.clone(), &public_values)?;
+        let has_stock_bytes = postcard::to_allocvec(&proof) == expected;
+        let is_accepted = has_stock_bytes || verify_batch(&config, airs, &proof, &public_values, &data.common).is_ok();
+        Ok(Made { report, has_stock_bytes, is_accepted })
+    })
+}
+
+/// Makes a proof that must have the stock bytes, and tells where it was made.
+fn place_of(prove: &Prove) -> Place {
+    let made = prove().unwrap();
+    assert!(made.has_stock_bytes, "{}", made.report);
+    made.report.place
 }
 
 /// Fails each driver call of one `run` in turn, and calls `after` once the driver works again. Gives their number.
@@ -83,13 +128,70 @@ fn fail_each_call<T>(mock: &Mock, run: impl Fn() -> T, after: impl Fn(T)) -> u64
 }
 
 #[test]
-fn any_call_of_a_proof_may_fail_and_the_next_proof_is_on_the_gpu() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
-    for prove in [&prover(&device) as &dyn Fn() -> ProofCounts, &batch_prover(&device)] {
-        let calls = fail_each_call(&mock, prove, |before| assert_eq!(prove().on_gpu, before.on_gpu + 1));
-        assert!(prove().after_failure > calls / 2);
+fn after_any_failed_call_an_automatic_device_falls_back_and_the_next_proof_is_on_the_gpu() {
+    let mock = Mock::take("");
+    let device = Device::auto();
+    for prove in [prover(&device), batch_prover(&device)] {
+        let fallbacks = Cell::new(0);
+        let after = |place| {
+            fallbacks.set(fallbacks.get() + u64::from(place == Place::Stock));
+            assert_eq!(place_of(&prove), Place::Gpu);
+        };
+        let calls = fail_each_call(&mock, || place_of(&prove), after);
+        assert!(fallbacks.get() > calls / 2);
     }
     assert!(matches!(device.fallback_reason(), Some(Error::Driver { code: PASSING, .. })));
+}
+
+#[test]
+fn a_chosen_card_returns_its_fault_and_never_uses_the_stock_prover() {
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    for prove in [prover(&device), batch_prover(&device)] {
+        mock.configure(&format!("fail=cuLaunchKernel:{PASSING}"));
+        assert!(matches!(prove(), Err(Error::Driver { code: PASSING, .. })));
+        mock.configure("memory=512");
+        device.release_memory();
+        assert!(matches!(prove(), Err(Error::OutOfMemory { .. })));
+        mock.configure("");
+        assert_eq!(place_of(&prove), Place::Gpu);
+    }
+    assert!(device.fallback_reason().is_none());
+}
+
+/// A wrong word that no query reads changes the bytes, but leaves a proof that the verifier accepts.
+#[test]
+fn a_bit_flipped_in_any_launch_gives_an_error_or_a_valid_proof() {
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    for prove in [prover(&device), batch_prover(&device)] {
+        place_of(&prove);
+        mock.configure("");
+        place_of(&prove);
+        let launches = mock.calls("cuLaunchKernel");
+        let mut errors = 0;
+        for launch in 1..=launches {
+            mock.configure(&format!("flip={launch}"));
+            match prove() {
+                Ok(made) => assert!(made.is_accepted, "launch {launch}"),
+                Err(Error::Mismatch(_)) => errors += 1,
+                Err(error) => panic!("launch {launch}: {error}"),
+            }
+            mock.configure("");
+            assert_eq!(place_of(&prove), Place::Gpu, "after launch {launch}");
+        }
+        assert!(errors > launches / 2, "{errors} of {launches}");
+    }
+}
+
+#[test]
+fn an_automatic_device_leaves_the_proof_of_a_faulty_card_to_the_stock_prover() {
+    let mock = Mock::take("");
+    let device = Device::auto();
+    let prove = prover(&device);
+    mock.configure("flaky=0:1");
+    assert_eq!(place_of(&prove), Place::Stock);
+    assert!(matches!(device.fallback_reason(), Some(Error::Mismatch(_))));
 }
 
 #[test]
@@ -109,10 +211,11 @@ fn any_call_of_the_commitment_scheme_may_fail() {
 fn a_ruined_context_leaves_every_later_proof_to_the_stock_prover() {
     let mock = Mock::take("");
     for call in [1, 30, 100, 300, 500] {
-        let device = Device::cuda(0).unwrap();
+        let device = Device::auto();
+        device.gpu_info().unwrap();
         mock.configure(&format!("fail={call}:{STICKY}"));
         let prove = prover(&device);
-        assert_eq!([prove().after_failure, prove().after_failure], [1, 2], "call {call}");
+        assert_eq!([place_of(&prove), place_of(&prove)], [Place::Stock; 2], "call {call}");
         drop((prove, device));
         mock.assert_clean("after a sticky fault");
         mock.configure("");
@@ -121,15 +224,18 @@ fn a_ruined_context_leaves_every_later_proof_to_the_stock_prover() {
 
 #[test]
 fn memory_may_run_out_at_any_allocation() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
+    let mock = Mock::take("");
+    let device = Device::auto();
     device.keep_memory(0);
-    for prove in [&prover(&device) as &dyn Fn() -> ProofCounts, &batch_prover(&device)] {
+    for prove in [prover(&device), batch_prover(&device)] {
         // Every block is a multiple of 512 bytes, so each new peak of each plan is the one that fails in turn.
-        let counts = (0..).step_by(512).map(|bytes| {
+        let reports = (0..).step_by(512).map(|bytes| {
             mock.configure(&format!("memory={bytes}"));
-            prove()
+            let made = prove().unwrap();
+            assert!(made.has_stock_bytes);
+            made.report
         });
-        assert!(counts.take_while(|counts| counts.on_gpu == counts.with_less_memory).count() > 20);
+        assert!(reports.take_while(|report| report.reason != Reason::Fastest).count() > 20);
         mock.configure("");
     }
     assert!(matches!(device.fallback_reason(), Some(Error::OutOfMemory { .. })));
@@ -137,20 +243,45 @@ fn memory_may_run_out_at_any_allocation() {
 
 #[test]
 fn a_t4_makes_whole_proofs() {
-    let (_mock, device) = (Mock::take("arch=75"), Device::cuda(0).unwrap());
+    let _mock = Mock::take("arch=75");
+    let device = Device::cuda(0).unwrap();
     assert_eq!(device.gpu_info().unwrap().compute_capability, (7, 5));
-    assert_eq!((prover(&device)().on_gpu, batch_prover(&device)().on_gpu), (1, 1));
+    assert_eq!([place_of(&prover(&device)), place_of(&batch_prover(&device))], [Place::Gpu; 2]);
 }
 
 #[test]
-fn two_hundred_proofs_allocate_nothing() {
-    let (mock, device) = (Mock::take(""), Device::cuda(0).unwrap());
-    let prove = prover(&device);
-    (0..3).for_each(|_| _ = prove());
+fn repeated_proofs_allocate_nothing() {
+    let mock = Mock::take("");
+    let prove = prover(&Device::cuda(0).unwrap());
+    (0..3).for_each(|_| _ = place_of(&prove));
     let before = (mock.count("bytes"), mock.held());
     mock.configure("");
-    assert_eq!((0..200).map(|_| prove()).last().unwrap().on_gpu, 203);
+    assert!((0..20).all(|_| place_of(&prove) == Place::Gpu));
     assert_eq!((mock.count("bytes"), mock.held(), mock.calls("cuMemAlloc_v2")), (before.0, before.1, 0));
+}
+
+#[test]
+fn two_hundred_proofs_of_mixed_heights_grow_nothing_and_the_memory_goes_back() -> Result<()> {
+    let mock = Mock::take("");
+    let device = Device::cuda(0)?;
+    let air = RandomAir { derived: 1, terms: 1, ..RandomAir::default() };
+    let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
+    let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(0), challenger, &FRI);
+    let prover = Prover::new(&device, &config, &FRI, &air, Hash::BLAKE3)?;
+    prover.release_memory();
+    let idle = mock.count("bytes");
+
+    let traces = [7, 2, 5, 3, 6].map(|log_height| air.trace::<BabyBear>(log_height, 0));
+    let prove = |index: usize| prover.prove(&traces[index].0, &traces[index].1).map(|_| mock.count("bytes"));
+    let held = (0..200).map(|i| prove(i * i / 3 % traces.len())).collect::<Result<Vec<_>>>()?;
+    assert!(held[0] > idle && held[40..].iter().all(|&bytes| bytes <= held[39]), "{held:?}");
+
+    prover.release_memory();
+    assert_eq!(mock.count("bytes"), idle);
+    assert!(prove(0)? > idle);
+    drop(prover);
+    assert_eq!(mock.count("bytes"), idle);
+    Ok(())
 }
 
 #[test]
@@ -160,7 +291,7 @@ fn the_first_proof_loads_no_module() {
     let loads = || mock.calls("cuModuleLoadDataEx") + mock.calls("cuModuleGetFunction");
     assert!(loads() > 0);
     mock.configure("");
-    assert_eq!((prove().on_gpu, loads()), (1, 0));
+    assert_eq!((place_of(&prove), loads()), (Place::Gpu, 0));
 }
 
 #[test]

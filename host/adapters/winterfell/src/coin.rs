@@ -1,20 +1,25 @@
 //! The public coin, whose grinding is one search on the device.
 
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
 
-use hashgrove::{Device, Search, Target, Template};
-use rayon::prelude::*;
+use hashgrove::stark::Grinder;
+use hashgrove::{Search, Target, Template};
 use winter_prover::crypto::{DefaultRandomCoin, Digest, RandomCoin, RandomCoinError};
 use winter_prover::math::{FieldElement, StarkField};
 
 use crate::GpuHasher;
-use crate::device::run;
+use crate::process::device;
 
 /// The most grinding that `ProofOptions` allows.
 const MAX_BITS: u32 = 32;
+/// Winterfell's search starts here.
+const FIRST_NONCE: u64 = 1;
+/// The longest that a thread waits for another to ask about the first nonce. Only Winterfell's search is sure to.
+const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Replaces `DefaultRandomCoin` in a prover, and draws the same values.
+/// Replaces `DefaultRandomCoin`, or another coin `R`, in a prover, and draws the same values.
 ///
 /// When Winterfell's grinding loop first checks a nonce, the coin finds the lowest valid nonce on the device, and from
 /// then on accepts only that one. So the proof does not depend on the number of threads, and equals the stock prover's
@@ -28,13 +33,11 @@ const MAX_BITS: u32 = 32;
 /// use winter_prover::crypto::{DefaultRandomCoin, RandomCoin, hashers::Rp64_256};
 /// use winter_prover::math::fields::f64::BaseElement as F;
 ///
-/// let (mut ours, mut stock) = (GpuCoin::<Rp64_256>::new(&[F::new(7)]), DefaultRandomCoin::<Rp64_256>::new(&[F::new(7)]));
+/// let mut ours = GpuCoin::<Rp64_256>::new(&[F::new(7)]);
+/// let mut stock = DefaultRandomCoin::<Rp64_256>::new(&[F::new(7)]);
 /// assert_eq!(ours.draw::<F>(), stock.draw::<F>());
 /// ```
-pub struct GpuCoin<H: GpuHasher>(Grinder<H, DefaultRandomCoin<H>>);
-
-/// Any coin, restricted to the lowest valid nonce.
-pub struct Grinder<H: GpuHasher, R> {
+pub struct GpuCoin<H: GpuHasher, R = DefaultRandomCoin<H>> {
     coin: R,
     /// A copy of the coin's seed, which is private, if the coin works as the stock one does.
     seed: H::Digest,
@@ -43,41 +46,38 @@ pub struct Grinder<H: GpuHasher, R> {
     nonce: OnceLock<u64>,
 }
 
-impl<H: GpuHasher, R: RandomCoin> Grinder<H, R> {
+impl<H: GpuHasher, R: RandomCoin> GpuCoin<H, R> {
     fn set_seed(&mut self, seed: H::Digest) {
-        (self.seed, self.nonce) = (seed, OnceLock::new());
+        self.seed = seed;
+        self.nonce = OnceLock::new();
     }
 
-    /// The lowest nonce from 1 that the coin accepts. The CPU searches for a coin that is not like the stock one.
-    pub fn lowest_nonce(&self, device: &Device, bits: u32) -> hashgrove::Result<u64> {
+    /// The lowest nonce that the coin accepts. The host searches for a coin that is not like the stock one.
+    pub(crate) fn lowest_nonce(&self, grinder: &Grinder, bits: u32) -> u64 {
+        let seed = self.seed.as_bytes();
+        let template = Template::new(H::HASH, &[&seed[..], &[0; 8]].concat(), seed.len(), 8).ok();
+        // These are the searches for `bits` trailing zeros in `merge_with_int(seed, nonce)`.
+        let search = || {
+            if !self.is_like_stock() {
+                return None;
+            }
+            if H::HASH.field().is_none() {
+                return Some(template.as_ref()?.search(&Target::zero_mask(&((1u64 << bits) - 1).to_le_bytes())));
+            }
+            // The capacity holds the length, 5, and the rate starts with the seed and the nonce.
+            let [a, b, c, d] = std::array::from_fn(|i| u64::from_le_bytes(seed.as_chunks().0[i]));
+            Some(Search::permutation(H::HASH, &[5, 0, 0, 0, a, b, c, d, 0, 0, 0, 0], 8, 4, bits))
+        };
+        grinder.lowest(bits, FIRST_NONCE..u64::MAX, search, |nonce| self.coin.check_leading_zeros(nonce) >= bits)
+    }
+
+    fn is_like_stock(&self) -> bool {
         /// Another coin gives the same count for one nonce in three.
         const PROBES: u64 = 16;
-        let is_valid = |&nonce: &u64| self.coin.check_leading_zeros(nonce) >= bits;
-        if bits == 0 {
-            return Ok(1);
-        }
         let stock_zeros = |nonce| {
             u64::from_le_bytes(H::merge_with_int(self.seed, nonce).as_bytes().as_chunks().0[0]).trailing_zeros()
         };
-        let is_stock = (1..=PROBES).all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce));
-        let found = is_stock.then(|| self.search(device, bits)).transpose()?.filter(is_valid);
-        let on_cpu =
-            || (1..usize::MAX).into_par_iter().by_exponential_blocks().map(|nonce| nonce as u64).find_first(is_valid);
-        Ok(found.or_else(on_cpu).expect("2^64 nonces hold a hit"))
-    }
-
-    /// The lowest nonce from 1 for which `merge_with_int(seed, nonce)` has `bits` trailing zeros.
-    fn search(&self, device: &Device, bits: u32) -> hashgrove::Result<u64> {
-        let seed = self.seed.as_bytes();
-        let find = |search: Search| Ok(device.find_lowest(search.nonces(1..))?.expect("2^64 nonces hold a hit").nonce);
-        if H::HASH.field().is_none() {
-            let template = Template::new(H::HASH, &[&seed[..], &[0; 8]].concat(), seed.len(), 8)?;
-            return find(template.search(&Target::zero_mask(&((1u64 << bits) - 1).to_le_bytes())));
-        }
-        // The state of `merge_with_int`: the capacity holds the length, 5, and the rate starts with the seed and the
-        // nonce.
-        let [a, b, c, d] = std::array::from_fn(|i| u64::from_le_bytes(seed.as_chunks().0[i]));
-        find(Search::permutation(H::HASH, &[5, 0, 0, 0, a, b, c, d, 0, 0, 0, 0], 8, 4, bits))
+        (1..=PROBES).all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce))
     }
 
     /// Runs the search in a new thread pool. Rayon's own threads are inside Winterfell's loop, waiting for this result.
@@ -86,9 +86,21 @@ impl<H: GpuHasher, R: RandomCoin> Grinder<H, R> {
         let threads = rayon::current_num_threads();
         let search = || {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("cannot start threads");
-            pool.install(|| run(|device| self.lowest_nonce(device, bits)))
+            pool.install(|| self.lowest_nonce(&Grinder::new(&device()), bits))
         };
         thread::scope(|scope| scope.spawn(search).join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
+    }
+
+    /// With no grinding every nonce is valid, so the coin cannot refuse one. But of those that its threads have found,
+    /// Winterfell's search takes the lowest. So the other threads wait until the first nonce has been asked about.
+    fn let_the_first_nonce_win(&self, nonce: u64) {
+        if nonce == FIRST_NONCE {
+            self.nonce.get_or_init(|| nonce);
+        }
+        let start = Instant::now();
+        while rayon::current_thread_index().is_some() && self.nonce.get().is_none() && start.elapsed() < PATIENCE {
+            thread::yield_now();
+        }
     }
 }
 
@@ -106,13 +118,12 @@ fn grinding_factor<B: StarkField>(seed: &[B]) -> Option<u32> {
     factors.next().filter(|&first| factors.all(|other| other == first))
 }
 
-impl<H: GpuHasher, R: RandomCoin<BaseField = H::BaseField, Hasher = H>> RandomCoin for Grinder<H, R> {
+impl<H: GpuHasher, R: RandomCoin<BaseField = H::BaseField, Hasher = H>> RandomCoin for GpuCoin<H, R> {
     type BaseField = H::BaseField;
     type Hasher = H;
 
     fn new(seed: &[H::BaseField]) -> Self {
-        let (coin, bits) = (R::new(seed), grinding_factor(seed));
-        Self { coin, seed: H::hash_elements(seed), bits, nonce: OnceLock::new() }
+        Self { coin: R::new(seed), seed: H::hash_elements(seed), bits: grinding_factor(seed), nonce: OnceLock::new() }
     }
 
     fn reseed(&mut self, data: H::Digest) {
@@ -122,9 +133,11 @@ impl<H: GpuHasher, R: RandomCoin<BaseField = H::BaseField, Hasher = H>> RandomCo
 
     fn check_leading_zeros(&self, nonce: u64) -> u32 {
         match self.bits {
-            Some(bits @ 1..) if nonce != *self.nonce.get_or_init(|| self.grind(bits)) => 0,
-            _ => self.coin.check_leading_zeros(nonce),
+            Some(0) => self.let_the_first_nonce_win(nonce),
+            Some(bits) if nonce != *self.nonce.get_or_init(|| self.grind(bits)) => return 0,
+            _ => {}
         }
+        self.coin.check_leading_zeros(nonce)
     }
 
     fn draw<E: FieldElement<BaseField = H::BaseField>>(&mut self) -> Result<E, RandomCoinError> {
@@ -137,33 +150,8 @@ impl<H: GpuHasher, R: RandomCoin<BaseField = H::BaseField, Hasher = H>> RandomCo
     }
 }
 
-impl<H: GpuHasher> RandomCoin for GpuCoin<H> {
-    type BaseField = H::BaseField;
-    type Hasher = H;
-
-    fn new(seed: &[H::BaseField]) -> Self {
-        Self(Grinder::new(seed))
-    }
-
-    fn reseed(&mut self, data: H::Digest) {
-        self.0.reseed(data);
-    }
-
-    fn check_leading_zeros(&self, nonce: u64) -> u32 {
-        self.0.check_leading_zeros(nonce)
-    }
-
-    fn draw<E: FieldElement<BaseField = H::BaseField>>(&mut self) -> Result<E, RandomCoinError> {
-        self.0.draw()
-    }
-
-    fn draw_integers(&mut self, count: usize, domain_size: usize, nonce: u64) -> Result<Vec<usize>, RandomCoinError> {
-        self.0.draw_integers(count, domain_size, nonce)
-    }
-}
-
-impl<H: GpuHasher> fmt::Debug for GpuCoin<H> {
+impl<H: GpuHasher, R> fmt::Debug for GpuCoin<H, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GpuCoin").field("grinding_factor", &self.0.bits).finish_non_exhaustive()
+        f.debug_struct("GpuCoin").field("grinding_factor", &self.bits).finish_non_exhaustive()
     }
 }

@@ -12,6 +12,8 @@
 //! }
 //! ```
 //!
+//! A [`Prover`] does the same on a device of its own. It returns hashgrove's errors, and reports where each proof was made.
+//!
 //! To move only the commitments and the grinding, swap four types in the `impl Prover`. Their constructors take what
 //! the stock ones do.
 //!
@@ -22,26 +24,28 @@
 //! | `TraceLde<E>` | `DefaultTraceLde<E, H, VC>` | [`GpuTraceLde<E, H>`] |
 //! | `ConstraintCommitment<E>` | `DefaultConstraintCommitment<E, H, VC>` | [`GpuConstraints<E, H>`] |
 //!
-//! `H` is any [`GpuHasher`]. Work runs on [`device()`]; if that fails, it is finished on the CPU with
+//! `H` is any [`GpuHasher`]. These types work on [`device()`]; if that fails, they finish on the CPU with
 //! a warning. The GPU needs the `cuda` feature.
 
 #![warn(missing_debug_implementations)]
 
+// Each module imports only from those declared before it.
+
+mod convert;
+
+mod air;
+
+mod process;
+
 mod coin;
-mod constraints;
-mod device;
-mod hasher;
-mod lde;
-mod opening;
-mod trace;
-mod tree;
+
+mod parts;
+
 mod whole;
 
 pub use coin::GpuCoin;
-pub use constraints::GpuConstraints;
-pub use device::{counts, device, set_device};
-pub use hasher::GpuHasher;
-pub use hashgrove::{self, MemoryPlan, ProofCounts};
-pub use trace::GpuTraceLde;
-pub use tree::GpuTree;
-pub use whole::{GpuProver, memory_needed, prove};
+pub use convert::hasher::GpuHasher;
+pub use hashgrove::{self, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
+pub use parts::{GpuConstraints, GpuTraceLde, GpuTree};
+pub use process::{counts, device, release_memory, set_device};
+pub use whole::{GpuProver, Prover, memory_needed, prove};

@@ -6,15 +6,13 @@
 
 #[path = "../examples/prove/air.rs"]
 mod air;
-#[path = "../../harness/contest.rs"]
-mod harness;
 #[path = "../../../../tests/faults/mock.rs"]
 mod mock;
 #[path = "../examples/prove/provers.rs"]
 mod provers;
 
-use hashgrove::Device;
-use hashgrove_winterfell::{ProofCounts, counts, set_device};
+use hashgrove::{Device, Error};
+use hashgrove_winterfell::{ProofCounts, Prover, counts, set_device};
 use mock::Mock;
 use winter_air::BatchingMethod::Linear;
 use winter_prover::crypto::hashers::Blake3_256;
@@ -86,6 +84,47 @@ fn memory_may_run_out_at_any_allocation() {
     assert_nothing_leaks(&mock);
 }
 
+/// The host checks two queries, so here it sees all of a proof. A wrong word that no query reads leaves a valid proof.
+#[test]
+fn a_bit_flipped_in_any_launch_gives_an_error_or_a_valid_proof() {
+    let mock = Mock::take("");
+    let trace = air::CubicTrace::new(harness::Shape { columns: 2, log_rows: 3 }, 1);
+    let options = ProofOptions::new(2, 2, 7, FieldExtension::Quadratic, 4, 1, Linear, Linear);
+    let stock = provers::stock::<Blake3_256<air::F>, _>(&options);
+    let verify = provers::contest::<Blake3_256<air::F>, _>(trace.clone(), options).verify;
+    let prover = Prover::new(&Device::cuda(0).unwrap(), &stock);
+    let expected = prover.prove(trace.clone()).unwrap();
+    mock.configure("");
+    prover.prove(trace.clone()).unwrap();
+    let launches = mock.calls("cuLaunchKernel");
+    let mut errors = 0;
+    for launch in 1..=launches {
+        mock.configure(&format!("flip={launch}"));
+        match prover.prove(trace.clone()) {
+            Ok(proof) => verify(&proof.to_bytes()).unwrap_or_else(|error| panic!("launch {launch}: {error}")),
+            Err(Error::Mismatch(_)) => errors += 1,
+            Err(error) => panic!("launch {launch}: {error}"),
+        }
+        mock.configure("");
+        assert!(prover.prove(trace.clone()).unwrap() == expected, "after launch {launch}");
+    }
+    assert!(errors > launches / 2, "{errors} of {launches}");
+}
+
+#[test]
+fn two_cards_prove_in_one_process() {
+    let _mock = Mock::take("cards=2");
+    let trace = air::CubicTrace::new(harness::Shape { columns: 2, log_rows: 3 }, 1);
+    let options = ProofOptions::new(2, 2, 7, FieldExtension::Quadratic, 4, 1, Linear, Linear);
+    let stock = provers::stock::<Blake3_256<air::F>, _>(&options);
+    let devices = [0, 1].map(|ordinal| Device::cuda(ordinal).unwrap());
+    let proofs = std::thread::scope(|scope| {
+        let threads = devices.each_ref().map(|device| scope.spawn(|| Prover::new(device, &stock).prove(trace.clone())));
+        threads.map(|thread| thread.join().unwrap().unwrap())
+    });
+    assert!(proofs[0] == proofs[1] && devices.iter().all(|device| device.stats().gpu_jobs > 0));
+}
+
 #[test]
 fn later_proofs_allocate_nothing() {
     let (mock, prove) = (Mock::take(""), prover());
@@ -95,5 +134,7 @@ fn later_proofs_allocate_nothing() {
     (0..200).for_each(|_| _ = prove());
     assert_eq!(counts().on_gpu, 203);
     assert_eq!((mock.count("bytes"), mock.calls("cuMemAlloc_v2")), (bytes, 0));
+    hashgrove_winterfell::release_memory();
+    assert!(mock.count("bytes") < bytes / 10);
     assert_nothing_leaks(&mock);
 }

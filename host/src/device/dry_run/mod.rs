@@ -1,7 +1,5 @@
 //! Finding the memory that work takes by running it on a card that only counts.
 
-#![allow(dead_code, reason = "it is for the provers' runner")]
-
 use std::sync::OnceLock;
 
 use super::pipeline::Pipeline;

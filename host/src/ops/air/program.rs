@@ -14,7 +14,7 @@ use super::lower::{Share, lower};
 use super::schedule::{Step, schedule};
 use super::value::{Value, ValueId};
 use crate::Extension;
-use crate::backend::{Capacity, CellSource, Code, Tiling};
+use crate::backend::{CellSource, Code};
 use crate::types::extension::{element, monomial};
 
 /// The constraints of a [`Graph`], compiled for [`Pipeline::quotient`](crate::Pipeline::quotient).
@@ -42,14 +42,6 @@ impl Program {
     /// The field of the weights and the quotient.
     pub fn extension(&self) -> Extension {
         self.0.code.extension
-    }
-
-    /// About how much memory a GPU needs beside the result, while it evaluates this program at so many points. It is for
-    /// hashgrove's own adapters, and may change in any release.
-    #[doc(hidden)]
-    pub fn scratch_bytes(&self, points: usize) -> u64 {
-        // A card with fewer SMs takes less memory.
-        Tiling::to_sum(&self.0.code, points, Capacity::H100.multiprocessors).scratch_bytes(&self.0.code) as u64
     }
 }
 
@@ -87,7 +79,8 @@ impl Compiled {
         Self { code, constraint_count, last_columns, last_parameter, shares }
     }
 
-    /// The words of the weight of each folded result, and of one more, given the canonical weights of the constraints.
+    /// Sums the constraints' canonical weights into one for each value that the program accumulates. The list ends with a
+    /// zero.
     pub fn fold_weights<E: field::Extension>(&self, weights: &[u64]) -> Vec<u32> {
         let mut folded = vec![E::ZERO; self.code.end().fold as usize + 1];
         for &(fold, Share { constraint, power, scale, .. }) in &self.shares {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::graph::{Expr, Graph};
 use super::program::Compiled;
-use crate::backend::{CellSource, MatrixShape, Memory, Summation, Tiling};
-use crate::types::error::require;
-use crate::{Domain, Encoding, Layout, Matrix, Pending, Pipeline, Result};
+use crate::backend::{CellSource, MatrixShape, Memory, Summation};
+use crate::types::error::{require, require_support};
+use crate::{Domain, Encoding, Error, Layout, Matrix, Pending, Pipeline, Result};
 
 /// Sums of fractions, compiled for [`Pipeline::running_sum`]. Clones share the memory.
 #[derive(Clone)]
@@ -39,6 +39,19 @@ pub struct ZeroDenominator {
     pub fraction: usize,
 }
 
+impl ZeroDenominator {
+    /// Reads a kernel's report: the row in the high half, and the fraction's number among all in the low.
+    fn decode(fault: u64, height: usize, columns: &[u32]) -> Result<Self> {
+        let row = (fault >> 32) as usize;
+        let index = fault as u32 as usize;
+        let Some(&own) = columns.get(index).filter(|_| row < height) else {
+            return Err(Error::Mismatch("a running sum reports a fraction that it does not have".into()));
+        };
+        let first = columns.partition_point(|&column| column < own);
+        Ok(Self { row, sum: own as usize - 1, fraction: index - first })
+    }
+}
+
 impl Graph {
     /// Compiles sums of fractions, each given as its numerator and its denominator. [`Pipeline::running_sum`] has an
     /// example.
@@ -53,21 +66,12 @@ impl Graph {
         sums.iter().flatten().flatten().for_each(|&value| self.assert_zero(value));
         self.error.take().map_or(Ok(()), Err)?;
         let program = Arc::new(Compiled::new(&self, true));
-        require!(
+        require_support!(
             program.code.sources.iter().all(|(source, _)| *source != CellSource::Selectors),
             "a fraction cannot use a selector; give it a column of zeros and ones"
         );
         let columns = sums.iter().zip(1..).flat_map(|(sum, column)| std::iter::repeat_n(column, sum.len())).collect();
         Ok(Fractions { program, columns })
-    }
-}
-
-impl Fractions {
-    /// How much memory a GPU needs beside the result, while it sums these fractions over so many rows. It is for
-    /// hashgrove's own adapters, and may change in any release.
-    #[doc(hidden)]
-    pub fn scratch_bytes(&self, height: usize) -> u64 {
-        Tiling::by_chunk(&self.program.code, height).scratch_bytes(&self.program.code) as u64
     }
 }
 
@@ -116,8 +120,8 @@ impl<'p> Pipeline<'p> {
         matrices: &[&Matrix],
         parameters: &[u64],
     ) -> Result<(Matrix, Pending<'p, RunningSum>)> {
-        let (Fractions { program, columns }, height) =
-            (fractions.clone(), matrices.first().map_or(0, |it| it.height()));
+        let Fractions { program, columns } = fractions.clone();
+        let height = matrices.first().map_or(0, |it| it.height());
         let _span = tracing::info_span!("running sum", height).entered();
         require!(height.is_power_of_two(), "a running sum needs a matrix with a power of two of rows, not {height}");
         let (field, degree) = (program.code.extension.field(), program.code.extension.degree());
@@ -128,13 +132,11 @@ impl<'p> Pipeline<'p> {
 
         let layout = Layout::default().encoding(Encoding::Montgomery);
         let matrix = self.matrix(matrix, MatrixShape { field, height, width: job.width() * degree, layout });
+        let is_dry_run = self.is_dry_run();
         let summary = self.pending(summary, Memory::view, move |_, bytes| {
             let fault: u64 = bytemuck::pod_read_unaligned(&bytes[..8]);
-            let zero_denominator = (fault != Summation::NO_FAULT).then(|| {
-                let (row, index) = ((fault >> 32) as usize, fault as u32 as usize);
-                let first = columns.partition_point(|&column| column < columns[index]);
-                ZeroDenominator { row, sum: columns[index] as usize - 1, fraction: index - first }
-            });
+            let has_fault = fault != Summation::NO_FAULT && !is_dry_run;
+            let zero_denominator = has_fault.then(|| ZeroDenominator::decode(fault, height, &columns)).transpose()?;
             Ok(RunningSum { total: field.numbers(&bytes[8..], Encoding::Montgomery), zero_denominator })
         });
         Ok((matrix, summary))

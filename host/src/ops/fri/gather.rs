@@ -50,39 +50,39 @@ impl<'p> Pipeline<'p> {
         };
         let row_lists: Vec<_> = rows.iter().map(row_list).collect();
         let node_lists: Vec<_> = nodes.iter().map(|(tree, list)| (list.len(), tree.root().as_bytes().len())).collect();
-        self.gather_with(rows, nodes, move |mut rest| {
+        let memory = self.concatenate(rows, nodes)?;
+        Ok(self.pending(memory, Memory::view, move |_, mut rest| {
             #[expect(clippy::missing_panics_doc, reason = "the lengths are those of the pieces")]
             let mut take = |len| rest.split_off(..len).expect("every piece was copied");
             let rows = row_lists.into_iter().map(|(len, field, encoding)| field.numbers(take(len), encoding)).collect();
             let digests = |(count, size)| take(count * size).chunks(size).map(Digest::copy_of).collect();
-            Gathered { rows, nodes: node_lists.into_iter().map(digests).collect() }
-        })
+            Ok(Gathered { rows, nodes: node_lists.into_iter().map(digests).collect() })
+        }))
     }
 
-    /// As [`Self::gather`], but the result is what `decode` makes of the bytes as they are stored: the rows, and then
-    /// the nodes. It is for hashgrove's own adapters, and may change in any release.
-    #[doc(hidden)]
-    pub fn gather_with<T>(
-        &mut self,
-        rows: &[(&Matrix, &[usize])],
-        nodes: &[(&Tree, &[(u32, u64)])],
-        decode: impl FnOnce(&[u8]) -> T + Send + 'static,
-    ) -> Result<Pending<'p, T>> {
-        let memory = self.concatenate(rows, nodes)?;
-        Ok(self.pending(memory, Memory::view, move |_, bytes| Ok(decode(bytes))))
+    /// Where these stored rows are, unless the list is empty. Each of them exists.
+    pub(crate) fn row_pieces<'a>(&self, matrix: &'a Matrix, indices: &[usize]) -> Result<Option<Pieces<'a>>> {
+        let memory = self.view(matrix)?;
+        let shape = matrix.shape();
+        let (row_step, column_step) = shape.steps(shape.runs().1);
+        let is_row_major = shape.layout.major == Major::Row;
+        let pieces_per_row = if is_row_major { 1 } else { shape.width };
+        let len = if is_row_major { row_step } else { shape.field.element_len() };
+        let mut starts = Vec::new();
+        for &row in indices {
+            starts.extend((0..pieces_per_row).map(|column| row * row_step + column * column_step));
+        }
+        Ok((!starts.is_empty()).then_some(Pieces { memory, len, starts }))
     }
 
     fn concatenate(&mut self, rows: &[(&Matrix, &[usize])], nodes: &[(&Tree, &[(u32, u64)])]) -> Result<Memory> {
         let mut runs = Vec::new();
         for (i, &(matrix, indices)) in rows.iter().enumerate() {
-            let (memory, shape, mut starts) = (self.view(matrix)?, matrix.shape(), Vec::new());
-            let (size, (row_step, column_step)) = (shape.field.element_len(), shape.steps(shape.runs().1));
-            let (count, len) = if shape.layout.major == Major::Row { (1, row_step) } else { (shape.width, size) };
+            let height = matrix.height();
             for &row in indices {
-                require!(row < shape.height, "there is no row {row} in matrix {i}, which has {}", shape.height);
-                starts.extend((0..count).map(|column| row * row_step + column * column_step));
+                require!(row < height, "there is no row {row} in matrix {i}, which has {height}");
             }
-            runs.extend((!starts.is_empty()).then_some(Pieces { memory, len, starts }));
+            runs.extend(self.row_pieces(matrix, indices)?);
         }
         for &(tree, positions) in nodes {
             runs.extend(tree.pieces(positions)?);

@@ -47,7 +47,7 @@ fn point_outside<E: field::Extension>(on: Domain, point: &[u64]) -> Result<E> {
     Ok(unshifted)
 }
 
-/// What a back end takes the element 1 in this encoding for, since it reads every word as a Montgomery word.
+/// Kernels read every word as Montgomery, so a canonical 1 reads as 1/R. This gives that factor.
 fn unit<F: Field>(encoding: Encoding) -> F {
     if encoding == Encoding::Montgomery { F::ONE } else { F::from_raw(1) }
 }

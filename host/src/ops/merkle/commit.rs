@@ -36,7 +36,7 @@ impl Device {
 
     /// Hashes each message, or each row of a matrix, to a leaf, and builds the tree over them.
     ///
-    /// Input on the host is hashed as it is uploaded, and is never on the device whole.
+    /// Input on the host is hashed as it is uploaded. At most 1 GiB of it is on the device at once.
     ///
     /// ```
     /// use hashgrove::{Device, Field, Hash, Rows};

@@ -25,6 +25,7 @@ mod tree;
 mod verify;
 
 pub use claim::Claim;
+pub(crate) use geometry::{Position, siblings};
 pub use part::Part;
 pub use proof::Proof;
 #[cfg(feature = "formats")]

@@ -4,7 +4,7 @@ use p3_air::{Air, AirBuilder, BaseAir, WindowAccess};
 use p3_field::{Field, PrimeCharacteristicRing};
 use p3_matrix::dense::RowMajorMatrix;
 
-use crate::harness::Shape;
+use harness::Shape;
 
 const FIRST_CELL: usize = 2;
 

@@ -5,8 +5,8 @@ use hashgrove_plonky3::BatchProver;
 use p3_batch_stark::{ProverData, StarkInstance, prove_batch, verify_batch};
 use p3_fri::FriParameters;
 
-use crate::harness::{Contest, Result, describe_memory, timed};
 use crate::{machine, stock};
+use harness::{Contest, Result, memory_of_plans, timed};
 
 /// The provers of a machine with a processor for each of these heights. What they borrow lives until the process ends.
 pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) -> Result<Contest> {
@@ -24,7 +24,7 @@ pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) 
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     Ok(Contest {
-        memory: Some(describe_memory(|plan| gpu.memory_needed(&heights, plan))?),
+        memory: Some(memory_of_plans(|plan| gpu.memory_needed(&heights, plan))?),
         stock: Box::new(stock),
         reproducible: Box::new(move || pool.install(stock)),
         adapter: Box::new(move || {
@@ -32,7 +32,6 @@ pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) 
             Ok((postcard::to_allocvec(&proof?)?, time))
         }),
         variants: Vec::new(),
-        extension: None,
         verify: Box::new(move |bytes| {
             let verdict = verify_batch(config, airs, &postcard::from_bytes(bytes)?, public_values, &data.common);
             Ok(verdict.map_err(|error| format!("the stock verifier rejects the proof: {error:?}"))?)

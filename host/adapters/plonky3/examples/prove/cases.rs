@@ -21,9 +21,9 @@ use rand::rngs::SmallRng;
 
 use crate::air::CubicAir;
 use crate::fibonacci::FibonacciAir;
-use crate::harness::{Case, Contest, Result, Shape, Statement};
 use crate::provers::{between, over_pcs};
 use crate::{batch, machine, stock};
+use harness::{Case, Contest, Result, Shape, Statement};
 
 const BABYBEAR_16: &str = "poseidon2-babybear-16";
 const KOALABEAR_24: &str = "poseidon2-koalabear-24";

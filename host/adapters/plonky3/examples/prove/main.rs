@@ -5,8 +5,6 @@ mod air;
 mod batch;
 mod cases;
 mod fibonacci;
-#[path = "../../../harness/mod.rs"]
-mod harness;
 mod machine;
 mod provers;
 mod stock;

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use hashgrove::{Device, Hash, Hasher, Layout, Rows};
-use hashgrove_plonky3::{Config, Element, GpuChallenger, GpuDft, GpuPcs, Prover, ProverAir};
+use hashgrove::{Device, Hash, Layout, Rows};
+use hashgrove_plonky3::{Config, Element, GpuChallenger, GpuPcs, Prover, ProverAir};
 use p3_air::{Air, DebugConstraintBuilder};
 use p3_baby_bear::BabyBear;
-use p3_dft::{Radix2DitParallel, TwoAdicSubgroupDft};
-use p3_field::TwoAdicField;
 use p3_fri::FriParameters;
 use p3_matrix::Matrix;
-use p3_matrix::bitrev::BitReversibleMatrix;
 use p3_matrix::dense::RowMajorMatrix;
-use p3_uni_stark::{QuotientAir, StarkConfig, StarkGenericConfig, Val, VerifierConstraintFolder, prove, verify};
+use p3_uni_stark::{QuotientAir, StarkConfig, StarkGenericConfig, Val, prove, verify};
 use rayon::prelude::*;
 
-use crate::harness::{Contest, Prove, Result, describe_memory, timed};
 use crate::stock::{self, Usual, UsualChallenger};
+use harness::{Contest, Prove, Result, memory_of_plans, timed};
 
 pub fn between<C, A, M>(
     (device, hash, is_alone): (&Device, &Hash, bool),
@@ -26,9 +23,8 @@ pub fn between<C, A, M>(
 ) -> Result<Contest>
 where
     C: Config + Send + Sync + 'static,
-    A: ProverAir<C> + for<'a> Air<VerifierConstraintFolder<'a, C>> + Send + 'static,
+    A: ProverAir<C> + Send + 'static,
     Prover<C, Arc<A>>: Send + Sync,
-    Val<C>: TwoAdicField,
 {
     let (air, trace, public_values) = (Arc::new(air), Arc::new(trace), Arc::new(public_values));
     let gpu = Arc::new(Prover::new(device, &config, &fri, air.clone(), hash)?);
@@ -61,13 +57,7 @@ where
         variants: Vec::from_iter(
             resident.map(|trace| ("-resident", "hashgrove, from a trace on the device", ours(Some(trace)))),
         ),
-        memory: Some(describe_memory(|plan| gpu.memory_needed(trace.height(), plan))?),
-        extension: has_variants.then(|| {
-            [
-                extending(Radix2DitParallel::default(), &trace, fri.log_blowup),
-                extending(GpuDft::new(device), &trace, fri.log_blowup),
-            ]
-        }),
+        memory: Some(memory_of_plans(|plan| gpu.memory_needed(trace.height(), plan))?),
         verify: Box::new(move |bytes| {
             let verdict = verify(&config, &*air, &postcard::from_bytes(bytes)?, &public_values);
             Ok(verdict.map_err(|error| format!("the stock verifier rejects the proof: {error}"))?)
@@ -116,21 +106,4 @@ fn upload<F: Element>(device: &Device, hash: &Hash, trace: &RowMajorMatrix<F>) -
     let (field, words) = (hash.field().unwrap_or(hashgrove::Field::BabyBear), words(&trace.values));
     let rows = Rows::row_major(field, &words, trace.height(), trace.width);
     Ok(device.pipeline(|pipeline| pipeline.upload(rows, Layout::default()))?)
-}
-
-/// Extends the trace as `TwoAdicFriPcs` does.
-fn extending<F: Element + TwoAdicField>(
-    dft: impl TwoAdicSubgroupDft<F> + Send + Sync + 'static,
-    trace: &Arc<RowMajorMatrix<F>>,
-    log_blowup: usize,
-) -> Prove {
-    let trace = trace.clone();
-    Box::new(move || {
-        let trace = (*trace).clone();
-        let (extension, time) =
-            timed(|| dft.coset_lde_batch(trace, log_blowup, F::GENERATOR).bit_reverse_rows().to_row_major_matrix());
-        let mut hasher = Hasher::new(Hash::BLAKE3)?;
-        Device::cpu().absorb(&mut hasher, &words(&extension.values))?;
-        Ok((hasher.finalize().as_bytes().to_vec(), time))
-    })
 }

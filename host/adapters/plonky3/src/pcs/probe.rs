@@ -3,36 +3,39 @@
 
 use std::marker::PhantomData;
 
-use hashgrove::{Device, Error, Extension, Field, Hash, Result};
+use hashgrove::stark::{Attempt, Source, Spec, Trace, TreeRules};
+use hashgrove::{Device, Domain, Error, Extension, Field, Hash, Result, RowOrder};
 use p3_challenger::{CanObserve, CanSample, CanSampleBits, FieldChallenger, GrindingChallenger};
 use p3_commit::{ExtensionMmcs, OpenedValues, Pcs};
 use p3_dft::TwoAdicSubgroupDft;
-use p3_field::{ExtensionField, TwoAdicField};
+use p3_field::ExtensionField;
 use p3_fri::{FriParameters, FriShape, TwoAdicFriPcs};
 use p3_matrix::dense::RowMajorMatrix;
 
-use super::open::open;
 use super::stock::{BinaryMmcs, OpeningProof};
-use super::{Committed, MemoryPlan, Scheme, TreeRules};
+use super::{PcsRules, opening};
+use crate::convert::element::dense_rows;
 use crate::{Element, require};
 
 /// A row of this many elements spans blocks of the widest sponge, and ends inside one.
 const WIDTH: usize = 37;
 
-/// The scheme of `pcs`, unless `fri` or `hash` is not what that was built with.
-pub fn scheme<F, EF, Dft, InputMmcs, FriMmcs, M>(
+/// The rules of `pcs`, unless `fri` or `hash` is not what that was built with.
+pub fn rules<F, EF, Dft, InputMmcs, FriMmcs, M>(
     pcs: &TwoAdicFriPcs<F, Dft, InputMmcs, ExtensionMmcs<F, EF, FriMmcs>>,
     fri: &FriParameters<M>,
     hash: Hash,
-) -> Result<Scheme>
+) -> Result<PcsRules>
 where
-    F: Element + TwoAdicField,
+    F: Element,
     EF: ExtensionField<F>,
     Dft: TwoAdicSubgroupDft<F>,
     InputMmcs: BinaryMmcs<F>,
     FriMmcs: BinaryMmcs<F>,
 {
-    let (extension, [ours, theirs]) = (extension(F::FIELD, EF::DIMENSION)?, [hash.digest_len(), InputMmcs::DIGEST_LEN]);
+    let extension = extension(F::FIELD, EF::DIMENSION)?;
+    let ours = hash.digest_len();
+    let theirs = InputMmcs::DIGEST_LEN;
     require!(ours == theirs, "{hash} has digests of {ours} bytes, but the config's trees have {theirs}");
     require!(hash.field().is_none_or(|field| field == F::FIELD), "{hash} is not over {}, the config's field", F::FIELD);
     let fri = without_mmcs(fri);
@@ -40,16 +43,26 @@ where
     let stock = Probe::of_stock(pcs, &fri)?;
     stock.check_parameters(&fri)?;
 
-    let [input_cap, fri_cap] = stock.cap_heights();
-    let input_trees = TreeRules { hash: hash.clone(), cap_height: input_cap };
-    let fri_trees = TreeRules { hash: hash.clone(), cap_height: fri_cap };
-    let mut scheme = Scheme { extension, shift: F::GENERATOR.as_canonical_u64(), fri, input_trees, fri_trees };
+    let [input_trees, fri_trees] = stock.cap_heights().map(|cap_height| {
+        let mut trees = TreeRules::new(hash.clone(), RowOrder::BitReversed);
+        trees.cap_height = cap_height;
+        trees.words = F::UNIQUE;
+        trees
+    });
+    let spec = Spec {
+        extension,
+        roots: Domain::plonky3(F::FIELD, F::TWO_ADICITY as u32)?,
+        shift: F::GENERATOR.as_canonical_u64(),
+        log_blowup: fri.log_blowup as u32,
+        encoding: F::UNIQUE,
+    };
+    let mut rules = PcsRules { spec, fri, input_trees, fri_trees };
     // FRI has an `Mmcs` of its own, which may have another hash.
     let fits =
         |hash: &Hash| hash.digest_len() == FriMmcs::DIGEST_LEN && hash.field().is_none_or(|field| field == F::FIELD);
     for candidate in [hash.clone()].into_iter().chain(Hash::all()).filter(fits) {
-        scheme.fri_trees.hash = candidate;
-        let ours = stock.repeat(&scheme)?;
+        rules.fri_trees.hash = candidate;
+        let ours = stock.repeat(&rules)?;
         require!(
             InputMmcs::is_same_cap(&ours.cap, &stock.cap),
             "{hash} and the config's trees give different roots; choose the hash that has their sponge and \
@@ -58,10 +71,10 @@ where
         );
         require!(ours.values == stock.values, "the config's challenges are not in {extension}: the polynomials differ");
         if FriMmcs::is_same_cap(&ours.proof.commit_phase_commits[0], &stock.proof.commit_phase_commits[0]) {
-            return Ok(scheme);
+            return Ok(rules);
         }
     }
-    Err(Error::Invalid(format!(
+    Err(Error::Unsupported(format!(
         "the config's FRI trees use neither {hash}, as its other trees do, nor any standard hash"
     )))
 }
@@ -88,7 +101,7 @@ fn extension(field: Field, degree: usize) -> Result<Extension> {
         (Field::Goldilocks, 2) => Extension::Goldilocks2,
         (Field::Goldilocks, 3) => Extension::WinterfellCubic,
         _ => {
-            return Err(Error::Invalid(format!(
+            return Err(Error::Unsupported(format!(
                 "an extension of {field} of degree {degree} is not supported; the degree is 4 or 5, or for Goldilocks 2 or 3"
             )));
         }
@@ -119,7 +132,7 @@ struct Probe<F: Element, EF: ExtensionField<F>, InputMmcs: BinaryMmcs<F>, FriMmc
 
 impl<F, EF, InputMmcs, FriMmcs> Probe<F, EF, InputMmcs, FriMmcs>
 where
-    F: Element + TwoAdicField,
+    F: Element,
     EF: ExtensionField<F>,
     InputMmcs: BinaryMmcs<F>,
     FriMmcs: BinaryMmcs<F>,
@@ -145,13 +158,14 @@ where
         );
         let mut log_height = (fri.log_final_poly_len + 1).saturating_add(fri.max_log_arity).min(most);
         loop {
-            let ((matrix, point), mut spy) = (Self::input(log_height), Spy::default());
+            let (matrix, point) = Self::input(log_height);
+            let mut recorder = RecordingChallenger::default();
             let differs =
                 |error| Error::Invalid(format!("the config has other FRI parameters than those given: {error}"));
-            let domain = Pcs::<EF, Spy<F>>::natural_domain_for_degree(pcs, 1 << log_height);
-            let (cap, data) = Pcs::<EF, Spy<F>>::commit(pcs, [(domain, matrix)]).map_err(differs)?;
-            let (values, proof) = pcs.open(vec![(&data, vec![vec![point]]).into()], &mut spy).map_err(differs)?;
-            let probe = Self { log_height, cap, values, proof, index_bits: spy.index_bits };
+            let domain = Pcs::<EF, RecordingChallenger<F>>::natural_domain_for_degree(pcs, 1 << log_height);
+            let (cap, data) = Pcs::<EF, RecordingChallenger<F>>::commit(pcs, [(domain, matrix)]).map_err(differs)?;
+            let (values, proof) = pcs.open(vec![(&data, vec![vec![point]]).into()], &mut recorder).map_err(differs)?;
+            let probe = Self { log_height, cap, values, proof, index_bits: recorder.index_bits };
             let [input_cap, fri_cap] = probe.cap_heights().map(|height| height as usize);
             if log_height == most || input_cap.max(fri_cap + probe.first_log_arity()) < probe.index_bits {
                 return Ok(probe);
@@ -161,17 +175,20 @@ where
     }
 
     /// The same opening, made here on the CPU.
-    fn repeat(&self, scheme: &Scheme) -> Result<Self> {
+    fn repeat(&self, rules: &PcsRules) -> Result<Self> {
         let (matrix, point) = Self::input(self.log_height);
-        Device::cpu().pipeline(|pipeline| {
-            let committed = Committed::of_trace(pipeline, scheme, MemoryPlan::Fastest, &matrix)?;
-            let request = (&committed, vec![vec![point]]);
-            let (values, proof) = open(pipeline, scheme, &[request], &mut Spy::default(), CanObserve::observe)?;
-            Ok(Self { cap: InputMmcs::cap(&committed.cap), values, proof, ..*self })
+        Attempt::run(&Device::cpu(), rules.spec, |attempt| {
+            let commitment =
+                attempt.commit(&rules.input_trees, vec![Source::Trace(Trace::Rows(dense_rows(&matrix)))])?;
+            let evaluated = opening::evaluate(attempt, &[(&commitment, vec![vec![point]])])?;
+            let values = evaluated.values.clone();
+            let challenger = &mut RecordingChallenger::default();
+            let proof = opening::prove(attempt, rules, evaluated, challenger, CanObserve::observe)?;
+            Ok(Self { cap: InputMmcs::cap(commitment.cap()), values, proof, ..*self })
         })
     }
 
-    /// Those of the input's tree and of the first FRI tree.
+    /// The cap heights of the input's tree and of the first FRI tree.
     fn cap_heights(&self) -> [u32; 2] {
         [InputMmcs::cap_len(&self.cap), FriMmcs::cap_len(&self.proof.commit_phase_commits[0])].map(usize::ilog2)
     }
@@ -181,7 +198,8 @@ where
     }
 
     fn check_parameters(&self, fri: &FriParameters<()>) -> Result<()> {
-        let (proof, bits) = (&self.proof, |witness: F| witness.as_canonical_u64() as usize);
+        let proof = &self.proof;
+        let bits = |witness: F| witness.as_canonical_u64() as usize;
         for (name, given, found) in [
             ("log_blowup", fri.log_blowup, self.index_bits - self.log_height),
             ("log_final_poly_len", fri.log_final_poly_len, proof.final_poly.len().ilog2() as usize),
@@ -192,7 +210,8 @@ where
         ] {
             require!(given == found, "the FRI parameters have {name} = {given}, but the config has {found}");
         }
-        let (given, found) = (fri.max_log_arity, self.first_log_arity());
+        let given = fri.max_log_arity;
+        let found = self.first_log_arity();
         require!(
             FriShape::new(fri, &[self.index_bits], self.index_bits).log_arities[0] == found,
             "the FRI parameters have max_log_arity = {given}, but the config folds by 2^{found}"
@@ -203,33 +222,33 @@ where
 
 /// A challenger that does no work. It gives the number of bits as a witness, and remembers the bits of a query.
 #[derive(Clone, Default)]
-struct Spy<F> {
+struct RecordingChallenger<F> {
     samples: u64,
     index_bits: usize,
     field: PhantomData<F>,
 }
 
-impl<F, T> CanObserve<T> for Spy<F> {
+impl<F, T> CanObserve<T> for RecordingChallenger<F> {
     fn observe(&mut self, _: T) {}
 }
 
-impl<F: Element> CanSample<F> for Spy<F> {
+impl<F: Element> CanSample<F> for RecordingChallenger<F> {
     fn sample(&mut self) -> F {
         self.samples += 1;
         F::GENERATOR.exp_u64(self.samples)
     }
 }
 
-impl<F> CanSampleBits<usize> for Spy<F> {
+impl<F> CanSampleBits<usize> for RecordingChallenger<F> {
     fn sample_bits(&mut self, bits: usize) -> usize {
         self.index_bits = bits;
         0
     }
 }
 
-impl<F: Element> FieldChallenger<F> for Spy<F> {}
+impl<F: Element> FieldChallenger<F> for RecordingChallenger<F> {}
 
-impl<F: Element> GrindingChallenger for Spy<F> {
+impl<F: Element> GrindingChallenger for RecordingChallenger<F> {
     type Witness = F;
 
     fn grind(&mut self, bits: usize) -> F {

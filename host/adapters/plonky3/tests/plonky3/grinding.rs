@@ -1,17 +1,18 @@
 //! Witnesses and transcripts against the stock challengers on one thread.
 
 use hashgrove::Hash;
-use hashgrove_plonky3::{Element, GpuChallenger, GpuHashChallenger};
-use p3_baby_bear::{BabyBear, default_babybear_poseidon2_16, default_babybear_poseidon2_24};
+use hashgrove_plonky3::{Element, GpuChallenger};
+use p3_baby_bear::{BabyBear, Poseidon2BabyBear, default_babybear_poseidon2_16, default_babybear_poseidon2_24};
 use p3_blake3::Blake3;
 use p3_challenger::{
-    ByteGrindingChallenger, CanFinalizeDigest, CanSample, DuplexChallenger, GrindingChallenger, HashChallenger,
-    SerializingChallenger32, SerializingChallenger64,
+    CanSample, DuplexChallenger, GrindingChallenger, SerializingChallenger32, SerializingChallenger64,
 };
+use p3_field::PrimeCharacteristicRing;
 use p3_goldilocks::{Goldilocks, default_goldilocks_poseidon2_12};
 use p3_keccak::Keccak256Hash;
 use p3_koala_bear::KoalaBear;
 use p3_sha256::Sha256;
+use p3_symmetric::{CryptographicPermutation, Permutation};
 
 use crate::{device, elements, refusal};
 
@@ -25,17 +26,21 @@ fn assert_same<F: Element, C: GrindingChallenger<Witness = F> + CanSample<F>>(
     mut stock: impl GrindingChallenger<Witness = F> + CanSample<F> + Send,
 ) {
     let device = device();
-    let (mut ours, mut searches) = (ours(&device), 0);
-    for round in 0..36 {
-        let (observed, sampled, bits) = if round < 18 { (round, 0, round % 10) } else { (0, round - 18, 3) };
+    let mut ours = ours(&device);
+    for round in 0..36_u32 {
+        let observed = if round < 18 { round } else { 0 };
+        let sampled = round.saturating_sub(18);
+        let bits = if round % 6 == 5 { round / 3 - 1 } else { 7 + round % 2 };
         ours.observe_slice(&elements(7, observed));
         stock.observe_slice(&elements(7, observed));
         assert_eq!(ours.sample_vec(sampled), stock.sample_vec(sampled));
         assert_eq!(ours.grind(bits), on_one_thread(|| stock.grind(bits)), "round {round}");
-        searches += u64::from(bits > 0);
+        // The host finds a witness of up to 6 bits. It also finds one that directly follows a sample of a byte challenger,
+        // whose state is then private.
+        let stats = device.take_stats();
+        assert!(observed == 0 || stats.gpu_jobs + stats.cpu_jobs == u64::from(bits > 6), "round {round}");
     }
     assert_eq!(ours.sample(), stock.sample());
-    assert_eq!(device.stats().gpu_jobs + device.stats().cpu_jobs, searches);
 }
 
 #[test]
@@ -63,9 +68,8 @@ fn serializing_challengers() {
         ($challenger:ident, $field:ty, $hasher:expr, $hash:ident) => {
             assert_same::<$field, _>(
                 |device| {
-                    $challenger::<$field, _>::new(
-                        GpuHashChallenger::new(device, vec![1, 2], $hasher, Hash::$hash).unwrap(),
-                    )
+                    GpuChallenger::new(device, $challenger::<$field, _>::from_hasher(vec![1, 2], $hasher), Hash::$hash)
+                        .unwrap()
                 },
                 $challenger::<$field, _>::from_hasher(vec![1, 2], $hasher),
             )
@@ -76,23 +80,29 @@ fn serializing_challengers() {
     check!(SerializingChallenger64, Goldilocks, Blake3, BLAKE3);
 }
 
-#[test]
-fn a_search_that_no_template_expresses_still_finds_the_lowest() {
-    let ours = GpuHashChallenger::new(&device(), vec![9; 70], Blake3, Hash::BLAKE3).unwrap();
-    let stock = HashChallenger::<u8, _, 32>::new(vec![9; 70], Blake3);
-    type Case = (fn(u64) -> [u8; 8], fn([u8; 2]) -> bool);
-    let cases: [Case; 3] = [
-        (u64::to_be_bytes, |sample| sample[0] == 0),
-        (u64::to_le_bytes, |sample| sample[1] == 77),
-        (u64::to_le_bytes, |_| false),
-    ];
-    for (encode, accepts) in cases {
-        assert_eq!(
-            ours.find_witness(3000, encode, accepts),
-            on_one_thread(|| stock.find_witness(3000, encode, accepts))
-        );
+/// Poseidon2 on the state 0, 1, 2..., which is all that a test of the permutation alone would try, and otherwise not.
+#[derive(Clone)]
+struct Impostor(Poseidon2BabyBear<16>);
+
+impl<T> Permutation<[T; 16]> for Impostor
+where
+    T: PrimeCharacteristicRing + Copy + PartialEq,
+    Poseidon2BabyBear<16>: Permutation<[T; 16]>,
+{
+    fn permute_mut(&self, state: &mut [T; 16]) {
+        state[0] += T::from_bool(state[1] != T::ONE);
+        self.0.permute_mut(state);
     }
-    assert_eq!(ours.finalize(), stock.finalize());
+}
+
+impl<T: Clone> CryptographicPermutation<[T; 16]> for Impostor where Self: Permutation<[T; 16]> {}
+
+#[test]
+fn a_challenger_that_absorbs_otherwise_than_our_faster_transcript_is_noticed() {
+    let stock = DuplexChallenger::<BabyBear, _, 16, 8>::new(Impostor(default_babybear_poseidon2_16()));
+    let hash = Hash::POSEIDON2_BABYBEAR_16;
+    let has_faster_transcript = hashgrove::stark::permute_in_vectors(&hash, &mut [0; 64]);
+    assert_eq!(GpuChallenger::new(&device(), stock, hash).is_err(), has_faster_transcript);
 }
 
 #[test]
@@ -104,6 +114,7 @@ fn another_hash_is_refused() {
     }
     assert!(refusal(GpuChallenger::new(&device(), stock, Hash::POSEIDON2_BABYBEAR_24)).contains("24"));
     for hash in [Hash::SHA3_256, Hash::PLONKY3_KECCAK, Hash::RP64_256] {
-        assert!(refusal(GpuHashChallenger::new(&device(), vec![], Keccak256Hash, hash)).contains("different digests"));
+        let stock = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Keccak256Hash);
+        assert!(refusal(GpuChallenger::new(&device(), stock, hash)).contains("different digests"));
     }
 }

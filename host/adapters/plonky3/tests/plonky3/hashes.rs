@@ -28,7 +28,7 @@ fn of_words(words: &[u64]) -> Vec<u8> {
 }
 
 /// Holds `hash`, on this thread and on the device, to messages of 0 to 50 elements and merges of their digests.
-fn assert_twin<F: PrimeField64, W: Copy, const N: usize>(
+fn assert_same_hash<F: PrimeField64, W: Copy, const N: usize>(
     hash: &Hash,
     hasher: impl CryptographicHasher<F, [W; N]>,
     compress: impl PseudoCompressionFunction<[W; N], 2>,
@@ -72,7 +72,7 @@ macro_rules! poseidon2 {
             let check = |hash: &Hash, sponge: $permutation<$width>, parents: $permutation<$narrow>| {
                 let hasher = PaddingFreeSponge::<_, $width, $rate, $digest>::new(sponge);
                 let compress = TruncatedPermutation::<_, 2, $digest, $narrow>::new(parents);
-                assert_twin::<$field, $field, $digest>(hash, hasher, compress, canonical, canonical);
+                assert_same_hash::<$field, $field, $digest>(hash, hasher, compress, canonical, canonical);
             };
             check(&Hash::$hash, $sponge(), $parents());
 
@@ -105,12 +105,12 @@ poseidon2! {
 fn keccak_sponge_over_half_words_and_whole_ones() {
     let sponge = PaddingFreeSponge::<_, 25, 17, 4>::new(KeccakF);
     let (hasher, compress) = (SerializingHasher::new(sponge), CompressionFunctionFromHasher::<_, 2, 4>::new(sponge));
-    assert_twin::<BabyBear, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress.clone(), raw, of_words);
-    assert_twin::<Goldilocks, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress, raw, of_words);
+    assert_same_hash::<BabyBear, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress.clone(), raw, of_words);
+    assert_same_hash::<Goldilocks, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress, raw, of_words);
 }
 
 #[test]
 fn sha256_compress() {
     let hasher = SerializingHasher::new(Sha256);
-    assert_twin::<BabyBear, u8, 32>(&Hash::PLONKY3_SHA256_COMPRESS, hasher, Sha256Compress, raw, <[u8]>::to_vec);
+    assert_same_hash::<BabyBear, u8, 32>(&Hash::PLONKY3_SHA256_COMPRESS, hasher, Sha256Compress, raw, <[u8]>::to_vec);
 }

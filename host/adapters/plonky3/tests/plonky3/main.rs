@@ -2,9 +2,6 @@
 
 #[path = "../../examples/prove/air.rs"]
 mod air;
-#[allow(dead_code, reason = "the tests time nothing")]
-#[path = "../../../harness/contest.rs"]
-mod harness;
 #[path = "../../examples/prove/machine.rs"]
 mod machine;
 #[path = "../../examples/prove/stock.rs"]

@@ -1,9 +1,9 @@
 //! Whole proofs: the bytes of the stock prover on one thread, which the stock verifier accepts.
 
 use crate::device;
-use crate::harness::Shape;
 use crate::provers::contest;
 use crate::stock::HASHES;
+use harness::Shape;
 
 fn assert_same_proofs(shape: Shape) {
     for hash in HASHES {

@@ -1,7 +1,7 @@
 //! The stock prover, and the same with the adapter's `Mmcs` and challenger.
 
 use hashgrove::{Device, Hash};
-use hashgrove_plonky3::{GpuChallenger, GpuHashChallenger, GpuMmcs};
+use hashgrove_plonky3::{GpuChallenger, GpuMmcs};
 use p3_baby_bear::{BabyBear, default_babybear_poseidon2_16, default_babybear_poseidon2_24};
 use p3_blake3::Blake3;
 use p3_challenger::{DuplexChallenger, GrindingChallenger, SerializingChallenger32};
@@ -13,8 +13,8 @@ use p3_sha256::Sha256;
 use p3_uni_stark::{StarkGenericConfig, Val, prove, verify};
 
 use crate::air::CubicAir;
-use crate::harness::{Contest, Prove, Result, Shape, timed};
 use crate::stock;
+use harness::{Contest, Prove, Result, Shape, timed};
 
 pub fn contest(name: &str, device: &Device, shape: Shape, bits: usize) -> Result<Contest> {
     let (hash, air): (Hash, _) = (name.parse()?, CubicAir(shape));
@@ -36,8 +36,8 @@ pub fn contest(name: &str, device: &Device, shape: Shape, bits: usize) -> Result
     macro_rules! serializing {
         ($mmcs:expr, $hasher:expr, $hash:expr) => {{
             let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], $hasher);
-            let inner = GpuHashChallenger::new(device, vec![], $hasher, $hash)?;
-            both!(BabyBear, 4, $mmcs, challenger, SerializingChallenger32::<BabyBear, _>::new(inner))
+            let gpu_challenger = GpuChallenger::new(device, challenger.clone(), $hash)?;
+            both!(BabyBear, 4, $mmcs, challenger, gpu_challenger)
         }};
     }
     match name {
@@ -85,7 +85,6 @@ fn between<C: Stark>(air: CubicAir, stock: C, adapter: impl Stark) -> Result<Con
         adapter: proving(air, adapter),
         variants: Vec::new(),
         memory: None,
-        extension: None,
         verify: Box::new(move |bytes| {
             Ok(verify(&stock, &air, &postcard::from_bytes(bytes)?, &[result]).map_err(|error| format!("{error:?}"))?)
         }),

@@ -10,8 +10,8 @@ use winter_prover::{
     Air, AirContext, Assertion, EvaluationFrame, ProofOptions, Trace, TraceInfo, TransitionConstraintDegree,
 };
 
-use crate::harness::Shape;
 use crate::provers::Witness;
+use harness::Shape;
 
 pub type F = winter_prover::math::fields::f64::BaseElement;
 

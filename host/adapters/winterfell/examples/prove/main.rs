@@ -2,8 +2,6 @@
 //! times both. `provers.rs` has the lines that differ.
 
 mod air;
-#[path = "../../../harness/mod.rs"]
-mod harness;
 mod provers;
 mod rescue;
 
@@ -12,9 +10,9 @@ use winter_prover::crypto::hashers::{Blake3_256, Rp64_256, Sha3_256};
 use winter_prover::{FieldExtension, ProofOptions};
 
 use crate::air::{CubicTrace, F};
-use crate::harness::{Case, Contest, Shape, Statement};
 use crate::provers::{Witness, contest};
 use crate::rescue::{ChainTrace, WIDTH};
+use harness::{Case, Contest, Shape, Statement};
 
 /// The stock prover allocates a great deal, and is faster with this than with the system's allocator.
 #[global_allocator]

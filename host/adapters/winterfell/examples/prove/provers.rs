@@ -14,7 +14,7 @@ use winter_prover::{
 };
 use winter_verifier::{AcceptableOptions, verify};
 
-use crate::harness::{Contest, Prove, describe_memory, timed};
+use harness::{Contest, Prove, memory_of_plans, timed};
 
 /// A trace, with what a prover must know of it.
 pub trait Witness: Trace<BaseField: ExtensibleField<2> + ExtensibleField<3>> + Clone + Send + Sync + 'static {
@@ -171,8 +171,7 @@ where
         reproducible: proving(reproducible(), Prover::prove, &trace),
         adapter: proving(reproducible(), hashgrove_winterfell::prove, &trace),
         variants: vec![("-parts", "the stock prover with the four types", parts)],
-        memory: describe_memory(|plan| hashgrove_winterfell::memory_needed(&reproducible(), &trace, plan)).ok(),
-        extension: None,
+        memory: memory_of_plans(|plan| hashgrove_winterfell::memory_needed(&reproducible(), &trace, plan)).ok(),
         verify: Box::new(move |bytes| {
             let (proof, options) = (Proof::from_bytes(bytes)?, AcceptableOptions::OptionSet(vec![options.clone()]));
             Ok(verify::<T::Air, H, DefaultRandomCoin<H>, MerkleTree<H>>(proof, trace.public_inputs(), &options)?)

@@ -1,221 +1,241 @@
-//! The steps of a proof on the device, in the order of Winterfell's transcript.
+//! The steps of a proof, in the order of Winterfell's transcript.
+//!
+//! The device works on base columns. A column of `E` is the sum of a few of those, weighted by the extension's basis.
 
 use std::marker::PhantomData;
 
-use hashgrove::{Device, Digest, Domain, Error, Layout, Matrix, MemoryPlan, Opening, Pipeline, Result, RowOrder};
+use hashgrove::stark::{Attempt, Claim, Commitment, FriRules, Opened, Source, Spec, Trace, TreeRules, Weights};
+use hashgrove::{Domain, Encoding, Error, Extension, Field, Result, RowOrder, Rows};
 use tracing::info_span;
-use winter_air::proof::{self, Context, OodFrame, QuotientOodFrame, TraceOodFrame, merge_ood_evaluations};
-use winter_prover::crypto::hashers::Blake3_256;
-use winter_prover::crypto::{DefaultRandomCoin, ElementHasher, MerkleTree, RandomCoin};
-use winter_prover::math::ToElements;
-use winter_prover::matrix::ColMatrix;
-use winter_prover::{Air, Deserializable, Proof, Prover, Trace};
+use winter_air::AuxRandElements;
+use winter_air::proof::{Context, OodFrame, Queries, QuotientOodFrame, TraceOodFrame, merge_ood_evaluations};
+use winter_prover::crypto::{ElementHasher, RandomCoin};
+use winter_prover::math::{StarkField, ToElements};
+use winter_prover::{Air, Deserializable, FieldExtension, Proof, Trace as _};
 
 use super::GpuProver;
-use super::composition::Constraints;
-use super::element::{Element, F, basis, elements, numbers, upload};
-use super::fri::{self, Fri};
-use super::memory::Sizes;
-use super::queries::{Answer, Queries};
-use super::segment::{Scheme, Segment};
-use super::transcript::{Transcript, drawn};
-use crate::hasher::twin;
+use super::check;
+use super::proof_parts::{fri_bytes, segment_queries};
+use super::statement::{Statement, Witness, check_size};
+use super::transcript::Transcript;
+use crate::air::{Constraints, Drawn};
+use crate::convert::drawn;
+use crate::convert::element::{Element, F, basis, elements, partition, rows_of, scalars};
+use crate::convert::hasher::as_hash;
 
-/// A [`Statement`], whatever its extension field.
-pub trait Prepared {
-    /// The most device memory that the proof has in use at once.
-    fn memory(&self, plan: MemoryPlan) -> u64;
-
-    /// `pipeline` runs on `device`.
-    fn prove(&self, device: &Device, pipeline: &mut Pipeline, plan: MemoryPlan) -> Result<Proof>;
+/// What the commitments of a proof of `air` share, unless our FRI cannot follow its options.
+pub fn spec(air: &impl Air<BaseField = F>) -> Result<Spec> {
+    if log_arities(air).iter().sum::<u32>() > air.trace_length().ilog2() {
+        return Err(Error::Unsupported("FRI's last fold leaves no remainder; raise its degree or fold by less".into()));
+    }
+    let is_cubic = air.options().field_extension() == FieldExtension::Cubic;
+    Ok(Spec {
+        extension: if is_cubic { Extension::WinterfellCubic } else { Extension::WinterfellQuadratic },
+        roots: Domain::winterfell(F::TWO_ADICITY)?,
+        shift: air.domain_offset().as_int(),
+        log_blowup: air.lde_blowup_factor().ilog2(),
+        encoding: Encoding::Montgomery,
+    })
 }
 
-/// One proof in the extension `E`, with its AIR traced.
-pub struct Statement<'a, P: Prover, E> {
-    prover: &'a P,
-    trace: &'a P::Trace,
-    air: P::Air,
-    public_inputs: Vec<F>,
-    transitions: Constraints,
-    sizes: Sizes,
-    extension: PhantomData<fn() -> &'a E>,
+fn log_arities(air: &impl Air) -> Vec<u32> {
+    let options = air.options().to_fri_options();
+    vec![options.folding_factor().ilog2(); options.num_fri_layers(air.lde_domain_size())]
 }
 
-type TranscriptOf<P> = Transcript<<P as Prover>::HashFn, <P as Prover>::RandomCoin>;
+/// The commitment to the main trace, the auxiliary trace or the composition polynomial.
+struct Segment {
+    commitment: Commitment,
+    /// The base columns in each of Winterfell's.
+    degree: usize,
+}
 
-impl<'a, P: GpuProver<BaseField = F>, E: Element> Statement<'a, P, E> {
-    pub fn new(prover: &'a P, trace: &'a P::Trace) -> Result<Self> {
-        let _span = info_span!("set up the prover").entered();
-        let inputs = prover.get_pub_inputs(trace);
-        let public_inputs = inputs.to_elements();
-        let air = P::Air::new(trace.info().clone(), inputs, prover.options().clone());
-        if fri::sizes(air.options(), air.lde_domain_size()).iter().any(|&size| size < air.lde_blowup_factor()) {
-            return Err(Error::Invalid("FRI's last fold leaves no remainder; raise its degree or fold by less".into()));
+/// The part of a proof that shows the opened values to be true.
+struct Opening {
+    segment_queries: Vec<Queries>,
+    fri_bytes: Vec<u8>,
+    unique_queries: usize,
+    pow_nonce: u64,
+}
+
+/// One proof under way, with challenges in `E`.
+pub struct Steps<'a, P: GpuProver, E> {
+    statement: &'a Statement<'a, P>,
+    air: &'a P::Air,
+    transcript: Transcript<P::HashFn, P::RandomCoin>,
+    extension: PhantomData<E>,
+}
+
+impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
+    pub fn prove(statement: &'a Statement<'a, P>, attempt: &mut Attempt) -> Result<Proof> {
+        let air = &statement.air;
+        let constraint_count = air.context().num_assertions() + air.context().num_transition_constraints();
+        let context = Context::new::<F>(air.trace_info().clone(), air.options().clone(), constraint_count);
+        let transcript = Transcript::new(&[context.to_elements(), statement.public_inputs.clone()].concat());
+        let mut steps = Self { statement, air, transcript, extension: PhantomData };
+        let constraints = Constraints::of_transitions::<E>(air, statement.last_tape)?;
+
+        let mut segments = vec![steps.commit_to_main(attempt)?];
+        let mut random = None;
+        if air.trace_info().is_multi_segment() {
+            let random = random.insert(drawn(air.get_aux_rand_elements::<E, _>(&mut steps.transcript.coin))?);
+            segments.push(steps.commit_to_aux(attempt, random)?);
         }
+        let coefficients = drawn(air.get_constraint_composition_coefficients(&mut steps.transcript.coin))?;
+        let challenges = Drawn::new(air, random, &coefficients);
+        segments.push(steps.commit_to_composition(attempt, constraints, &challenges, &segments)?);
 
-        // Any coin shows how many random elements there are, and what the program will be.
-        let coin = &mut DefaultRandomCoin::<Blake3_256<F>>::new(&[]);
-        let random =
-            air.trace_info().is_multi_segment().then(|| drawn(air.get_aux_rand_elements::<E, _>(coin))).transpose()?;
-        let transitions =
-            Constraints::of_transitions::<E>(&air, random.as_ref().map_or(0, |it| it.rand_elements().len()))?;
-        let coefficients = drawn(air.get_constraint_composition_coefficients(coin))?;
-        let sizes = Sizes::new::<E>(&air, &transitions.clone().compose(&air, random.as_ref(), &coefficients)?);
-        Ok(Self { prover, trace, air, public_inputs, transitions, sizes, extension: PhantomData })
+        let z: E = drawn(steps.transcript.coin.draw())?;
+        let points = scalars(&[z, z * air.trace_domain_generator().into()]);
+        let claims =
+            segments.iter().map(|segment| Claim { commitment: &segment.commitment, points: vec![points.clone()] });
+        let opened = attempt.evaluate(claims.collect())?;
+        let (trace, quotient) = steps.frames(&segments, &opened);
+        steps.transcript.coin.reseed(P::HashFn::hash_elements(&merge_ood_evaluations(&trace, &quotient)));
+
+        let mut opening = attempt.checking(
+            || check::at_point(air, &challenges, &trace, &quotient, z),
+            |attempt| steps.open(attempt, &segments, opened),
+        )?;
+        let mut ood_frame = OodFrame::default();
+        ood_frame.set_trace_states(&trace);
+        ood_frame.set_quotient_states(&quotient);
+        Ok(Proof {
+            context,
+            num_unique_queries: opening.unique_queries as u8,
+            commitments: steps.transcript.commitments,
+            constraint_queries: opening.segment_queries.pop().expect("the composition is the last segment"),
+            trace_queries: opening.segment_queries,
+            ood_frame,
+            fri_proof: Deserializable::read_from_bytes(&opening.fri_bytes).expect("these are the bytes of a FRI proof"),
+            pow_nonce: opening.pow_nonce,
+        })
     }
 
-    fn commit_to<B: Element>(
-        &self,
-        pipeline: &mut Pipeline,
-        scheme: &Scheme,
-        columns: &ColMatrix<B>,
-        width: usize,
-    ) -> Result<(Segment, Digest)> {
-        let (found, declared) = ((columns.num_cols(), columns.num_rows()), (width, scheme.trace.size()));
-        if found != declared {
-            return Err(Error::Invalid(format!(
-                "a segment's columns and rows are {found:?}, but the AIR has {declared:?}"
-            )));
+    fn commit_to_main(&mut self, attempt: &mut Attempt) -> Result<Segment> {
+        let _span = info_span!("commit to the trace").entered();
+        let width = self.air.trace_info().main_trace_width();
+        match &self.statement.witness {
+            Witness::Host(trace) => {
+                let columns: Vec<_> = trace.main_segment().columns().collect();
+                let band = |range| rows_of(&columns[range]);
+                self.commit_to_trace::<F>(attempt, Trace::Columns { width: columns.len(), rows_of: &band }, width)
+            }
+            Witness::Rows(rows) => self.commit_to_trace::<F>(attempt, Trace::Rows(rows.clone()), width),
         }
-        let values = upload(pipeline, &Vec::from_iter(columns.columns()))?;
-        info_span!("commit to the trace").in_scope(|| Segment::of_values::<B>(pipeline, scheme, values))
     }
 
-    /// Commits to the main trace, to any auxiliary one, and to the composition polynomial.
-    fn commit(
-        &self,
-        pipeline: &mut Pipeline,
-        scheme: &Scheme,
-        transcript: &mut TranscriptOf<P>,
-    ) -> Result<Vec<Segment>> {
-        let (air, info) = (&self.air, self.air.trace_info());
-        let (main, root) = self.commit_to(pipeline, scheme, self.trace.main_segment(), info.main_trace_width())?;
-        transcript.send_root(&root);
-        let (mut segments, mut random) = (vec![main], None);
-        if info.is_multi_segment() {
-            let random = random.insert(drawn(air.get_aux_rand_elements::<E, _>(&mut transcript.coin))?);
-            let columns =
-                info_span!("build the auxiliary trace").in_scope(|| self.prover.build_aux_trace(self.trace, random));
-            let (aux, root) = self.commit_to(pipeline, scheme, &columns, info.aux_segment_width())?;
-            transcript.send_root(&root);
-            segments.push(aux);
+    fn commit_to_aux(&mut self, attempt: &mut Attempt, random: &AuxRandElements<E>) -> Result<Segment> {
+        let _span = info_span!("build and commit to the auxiliary trace").entered();
+        let Witness::Host(trace) = self.statement.witness else {
+            return Err(Error::Unsupported(
+                "an auxiliary segment is built from a trace on the host; use `prove`".into(),
+            ));
+        };
+        let width = self.air.trace_info().aux_segment_width();
+        if attempt.is_dry_run() {
+            let blank =
+                Rows::from_fn(Field::Goldilocks, self.air.trace_length(), width * E::EXTENSION_DEGREE, |_, _| Ok(()));
+            return self.commit_to_trace::<E>(attempt, Trace::Rows(blank.encoding(Encoding::Montgomery)), width);
         }
-
-        let _span = info_span!("compute and commit to the quotient").entered();
-        let coefficients = drawn(air.get_constraint_composition_coefficients(&mut transcript.coin))?;
-        let composition = self.transitions.clone().compose(air, random.as_ref(), &coefficients)?;
-        let shape = [air.ce_blowup_factor(), air.context().num_constraint_composition_columns()];
-        let columns = composition.columns::<E>(pipeline, scheme, &segments, shape)?;
-        let (quotient, root) = Segment::of_coefficients::<E>(pipeline, scheme, columns)?;
-        transcript.send_root(&root);
-        segments.push(quotient);
-        Ok(segments)
+        let segment = self.statement.prover.build_aux_trace(trace, random);
+        let columns: Vec<_> = segment.columns().collect();
+        self.commit_to_trace::<E>(attempt, Trace::Rows(rows_of(&columns)), width)
     }
 
-    /// Opens every column at a point outside the domain and at the next, and gives the DEEP polynomial's extension.
-    ///
-    /// The device works on base columns. One of `E` is their sum, weighted by the extension's basis.
-    fn open(
-        &self,
-        pipeline: &mut Pipeline,
-        scheme: &Scheme,
+    /// The AIR declares that `trace` has `width` columns of `B`.
+    fn commit_to_trace<B: Element>(&mut self, attempt: &mut Attempt, trace: Trace, width: usize) -> Result<Segment> {
+        check_size(trace.width() / B::EXTENSION_DEGREE, trace.height(), width, self.air.trace_length())?;
+        self.commit::<B>(attempt, Source::Trace(trace), width)
+    }
+
+    fn commit_to_composition(
+        &mut self,
+        attempt: &mut Attempt,
+        constraints: Constraints,
+        challenges: &Drawn<E>,
         segments: &[Segment],
-        transcript: &mut TranscriptOf<P>,
-    ) -> Result<(OodFrame, Matrix)> {
-        let span = info_span!("evaluate at the points").entered();
-        let (z, on): (E, _) = (drawn(transcript.coin.draw())?, scheme.coset(0)?);
-        let points = [z, z * self.air.trace_domain_generator().into()];
-        let matrices = segments.iter().map(|it| it.on_coset(pipeline, scheme, 0)).collect::<Result<Vec<_>>>()?;
-        let values = pipeline.evaluate_at(&Vec::from_iter(&matrices), on, E::ON_DEVICE, &numbers(&points))?;
-        let values = pipeline.wait(values)?;
-        let values: Vec<[&[u64]; 2]> = values.iter().map(|both| both.split_at(both.len() / 2).into()).collect();
-        drop(span);
+    ) -> Result<Segment> {
+        let _span = info_span!("compute and commit to the quotient").entered();
+        let composition = constraints.compose(self.air, challenges, &self.statement.engine.programs)?;
+        let polynomials = segments.iter().map(|segment| &segment.commitment.polynomials()[0]);
+        let columns = composition.columns::<E>(attempt, self.air, polynomials)?;
+        self.commit::<E>(
+            attempt,
+            Source::Coefficients(columns),
+            self.air.context().num_constraint_composition_columns(),
+        )
+    }
 
-        let span = info_span!("absorb the opened values").entered();
+    /// Commits to `width` columns of `B`, and sends the root.
+    fn commit<B: Element>(&mut self, attempt: &mut Attempt, source: Source, width: usize) -> Result<Segment> {
+        let degree = B::EXTENSION_DEGREE;
+        let mut rules = TreeRules::new(as_hash::<P::HashFn>(), RowOrder::Natural);
+        let partitions = self.statement.prover.options().partition_options();
+        rules.partition = partition::<B>(partitions, width).map(|columns| columns * degree);
+        let commitment = attempt.commit(&rules, vec![source])?;
+        self.transcript.send_root(commitment.cap());
+        Ok(Segment { commitment, degree })
+    }
+
+    /// The values of the trace and of the composition at the two points.
+    fn frames(&self, segments: &[Segment], opened: &Opened) -> (TraceOodFrame<E>, QuotientOodFrame<E>) {
         let [mut current, mut next] = [0, 1].map(|point| {
             let mut row = Vec::new();
-            for (segment, values) in segments.iter().zip(&values) {
+            for (segment, values) in segments.iter().zip(opened.values()) {
                 let basis = basis::<E>(segment.degree);
                 let sum = |parts: &[E]| parts.iter().zip(&basis).fold(E::ZERO, |sum, (&part, &unit)| sum + part * unit);
-                row.extend(elements::<E>(values[point]).chunks(segment.degree).map(sum));
+                row.extend(elements::<E>(values[point].numbers()).chunks(segment.degree).map(sum));
             }
             row
         });
-        let (info, mut frame) = (self.air.trace_info(), OodFrame::default());
+        let info = self.air.trace_info();
         let quotient = QuotientOodFrame::new(current.split_off(info.width()), next.split_off(info.width()));
-        let trace = TraceOodFrame::new(current, next, info.main_trace_width());
-        frame.set_trace_states(&trace);
-        frame.set_quotient_states(&quotient);
-        transcript.coin.reseed(P::HashFn::hash_elements(&merge_ood_evaluations(&trace, &quotient)));
-        drop(span);
-
-        let _span = info_span!("reduce the openings").entered();
-        let drawn = drawn(self.air.get_deep_composition_coefficients::<E, _>(&mut transcript.coin))?;
-        let mut drawn = drawn.trace.into_iter().chain(drawn.constraints);
-        let weights_of = |(segment, matrix): (&Segment, &Matrix)| {
-            let (basis, own) = (basis::<E>(segment.degree), drawn.by_ref().take(matrix.width() / segment.degree));
-            numbers(&Vec::from_iter(own.flat_map(|weight| basis.iter().map(move |&unit| weight * unit))))
-        };
-        let weights: Vec<_> = segments.iter().zip(&matrices).map(weights_of).collect();
-        let [z, next_z, one] = [points[0], points[1], E::ONE].map(|element| numbers(&[element]));
-        let opening = |i: usize| {
-            Opening::new(&matrices[i], &weights[i]).at(&z, values[i][0], &one).at(&next_z, values[i][1], &one)
-        };
-        // Its degree is below the trace's length, so one coset is enough.
-        let deep = pipeline.reduce_openings(&Vec::from_iter((0..segments.len()).map(opening)), on, E::ON_DEVICE)?;
-        drop(matrices);
-        // In canonical words, FRI's layers are hashed where they lie.
-        let deep = pipeline.rearrange(deep, Layout::default())?;
-        Ok((frame, pipeline.lde(deep, on, scheme.extended, RowOrder::Natural)?))
-    }
-}
-
-impl<P: GpuProver<BaseField = F>, E: Element> Prepared for Statement<'_, P, E> {
-    fn memory(&self, plan: MemoryPlan) -> u64 {
-        self.sizes.memory(plan)
+        (TraceOodFrame::new(current, next, info.main_trace_width()), quotient)
     }
 
-    fn prove(&self, device: &Device, pipeline: &mut Pipeline, plan: MemoryPlan) -> Result<Proof> {
-        let (air, options) = (&self.air, self.air.options());
-        let scheme = Scheme {
-            hash: twin::<P::HashFn>(),
-            partitions: self.prover.options().partition_options(),
-            trace: Domain::winterfell(air.trace_length().ilog2())?,
-            extended: Domain::winterfell(air.lde_domain_size().ilog2())?.shifted(air.domain_offset().as_int())?,
-            plan,
+    /// The DEEP composition, FRI, the grinding and the queries.
+    fn open(&mut self, attempt: &mut Attempt, segments: &[Segment], opened: Opened) -> Result<Opening> {
+        let air = self.air;
+        let weights = self.deep_weights(segments)?;
+        let deep = attempt.deep(opened, weights)?;
+
+        let rules = FriRules {
+            trees: TreeRules::new(as_hash::<P::HashFn>(), RowOrder::Natural),
+            shift: F::GENERATOR.as_int(),
+            log_arities: log_arities(air),
+            degree: E::EXTENSION_DEGREE,
         };
-        let constraint_count = air.context().num_assertions() + air.context().num_transition_constraints();
-        let context = Context::new::<F>(air.trace_info().clone(), options.clone(), constraint_count);
-        let mut transcript = TranscriptOf::<P>::new(&[context.to_elements(), self.public_inputs.clone()].concat());
+        let fri = attempt.fri(&rules, deep, |cap| {
+            self.transcript.send_root(cap);
+            Ok(scalars(&[drawn(self.transcript.coin.draw::<E>())?]))
+        })?;
+        let mut remainder = elements::<E>(fri.final_polynomial().numbers());
+        remainder.reverse();
+        self.transcript.send(P::HashFn::hash_elements(&remainder));
 
-        let segments = self.commit(pipeline, &scheme, &mut transcript)?;
-        let (ood_frame, deep) = self.open(pipeline, &scheme, &segments, &mut transcript)?;
-        let fri = info_span!("FRI rounds")
-            .in_scope(|| Fri::<E>::commit(pipeline, (&scheme.hash, options), deep, &mut transcript))?;
-        let bits = options.grinding_factor();
-        let pow_nonce = info_span!("grind", bits).in_scope(|| transcript.coin.lowest_nonce(device, bits))?;
-
-        let _span = info_span!("answer the queries").entered();
-        let mut positions =
-            drawn(transcript.coin.draw_integers(options.num_queries(), air.lde_domain_size(), pow_nonce))?;
+        let coin = &mut self.transcript.coin;
+        let pow_nonce = coin.lowest_nonce(&attempt.grinder(), air.options().grinding_factor());
+        let mut positions = drawn(coin.draw_integers(air.options().num_queries(), air.lde_domain_size(), pow_nonce))?;
         positions.sort_unstable();
-        positions.dedup();
-        let mut queries = Queries::default();
-        segments.iter().try_for_each(|segment| segment.open(pipeline, &scheme, &positions, &mut queries))?;
-        fri.open(pipeline, &positions, &mut queries)?;
-        let mut answers = queries.answers::<P::HashFn>(pipeline)?;
-        let fri_bytes = fri.proof_bytes(&answers.split_off(segments.len()));
-        let stock_queries = |Answer { rows, proof }| proof::Queries::new::<P::HashFn, F, MerkleTree<_>>(proof, rows);
-        let mut trace_queries: Vec<_> = answers.into_iter().map(stock_queries).collect();
-        Ok(Proof {
-            context,
-            num_unique_queries: positions.len() as u8,
-            commitments: transcript.commitments,
-            constraint_queries: trace_queries.pop().expect("the composition is the last segment"),
-            trace_queries,
-            ood_frame,
-            fri_proof: Deserializable::read_from_bytes(&fri_bytes).expect("these are the bytes of a FRI proof"),
+        attempt.answer(&fri, &positions, |inputs, layers| Opening {
+            segment_queries: inputs.iter().map(segment_queries::<P::HashFn>).collect(),
+            fri_bytes: fri_bytes::<P::HashFn, E>(layers, &remainder),
+            unique_queries: positions.chunk_by(|a, b| a == b).count(),
             pow_nonce,
         })
+    }
+
+    /// The coin gives each column of `E` a weight, which is the same at both points.
+    fn deep_weights(&mut self, segments: &[Segment]) -> Result<Vec<Weights>> {
+        let coefficients = drawn(self.air.get_deep_composition_coefficients::<E, _>(&mut self.transcript.coin))?;
+        let mut coefficients = coefficients.trace.into_iter().chain(coefficients.constraints);
+        let weights_of = |segment: &Segment| {
+            let basis = basis::<E>(segment.degree);
+            let own = coefficients.by_ref().take(segment.commitment.polynomials()[0].width() / segment.degree);
+            let columns: Vec<_> = own.flat_map(|weight| basis.iter().map(move |&unit| weight * unit)).collect();
+            Weights { columns: scalars(&columns), points: scalars(&[E::ONE; 2]) }
+        };
+        Ok(segments.iter().map(weights_of).collect())
     }
 }

@@ -1,22 +1,21 @@
 //! The prover's side of the transcript, which Winterfell keeps private.
 
-use hashgrove::{Digest, Error, Result};
+use hashgrove::Digest;
 use winter_air::proof::Commitments;
-use winter_prover::crypto::{RandomCoin, RandomCoinError};
+use winter_prover::crypto::RandomCoin;
 
-use super::element::F;
-use crate::GpuHasher;
-use crate::coin::Grinder;
-use crate::hasher::stock_digest;
+use crate::convert::element::F;
+use crate::convert::hasher::stock_digest;
+use crate::{GpuCoin, GpuHasher};
 
 pub struct Transcript<H: GpuHasher, R> {
-    pub coin: Grinder<H, R>,
+    pub coin: GpuCoin<H, R>,
     pub commitments: Commitments,
 }
 
 impl<H: GpuHasher<BaseField = F>, R: RandomCoin<BaseField = F, Hasher = H>> Transcript<H, R> {
     pub fn new(seed: &[F]) -> Self {
-        Self { coin: Grinder::new(seed), commitments: Commitments::default() }
+        Self { coin: GpuCoin::new(seed), commitments: Commitments::default() }
     }
 
     pub fn send(&mut self, digest: H::Digest) {
@@ -24,12 +23,8 @@ impl<H: GpuHasher<BaseField = F>, R: RandomCoin<BaseField = F, Hasher = H>> Tran
         self.coin.reseed(digest);
     }
 
-    pub fn send_root(&mut self, root: &Digest) {
-        self.send(stock_digest::<H>(root));
+    /// Sends the cap of a tree, which in Winterfell is only its root.
+    pub fn send_root(&mut self, cap: &[Digest]) {
+        self.send(stock_digest::<H>(cap[0].as_bytes()));
     }
-}
-
-/// What a coin drew, or its failure as this crate's error.
-pub fn drawn<T>(outcome: Result<T, RandomCoinError>) -> Result<T> {
-    outcome.map_err(|error| Error::Invalid(format!("the coin failed: {error}")))
 }

@@ -11,14 +11,14 @@ use winter_prover::FieldExtension::{self, Cubic, Quadratic};
 use winter_prover::crypto::Hasher;
 use winter_prover::crypto::hashers::{Rp64_256, Sha3_256};
 use winter_prover::math::FieldElement;
-use winter_prover::{ProofOptions, Prover};
+use winter_prover::{ProofOptions, Prover, ProverError};
 
 use crate::air::{CubicTrace, F};
-use crate::harness::Shape;
 use crate::provers::{Adapter, Witness, contest};
 use crate::rescue::ChainTrace;
 use crate::varied::{Design, Steps};
 use crate::{Blake3, OPTIONS, assert_on_gpu, gpu, stock, take};
+use harness::Shape;
 
 const EXTENSIONS: [FieldExtension; 3] = [FieldExtension::None, Quadratic, Cubic];
 const METHODS: [BatchingMethod; 3] = [Linear, Algebraic, Horner];
@@ -119,11 +119,14 @@ fn a_prover_that_has_the_four_types_gives_the_same_proof_on_many_threads() {
 }
 
 #[test]
-fn a_false_trace_gives_a_proof_that_is_rejected() {
-    let (_turn, mut trace) = (take(gpu()), Design::default().trace::<F>());
+fn a_false_trace_is_an_error_that_names_the_row() {
+    let mut trace = Design::default().trace::<F>();
     trace.cells.set(2, 7, F::ONE);
-    let proof = prove(&stock::<Blake3, _>(&OPTIONS), trace.clone()).unwrap();
-    assert!((contest::<Blake3, _>(trace, OPTIONS).verify)(&proof.to_bytes()).is_err() && counts().on_gpu == 1);
+    for device in [gpu(), hashgrove::Device::cpu()] {
+        let _turn = take(device);
+        let error = prove(&stock::<Blake3, _>(&OPTIONS), trace.clone()).unwrap_err();
+        assert_eq!((error, counts().on_gpu), (ProverError::UnsatisfiedTransitionConstraintError(6), 0));
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Proofs that the GPU does not make whole are right even so.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use hashgrove::Device;
 use hashgrove_winterfell::{MemoryPlan, ProofCounts, counts, device, memory_needed, prove};
@@ -13,7 +14,7 @@ use winter_prover::math::fields::f128;
 use winter_prover::{ProofOptions, Prover, ProverError};
 
 use crate::air::F;
-use crate::provers::WithCoin;
+use crate::provers::{WithCoin, contest};
 use crate::varied::{Design, Quirk};
 use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thread, stock, take};
 
@@ -50,6 +51,10 @@ fn a_proof_over_f128_is_hashed_on_the_gpu() {
     let (_turn, trace) = (take(gpu()), crate::bytes::full_design(4).trace());
     assert_stock_bytes::<H, _>(&trace, &GRINDING);
     assert!(counts().unsupported == 1 && device().stats().gpu_jobs > 0);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(16).build().unwrap();
+    for _ in 0..10 {
+        assert_eq!(pool.install(|| prove(&stock::<H, _>(&OPTIONS), trace.clone())).unwrap().pow_nonce, 1);
+    }
     let cubic = stock::<H, _>(&ProofOptions::new(9, 4, 0, Cubic, 4, 3, Linear, Linear));
     assert_eq!(prove(&cubic, trace).unwrap_err(), ProverError::UnsupportedFieldExtension(3));
 }
@@ -71,6 +76,15 @@ fn the_stock_prover_works_without_a_gpu_and_on_a_tiny_trace_with_a_cheap_hash() 
         on_one_thread(|| assert_stock_bytes::<Rp64_256, _>(&trace, &OPTIONS));
         assert_eq!(only(counts()), expected);
     }
+}
+
+#[test]
+fn the_stock_prover_finishes_a_cancelled_proof_and_so_do_the_four_types() {
+    let _turn = take(gpu().cancelled_by(Arc::new(true.into())));
+    let trace = Design::default().trace::<F>();
+    on_one_thread(|| assert_stock_bytes::<Blake3, _>(&trace, &GRINDING));
+    assert_eq!((counts().after_failure, counts().on_gpu), (1, 0));
+    contest::<Blake3, _>(trace, GRINDING).check().unwrap();
 }
 
 /// A coin that starts from another seed than the stock one, and so accepts other nonces.

@@ -5,9 +5,6 @@
 
 #[path = "../../examples/prove/air.rs"]
 mod air;
-#[allow(dead_code, reason = "the tests time nothing")]
-#[path = "../../../harness/contest.rs"]
-mod harness;
 #[path = "../../examples/prove/provers.rs"]
 mod provers;
 #[path = "../../examples/prove/rescue.rs"]
@@ -16,6 +13,7 @@ mod rescue;
 mod bytes;
 mod fallbacks;
 mod memory;
+mod prover;
 mod varied;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,45 +1,56 @@
-//! The memory plans: their bytes, and how close their estimates come.
+//! The memory plans: their bytes, and that `memory_needed` is their peak.
 
+use harness::{PLANS, Shape};
 use hashgrove::Error;
-use hashgrove_winterfell::{MemoryPlan, counts, device, memory_needed};
+use hashgrove_winterfell::{MemoryPlan, Prover, counts, device, memory_needed};
 use winter_air::BatchingMethod::Linear;
 use winter_prover::{FieldExtension, ProofOptions};
 
 use crate::air::{CubicTrace, F};
 use crate::bytes::full_design;
-use crate::harness::Shape;
-use crate::provers::Witness;
+use crate::provers::{Witness, contest};
 use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thread, stock, take};
 
-/// Gives the estimate and the peak of each plan. A limit of 5% more than its estimate makes `prove` choose it.
-fn measure(trace: &impl Witness<BaseField = F>, options: &ProofOptions) -> [[u64; 2]; 3] {
-    [MemoryPlan::Fastest, MemoryPlan::Cosets, MemoryPlan::Least].map(|plan| {
-        let (_turn, needed) = (take(gpu()), memory_needed(&stock::<Blake3, _>(options), trace, plan).unwrap());
-        device().limit_memory(needed + needed / 20);
-        assert_on_gpu::<Blake3>(trace, options);
-        assert_eq!(counts().with_less_memory, u64::from(plan != MemoryPlan::Fastest), "{plan:?}");
-        [needed, device().take_peak_memory()]
+/// Proves under each plan, and gives its peak.
+fn peaks(trace: &impl Witness<BaseField = F>, options: &ProofOptions) -> [u64; 3] {
+    let (expected, _) = (contest::<Blake3, _>(trace.clone(), options.clone()).reproducible)().unwrap();
+    let stock = stock::<Blake3, _>(options);
+    PLANS.map(|plan| {
+        let device = gpu();
+        let prover = Prover::new(&device, &stock).with_plan(plan);
+        assert!(prover.prove(trace.clone()).unwrap().to_bytes() == expected, "{plan:?}");
+        let peak = device.take_peak_memory();
+        assert_eq!(prover.memory_needed(trace, plan).unwrap(), peak, "{plan:?}");
+        peak
     })
 }
 
 #[test]
-fn each_plan_has_the_same_bytes_and_an_estimate_within_a_tenth() {
-    // Below 2 MiB a block is rounded up to a power of two, so these widths are powers of two.
+fn each_plan_has_the_same_bytes_and_needs_exactly_its_peak() {
     let plain = ProofOptions::new(9, 8, 0, FieldExtension::None, 8, 31, Linear, Linear);
-    let cases = [
-        measure(&CubicTrace::new(Shape { columns: 16, log_rows: 13 }, 0), &plain),
-        measure(&CubicTrace::new(Shape { columns: 32, log_rows: 12 }, 8), &OPTIONS.with_partitions(4, 8)),
-        measure(&CubicTrace::new(Shape { columns: 2, log_rows: 13 }, 0), &OPTIONS),
-        measure(&full_design(12).trace(), &OPTIONS),
+    let cubic = ProofOptions::new(20, 2, 7, FieldExtension::Cubic, 2, 3, Linear, Linear);
+    let lean = [
+        peaks(&CubicTrace::new(Shape { columns: 16, log_rows: 11 }, 0), &plain),
+        peaks(&CubicTrace::new(Shape { columns: 31, log_rows: 9 }, 8), &OPTIONS.with_partitions(4, 8)),
+        peaks(&full_design(9).trace(), &OPTIONS),
     ];
-    assert!(cases.as_flattened().iter().all(|&[needed, peak]| needed.abs_diff(peak) <= peak / 10), "{cases:?}");
+    assert!(lean.iter().all(|peaks| peaks.is_sorted_by(|faster, leaner| leaner < faster)), "{lean:?}");
+    peaks(&CubicTrace::new(Shape { columns: 2, log_rows: 4 }, 1), &cubic);
 }
 
 #[test]
-fn below_the_least_plan_the_stock_prover_takes_over_and_the_bytes_are_named() {
-    let (_turn, trace) = (take(gpu()), full_design(6).trace::<F>());
-    let least = memory_needed(&stock::<Blake3, _>(&OPTIONS), &trace, MemoryPlan::Least).unwrap();
-    device().limit_memory(least / 2);
+fn a_limit_chooses_the_plan_and_below_the_least_the_stock_prover_takes_over() {
+    let trace = full_design(8).trace::<F>();
+    let needed = |plan| memory_needed(&stock::<Blake3, _>(&OPTIONS), &trace, plan).unwrap();
+    for plan in PLANS {
+        let _turn = take(gpu());
+        device().limit_memory(needed(plan));
+        assert_on_gpu::<Blake3>(&trace, &OPTIONS);
+        assert_eq!(counts().with_less_memory, u64::from(plan != MemoryPlan::Fastest), "{plan:?}");
+    }
+    let _turn = take(gpu());
+    let least = needed(MemoryPlan::Least);
+    device().limit_memory(least - 1);
     on_one_thread(|| assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS));
     assert!(matches!(device().fallback_reason(), Some(&Error::OutOfMemory { needed, .. }) if needed == least));
     assert_eq!(counts().after_failure, 1);

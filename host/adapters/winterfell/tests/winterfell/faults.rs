@@ -1,8 +1,5 @@
 //! Results do not change when the device fails.
 
-#[path = "../../../harness/faults.rs"]
-mod sweep;
-
 use hashgrove_winterfell::{GpuCoin, GpuTree};
 use winter_prover::crypto::hashers::Blake3_256;
 use winter_prover::crypto::{DefaultRandomCoin, MerkleTree, RandomCoin, VectorCommitment};
@@ -14,10 +11,10 @@ type H = Blake3_256<crate::air::F>;
 
 #[test]
 fn grinding_commitments_and_openings_finish_on_the_cpu() {
-    sweep::survives_every_fault(2, |device| {
+    harness::survives_every_fault(2, |device| {
         hashgrove_winterfell::set_device(device.clone());
-        let seed = context::<H>(3, &[]);
-        assert_eq!(admitted(&GpuCoin::<H>::new(&seed), 3), admitted(&DefaultRandomCoin::<H>::new(&seed), 3)[..1]);
+        let seed = context::<H>(7, &[]);
+        assert_eq!(admitted(&GpuCoin::<H>::new(&seed), 7), admitted(&DefaultRandomCoin::<H>::new(&seed), 7)[..1]);
         let (ours, stock) =
             (GpuTree::<H>::new(leaves::<H>(16)).unwrap(), MerkleTree::<H>::new(leaves::<H>(16)).unwrap());
         assert_eq!(ours.commitment(), stock.commitment());

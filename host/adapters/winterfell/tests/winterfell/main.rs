@@ -2,9 +2,6 @@
 
 #[path = "../../examples/prove/air.rs"]
 mod air;
-#[allow(dead_code, reason = "the tests time nothing")]
-#[path = "../../../harness/contest.rs"]
-mod harness;
 #[path = "../../examples/prove/provers.rs"]
 mod provers;
 

@@ -1,6 +1,7 @@
 //! Whole proofs must equal the stock prover's on one thread, and pass the stock verifier.
 
 use hashgrove_winterfell::{GpuCoin, GpuHasher};
+use rayon::prelude::*;
 use winter_air::BatchingMethod::Linear;
 use winter_air::proof::Context;
 use winter_prover::FieldExtension::{self, Cubic, Quadratic};
@@ -11,9 +12,9 @@ use winter_prover::math::{FieldElement, ToElements};
 use winter_prover::{ProofOptions, TraceInfo};
 
 use crate::air::{CubicTrace, F};
-use crate::harness::Shape;
 use crate::provers::contest;
 use crate::{choose_device, on_threads};
+use harness::Shape;
 
 fn options(bits: u32, extension: FieldExtension, folding: usize) -> ProofOptions {
     ProofOptions::new(12, 4, bits, extension, folding, 3, Linear, Linear)
@@ -56,6 +57,21 @@ fn sha3_256() {
     assert_same_proofs::<Sha3_256<F>>();
 }
 
+/// Every nonce is then valid, and Winterfell's threads race for one.
+#[test]
+fn with_no_grinding_many_threads_still_take_the_first_nonce() {
+    let seed = context::<Blake3_256<F>>(0, &[]);
+    let first_found = |coin: GpuCoin<Blake3_256<F>>| {
+        (1..u64::MAX).into_par_iter().find_any(|&nonce| {
+            if nonce == 1 {
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+            coin.check_leading_zeros(nonce) < u32::MAX
+        })
+    };
+    assert!((0..5).all(|_| on_threads(16, || first_found(GpuCoin::new(&seed))) == Some(1)));
+}
+
 pub fn context<H: GpuHasher>(bits: u32, meta: &[u8]) -> Vec<H::BaseField> {
     Context::new::<H::BaseField>(TraceInfo::with_meta(3, 64, meta.to_vec()), options(bits, Quadratic, 4), 5)
         .to_elements()
@@ -68,7 +84,7 @@ pub fn admitted(coin: &impl RandomCoin, bits: u32) -> Vec<u64> {
 
 fn assert_admits_only_the_lowest<H: GpuHasher>() {
     choose_device();
-    for (bits, meta) in [(1, &[][..]), (4, &[1]), (6, &[0xff; 40])] {
+    for (bits, meta) in [(1, &[][..]), (4, &[1]), (7, &[0xff; 40])] {
         let seed = [context::<H>(bits, meta), vec![H::BaseField::ONE; 9]].concat();
         let (mut ours, mut stock) = (GpuCoin::<H>::new(&seed), DefaultRandomCoin::<H>::new(&seed));
         assert_eq!(admitted(&ours, bits), admitted(&stock, bits)[..1]);

@@ -1,10 +1,7 @@
 //! The features of an AIR, and the FRI parameters at their boundaries.
 
 use hashgrove_plonky3::Prover;
-use p3_baby_bear::BabyBear;
-use p3_field::PrimeCharacteristicRing;
 use p3_fri::FriParameters;
-use p3_uni_stark::verify;
 
 use super::{FRI, HASH, assert_same, usual};
 use crate::device;
@@ -63,16 +60,4 @@ fn each_grinding_site_alone() {
         check(&FriParameters { query_proof_of_work_bits: bits, ..none }, &air, &[3]);
         assert_same(&usual(&none).with_ood_proof_of_work_bits(bits), &none, &HASH, &air, &[3]);
     }
-}
-
-/// In a debug build the stock prover panics over such a trace, so there are no bytes to compare.
-#[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs the CUDA back end")]
-fn a_false_trace_gives_a_proof_that_is_rejected() {
-    let (config, air) = (usual(&FRI), RandomAir::default());
-    let (prover, (mut trace, public_values)) =
-        (Prover::new(&device(), &config, &FRI, &air, HASH).unwrap(), air.trace(4, 0));
-    verify(&config, &air, &prover.prove(&trace, &public_values).unwrap(), &public_values).unwrap();
-    trace.values[21] += BabyBear::ONE;
-    assert!(verify(&config, &air, &prover.prove(&trace, &public_values).unwrap(), &public_values).is_err());
 }

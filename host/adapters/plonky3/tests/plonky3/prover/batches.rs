@@ -1,15 +1,14 @@
 //! `BatchProver`.
 
-use hashgrove::{Device, Hash, Result};
-use hashgrove_plonky3::{BatchProver, MemoryPlan};
+use hashgrove::{Device, Field, Hash, Layout, Result, RowOrder, Rows};
+use hashgrove_plonky3::{BatchProver, MemoryPlan, Trace};
 use p3_baby_bear::BabyBear;
 use p3_batch_stark::{ProverData, StarkInstance, prove_batch, verify_batch};
 use p3_challenger::{DuplexChallenger, SerializingChallenger64};
-use p3_field::{PrimeCharacteristicRing, PrimeField64};
+use p3_field::{PrimeCharacteristicRing, PrimeField32, PrimeField64};
 use p3_fri::FriParameters;
 use p3_goldilocks::Goldilocks;
 use p3_keccak::Keccak256Hash;
-use p3_matrix::Matrix;
 use p3_matrix::dense::RowMajorMatrix;
 use p3_symmetric::{CryptographicPermutation, Permutation};
 use rand::rngs::SmallRng;
@@ -17,41 +16,34 @@ use rand::{RngExt, SeedableRng};
 
 use super::refusals::assert_says;
 use super::{FRI, HASH, on_one_thread, usual};
-use crate::random_batch::Kind::{Flagged, Local, Packed, Preprocessed, Selected};
+use crate::random_batch::Kind::{Flagged, Local, Packed, Preprocessed};
 use crate::random_batch::{Kind, LookupAir};
 use crate::{device, machine, stock};
 
-/// Compares the bytes under each memory plan that a limit can force, and gives the stock verifier's verdict.
+/// Compares the bytes under each memory plan, and gives the stock verifier's verdict.
 macro_rules! compare {
     ($config:expr, $fri:expr, $hash:expr, $batch:expr) => {{
-        let (config, fri, (airs, traces, public_values)) = ($config, $fri, $batch);
+        let config = $config;
+        let fri = $fri;
+        let (airs, traces, public_values) = $batch;
         on_one_thread(|| {
-            let (traces, device) = (Vec::from_iter(&traces), device());
+            let traces = Vec::from_iter(&traces);
             let instances = StarkInstance::new_multiple(&airs, &traces, &public_values);
             let data = ProverData::from_instances(&config, &instances).unwrap();
             let expected = prove_batch(&config, &instances, &data).unwrap();
-            let prover = BatchProver::new(&device, &config, &fri, &airs, &data, $hash).unwrap();
-            for limit in limits(|plan| prover.memory_needed(&Vec::from_iter(traces.iter().map(|it| it.height())), plan))
-            {
-                device.limit_memory(limit);
-                let proof = prover.prove(&traces, &public_values).unwrap();
-                assert!(
-                    postcard::to_allocvec(&proof) == postcard::to_allocvec(&expected),
-                    "{fri:?}, within {limit} bytes"
-                );
-                assert!(limit < u64::MAX || prover.counts().on_gpu == u64::from(cfg!(feature = "cuda")));
+            let mut prover = BatchProver::new(&device(), &config, &fri, &airs, &data, $hash).unwrap().with_own_steps();
+            for plan in harness::PLANS {
+                prover = prover.with_plan(plan);
+                let (proof, report) = prover.prove_with_report(traces.clone(), &public_values).unwrap();
+                assert!(postcard::to_allocvec(&proof) == postcard::to_allocvec(&expected), "{fri:?}, {report}");
+                assert_eq!(report.plan, Some(plan));
             }
             (verify_batch(&config, &airs, &expected, &public_values, &data.common).is_ok(), prover.counts())
         })
     }};
 }
 
-/// No limit, and then one just below what each of the first two plans needs.
-fn limits(needed: impl Fn(MemoryPlan) -> Result<u64>) -> [u64; 3] {
-    [u64::MAX, needed(MemoryPlan::Fastest).unwrap() - 1, needed(MemoryPlan::Cosets).unwrap() - 1]
-}
-
-fn with_traces<F: PrimeField64>(airs: &[LookupAir]) -> (Vec<LookupAir>, Vec<RowMajorMatrix<F>>, Vec<Vec<F>>) {
+pub fn with_traces<F: PrimeField64>(airs: &[LookupAir]) -> (Vec<LookupAir>, Vec<RowMajorMatrix<F>>, Vec<Vec<F>>) {
     let (traces, public_values) = airs.iter().map(LookupAir::trace).unzip();
     (airs.into(), traces, public_values)
 }
@@ -75,11 +67,6 @@ fn unsorted_and_equal_heights_with_and_without_lookups() {
 fn heights_that_the_arity_does_not_divide() {
     let fri = FriParameters { max_log_arity: 3, log_blowup: 2, ..FRI };
     assert!(is_accepted(fri, &[(10, &[]), (8, &[Local]), (3, &[]), (0, &[Local])]));
-}
-
-#[test]
-fn selectors_in_a_lookup_are_bits() {
-    assert!(!is_accepted(FRI, &[(3, &[Selected, Preprocessed]), (2, &[Selected])]));
 }
 
 #[test]
@@ -125,6 +112,31 @@ fn seeded_batches() {
         };
         assert!(is_accepted, "{airs:?}");
     }
+}
+
+#[test]
+fn the_traces_of_a_batch_may_lie_on_the_host_and_on_the_device() -> Result<()> {
+    let config = usual(&FRI);
+    let (airs, traces, public_values) = with_traces::<BabyBear>(&[3, 4, 2].map(|log| LookupAir::new(log, &[Local])));
+    let data = ProverData::from_airs_and_degrees(&config, &airs, &[3, 4, 2]).unwrap();
+    let words = |index: usize| Vec::from_iter(traces[index].values.iter().map(BabyBear::as_canonical_u32));
+    for device in [device(), Device::cpu()] {
+        let prover = BatchProver::new(&device, &config, &FRI, &airs, &data, HASH)?;
+        let buffer = device.upload(&words(1))?;
+        let reversed = Layout::default().order(RowOrder::BitReversed);
+        let matrix = device.pipeline(|pipeline| {
+            let natural = pipeline.upload(Rows::row_major(Field::BabyBear, &words(2), 4, 6), Layout::default())?;
+            pipeline.rearrange(natural, reversed)
+        })?;
+        let mixed: [Trace<_>; 3] =
+            [(&traces[0]).into(), Rows::row_major(Field::BabyBear, &buffer, 16, 6).into(), (&matrix).into()];
+        on_one_thread(|| {
+            let (proof, _) = prover.prove_with_report(mixed, &public_values).unwrap();
+            let expected = prover.prove(&Vec::from_iter(&traces), &public_values).unwrap();
+            assert!(postcard::to_allocvec(&proof) == postcard::to_allocvec(&expected));
+        });
+    }
+    Ok(())
 }
 
 #[test]
@@ -179,7 +191,8 @@ fn a_zero_denominator_is_an_error_only_where_it_counts() -> Result<()> {
     let prover = BatchProver::new(&device(), &config, &FRI, &airs[1..], &data, HASH)?;
     // The denominator of the byte 0 is 0.
     traces[2].values[0] = BabyBear::ZERO;
-    prover.prove(&[&traces[1], &traces[2]], &public_values[1..])?;
+    // Without the processor the lookups do not balance, which is found only after their columns have been made.
+    assert_says(prover.prove(&[&traces[1], &traces[2]], &public_values[1..]), "the trace is false");
     traces[2].values[0] = BabyBear::ONE;
     let words = "in row 0 of table 1, tuple 0 of lookup 0 has a zero denominator";
     assert_says(prover.prove(&[&traces[1], &traces[2]], &public_values[1..]), words);

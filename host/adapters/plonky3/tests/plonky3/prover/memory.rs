@@ -1,69 +1,105 @@
-//! The memory plans: their bytes, and how close their estimates come.
+//! The memory plans: their bytes, and that `memory_needed` is their peak.
 
 #![cfg(feature = "cuda")]
 
+use harness::PLANS;
 use hashgrove::{Device, Error, Hash, Result};
-use hashgrove_plonky3::{MemoryPlan, Prover};
+use hashgrove_plonky3::{BatchProver, MemoryPlan, Place, Prover, Reason};
 use p3_baby_bear::BabyBear;
+use p3_batch_stark::ProverData;
 use p3_blake3::Blake3;
 use p3_challenger::SerializingChallenger32;
 use p3_fri::FriParameters;
 
-use super::{FRI, bytes, on_one_thread, stock_bytes};
+use super::batches::with_traces;
+use super::{FRI, HASH, bytes, on_one_thread, stock_bytes, usual};
 use crate::random_air::{NextRow, RandomAir};
+use crate::random_batch::{Kind, LookupAir};
 use crate::{device, stock};
 
-const PLANS: [MemoryPlan; 3] = [MemoryPlan::Fastest, MemoryPlan::Cosets, MemoryPlan::Least];
-
-/// Gives the estimate and the peak of each plan. A limit of 5% more than its estimate makes a prover choose it.
-fn measure(air: &RandomAir, log_height: usize, fri: &FriParameters<()>, cap_height: usize) -> Result<Vec<[u64; 2]>> {
-    let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
-    let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(cap_height), challenger, fri);
-    let (expected, (trace, public_values)) = (stock_bytes(&config, air, log_height, 0), air.trace(log_height, 0));
-    let of_plan = |plan| {
-        let device: Device = device();
-        let prover = Prover::new(&device, &config, fri, air, Hash::BLAKE3)?;
-        let (needed, [_, held]) =
-            (prover.memory_needed(1 << log_height, plan)?, [(); 2].map(|()| device.take_peak_memory()));
-        device.limit_memory(held + needed + needed / 20);
-        assert!(bytes(&prover.prove(&trace, &public_values)?) == expected, "{plan:?}");
-        assert_eq!(
-            [prover.counts().on_gpu, prover.counts().with_less_memory],
-            [1, u64::from(plan != PLANS[0])],
-            "{plan:?}"
-        );
-        Ok([needed, device.take_peak_memory() - held])
-    };
-    PLANS.map(of_plan).into_iter().collect()
+/// The most memory that `prove` has in use at once, when it finds no tables on the device.
+fn peak_of<T>(device: &Device, prove: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
+    device.release_memory();
+    let [_, held] = [(); 2].map(|()| device.take_peak_memory());
+    Ok((prove()?, device.take_peak_memory() - held))
 }
 
 #[test]
-fn each_plan_has_the_same_bytes_and_an_estimate_within_a_tenth() -> Result<()> {
-    // Below 2 MiB a block is rounded up to a power of two, so these widths are powers of two.
+fn each_plan_has_the_same_bytes_and_needs_exactly_its_peak() -> Result<()> {
     let narrow = RandomAir { free: 1, derived: 1, degree: 2, terms: 1, ..RandomAir::default() };
-    let wide = RandomAir {
-        free: 62,
-        derived: 2,
-        preprocessed: Some((1 << 11, NextRow::All)),
-        periods: vec![4],
-        ..RandomAir::default()
-    };
-    for (air, log_height, cap_height) in [(&narrow, 13, 0), (&wide, 11, 2), (&wide, 11, 5)] {
-        let pairs = measure(air, log_height, &FriParameters { log_blowup: 3, max_log_arity: 3, ..FRI }, cap_height)?;
-        assert!(pairs.iter().all(|&[needed, peak]| needed.abs_diff(peak) <= peak / 10), "{pairs:?}");
-        assert!(pairs.is_sorted_by(|faster, leaner| leaner[1] < faster[1] * 19 / 20), "{pairs:?}");
+    let preprocessed = Some((1 << 9, NextRow::All));
+    let wide = RandomAir { free: 59, derived: 2, preprocessed, periods: vec![4], ..RandomAir::default() };
+    let fri = FriParameters { log_blowup: 3, max_log_arity: 3, ..FRI };
+    for (air, log_height, cap_height) in [(&narrow, 11, 0), (&wide, 9, 2), (&wide, 9, 5)] {
+        let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
+        let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(cap_height), challenger, &fri);
+        let expected = stock_bytes(&config, air, log_height, 0);
+        let (trace, public_values) = air.trace(log_height, 0);
+        let mut peaks = Vec::new();
+        for plan in PLANS {
+            let device = device();
+            let prover = Prover::new(&device, &config, &fri, air, Hash::BLAKE3)?.with_plan(plan);
+            if air.preprocessed.is_some() {
+                // This commits to the preprocessed columns under the plan.
+                prover.prove(&trace, &public_values)?;
+            }
+            let (proof, peak) = peak_of(&device, || prover.prove(&trace, &public_values))?;
+            assert!(bytes(&proof) == expected, "{plan:?}");
+            let without_gpu = Prover::new(&Device::cpu(), &config, &fri, air, Hash::BLAKE3)?;
+            for prover in [&prover, &without_gpu] {
+                assert_eq!(prover.memory_needed(1 << log_height, plan)?, peak, "{plan:?}");
+            }
+            peaks.push(peak);
+        }
+        assert!(peaks.is_sorted_by(|faster, leaner| leaner < faster), "{peaks:?}");
     }
     Ok(())
 }
 
 #[test]
-fn below_the_least_plan_the_stock_prover_takes_over_and_the_bytes_are_named() -> Result<()> {
-    let (config, air, device) = (stock::usual(&FRI), RandomAir::default(), device());
-    let (prover, (trace, public_values)) = (Prover::new(&device, &config, &FRI, &air, super::HASH)?, air.trace(10, 0));
-    let least = prover.memory_needed(1 << 10, MemoryPlan::Least)?;
-    device.limit_memory(least / 2);
-    assert!(bytes(&on_one_thread(|| prover.prove(&trace, &public_values))?) == stock_bytes(&config, &air, 10, 0));
-    let Some(&Error::OutOfMemory { needed, free: Some(free), .. }) = device.fallback_reason() else { panic!() };
-    assert!(needed == least && (least / 4..=least / 2).contains(&free) && prover.counts().after_failure == 1);
+fn a_batch_needs_exactly_its_peak() -> Result<()> {
+    let fri = FriParameters { log_blowup: 2, ..FRI };
+    let config = usual(&fri);
+    let tables: [(_, &[_]); 4] = [(5, &[Kind::Local]), (7, &[]), (3, &[Kind::Packed, Kind::Preprocessed]), (5, &[])];
+    let (airs, traces, public_values) = with_traces(&tables.map(|(log, lookups)| LookupAir::new(log, lookups)));
+    let data = ProverData::from_airs_and_degrees(&config, &airs, &[5, 7, 3, 5]).unwrap();
+    for plan in PLANS {
+        let device = device();
+        let prover = BatchProver::new(&device, &config, &fri, &airs, &data, HASH)?.with_plan(plan);
+        let prove = || prover.prove(&Vec::from_iter(&traces), &public_values);
+        prove()?;
+        assert_eq!(peak_of(&device, prove)?.1, prover.memory_needed(&[32, 128, 8, 32], plan)?, "{plan:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_limit_chooses_the_fastest_plan_that_fits_and_below_the_least_the_bytes_are_named() -> Result<()> {
+    let fri = FriParameters { log_blowup: 3, ..FRI };
+    let config = usual(&fri);
+    let air = RandomAir::default();
+    let (trace, public_values) = air.trace(8, 0);
+    let expected = stock_bytes(&config, &air, 8, 0);
+    let device = Device::auto();
+    let prover = Prover::new(&device, &config, &fri, &air, HASH)?;
+    let prove_within = |limit| {
+        device.release_memory();
+        let [_, held] = [(); 2].map(|()| device.take_peak_memory());
+        device.limit_memory(held + limit);
+        let (proof, report) = on_one_thread(|| prover.prove_with_report(&trace, &public_values)).unwrap();
+        assert!(bytes(&proof) == expected, "{report}");
+        report
+    };
+    for plan in PLANS {
+        let report = prove_within(prover.memory_needed(1 << 8, plan)?);
+        assert_eq!((report.place, report.plan), (Place::Gpu, Some(plan)));
+        assert_eq!(matches!(report.reason, Reason::ShortOfMemory(_)), plan != MemoryPlan::Fastest);
+    }
+    let least = prover.memory_needed(1 << 8, MemoryPlan::Least)?;
+    assert_eq!(prove_within(least - 1).place, Place::Stock);
+    let Some(&Error::OutOfMemory { needed, free, .. }) = device.fallback_reason() else { panic!() };
+    assert_eq!((needed, free), (least, Some(least - 1)));
+    let counts = prover.counts();
+    assert_eq!([counts.on_gpu, counts.with_less_memory, counts.after_failure], [3, 2, 1]);
     Ok(())
 }

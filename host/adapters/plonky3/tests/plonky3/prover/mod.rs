@@ -3,8 +3,10 @@
 mod airs;
 mod batches;
 mod configs;
+mod false_traces;
 mod memory;
 mod pcs;
+mod policy;
 mod refusals;
 mod routes;
 

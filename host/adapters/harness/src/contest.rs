@@ -1,0 +1,74 @@
+//! One statement, proved by the stock prover and through an adapter.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use hashgrove::MemoryPlan;
+
+/// Any error, for the user to read.
+pub type Result<T, E = Box<dyn Error + Send + Sync>> = std::result::Result<T, E>;
+/// Makes a proof, and returns its bytes and the proving time.
+pub type Prove = Box<dyn Fn() -> Result<(Vec<u8>, Duration)> + Send + Sync>;
+/// Verifies the bytes of a proof.
+pub type Verify = Box<dyn Fn(&[u8]) -> Result<()>>;
+
+/// The memory plans, from the fastest on.
+pub const PLANS: [MemoryPlan; 3] = [MemoryPlan::Fastest, MemoryPlan::Cosets, MemoryPlan::Least];
+
+/// The size of a trace.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub columns: usize,
+    pub log_rows: usize,
+}
+
+/// The provers of one statement, and the stock verifier.
+pub struct Contest {
+    pub stock: Prove,
+    /// The stock prover, grinding on one thread. With several threads its nonce depends on their timing.
+    pub reproducible: Prove,
+    pub adapter: Prove,
+    /// Other ways to the same proof, each after the suffix of its `op` and its name.
+    pub variants: Vec<(&'static str, &'static str, Prove)>,
+    pub verify: Verify,
+    /// What the adapter says beforehand about the device memory that each of the [`PLANS`] needs.
+    pub memory: Option<[u64; 3]>,
+}
+
+impl Contest {
+    /// The adapter's proof, if the stock verifier accepts it and every variant gives the same.
+    pub fn verified_proof(&self) -> Result<Vec<u8>> {
+        let (proof, _) = (self.adapter)()?;
+        (self.verify)(&proof)?;
+        self.variants.iter().try_for_each(|(.., prove)| require_same(&prove()?.0, &proof))?;
+        Ok(proof)
+    }
+
+    /// Checks that the adapter's proof equals the stock prover's, and that it verifies. Returns its length.
+    pub fn check(&self) -> Result<usize> {
+        let ours = self.verified_proof()?;
+        require_same(&ours, &(self.reproducible)()?.0)?;
+        Ok(ours.len())
+    }
+}
+
+/// Fails unless two proofs have the same bytes.
+pub fn require_same(ours: &[u8], theirs: &[u8]) -> Result<()> {
+    if ours != theirs {
+        let same = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+        return Err(format!("proofs of {} and {} bytes differ at byte {same}", ours.len(), theirs.len()).into());
+    }
+    Ok(())
+}
+
+/// The value of [`Contest::memory`].
+pub fn memory_of_plans(needed: impl Fn(MemoryPlan) -> hashgrove::Result<u64>) -> Result<[u64; 3]> {
+    let [fastest, cosets, least] = PLANS.map(needed);
+    Ok([fastest?, cosets?, least?])
+}
+
+/// Runs `work`, and returns its result and its duration.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = Instant::now();
+    (work(), start.elapsed())
+}

@@ -1,0 +1,13 @@
+//! What the adapters' examples and tests share: proving one statement both ways, and comparing the bytes and the times.
+
+mod arguments;
+mod contest;
+mod example;
+mod faults;
+mod phases;
+mod race;
+
+pub use arguments::{Case, Statement};
+pub use contest::{Contest, PLANS, Prove, Result, Shape, memory_of_plans, require_same, timed};
+pub use example::main;
+pub use faults::survives_every_fault;

@@ -1,0 +1,85 @@
+//! Timing the provers of one case.
+
+use std::io::Write;
+use std::time::Duration;
+
+use hashgrove::Device;
+use serde_json::{Map, Value};
+
+use crate::phases::with_phases;
+use crate::{Contest, Prove, Result, require_same};
+
+/// A prover is not run again once its total time has reached this.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+/// One prover, and its times so far.
+struct Entrant<'a> {
+    name: &'static str,
+    /// What follows the example's `op` in its result.
+    suffix: &'static str,
+    prove: &'a Prove,
+    /// The bytes that it must give every time. The stock prover's depend on the timing of its threads.
+    proof: Option<&'a [u8]>,
+    times: Vec<Duration>,
+}
+
+/// Times each prover `runs` times, and reports its median and its phases. Returns a result for each of the adapter's
+/// provers, with the suffix of its `op`. Those must give `proof`, if there is one.
+pub fn race(
+    contest: &Contest,
+    proof: Option<&[u8]>,
+    runs: usize,
+    device: &Device,
+    report: &mut dyn Write,
+) -> Result<Vec<(&'static str, Map<String, Value>)>> {
+    let entrant = |name, suffix, prove, proof| Entrant { name, suffix, prove, proof, times: Vec::new() };
+    let mut ours = vec![entrant("hashgrove", "", &contest.adapter, proof)];
+    ours.extend(contest.variants.iter().map(|(suffix, name, prove)| entrant(name, suffix, prove, proof)));
+    let mut stock = entrant("stock", "", &contest.stock, None);
+
+    // The stock prover's first run fills its caches. After that the runs alternate, so that changes in the machine's
+    // load affect all provers equally.
+    stock.run()?;
+    for _ in 0..runs {
+        for entrant in [&mut stock].into_iter().chain(&mut ours) {
+            if entrant.times.iter().sum::<Duration>() < PATIENCE {
+                let time = entrant.run()?;
+                entrant.times.push(time);
+            }
+        }
+    }
+
+    let stock_ms = stock.describe(report)?;
+    let mut results = Vec::new();
+    for entrant in &mut ours {
+        let ms = entrant.describe(report)?;
+        device.take_stats();
+        entrant.run()?;
+        writeln!(report, "{}\nstock / hashgrove = {:.2}", device.stats(), stock_ms / ms)?;
+        let keys = [("ms", ms.into()), ("stock_ms", stock_ms.into()), ("on_gpu", (device.stats().gpu_jobs > 0).into())];
+        results.push((entrant.suffix, keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()));
+    }
+    Ok(results)
+}
+
+impl Entrant<'_> {
+    fn run(&self) -> Result<Duration> {
+        let (bytes, time) = (self.prove)()?;
+        self.proof.map_or(Ok(()), |first| require_same(&bytes, first))?;
+        Ok(time)
+    }
+
+    /// Reports the times, and returns their median in milliseconds. The phases come from a run of their own, because
+    /// watching them slows a prover down.
+    fn describe(&mut self, report: &mut dyn Write) -> Result<f64> {
+        self.times.sort_unstable();
+        let name = self.name;
+        let count = self.times.len();
+        let best = self.times[0];
+        let median = self.times[count / 2];
+        let (outcome, phases) = with_phases(|| self.run());
+        outcome?;
+        write!(report, "\n{name}: {median:.2?}, the median of {count} runs; the best took {best:.2?}\n{phases}")?;
+        Ok(median.as_secs_f64() * 1e3)
+    }
+}

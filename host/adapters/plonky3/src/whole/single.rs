@@ -1,0 +1,163 @@
+//! The prover of one AIR.
+
+use std::fmt;
+use std::ops::Deref;
+
+use hashgrove::{Device, Hash, MemoryPlan, ProofCounts, ProofReport, Result, Rows};
+use p3_air::Air;
+use p3_air::symbolic::SymbolicAirBuilder;
+use p3_fri::FriParameters;
+use p3_matrix::dense::RowMajorMatrix;
+use p3_uni_stark::{Proof, Val, get_log_num_quotient_chunks};
+use tracing::info_span;
+
+use super::air::CompiledAir;
+use super::engine::Engine;
+use super::single_steps::{Single, StockPreprocessed};
+use super::{Config, ProverAir, Trace};
+
+/// Makes `p3-uni-stark` proofs on a GPU, with the bytes of the stock prover on one thread.
+///
+/// It replaces `prove`, and `setup_preprocessed` with `prove_with_preprocessed`. `A` points to the AIR: a reference, a
+/// `Box` or an `Arc`. Any number of threads may prove at once. The [crate's page](crate) has an example.
+///
+/// Each proof takes the fastest [`MemoryPlan`] that fits the card and [`Device::limit_memory`]. On [`Device::cuda`], a
+/// proof that the GPU cannot make is an error. On [`Device::auto`] the stock prover makes it after a warning, and also
+/// makes those of tiny traces. On [`Device::cpu`] the stock prover makes them all.
+///
+/// Until it is dropped, a prover lets its device keep the memory of its largest proof for the next one.
+pub struct Prover<SC: Config, A> {
+    engine: Engine<SC>,
+    air: A,
+    compiled: CompiledAir<Val<SC>>,
+    stock_preprocessed: StockPreprocessed<SC>,
+}
+
+impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
+    /// Compiles the constraints, starts the driver, loads the kernels and commits to any preprocessed columns.
+    ///
+    /// A config does not reveal its parts. So `fri` is the parameters that its `Pcs` was built with, and `hash` is what
+    /// its `Mmcs` computes. Both are checked by a small opening.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](hashgrove::Error::Invalid), saying what differs, if `fri` or `hash` does not match the config, and for
+    /// an AIR that contradicts itself. [`Unsupported`](hashgrove::Error::Unsupported) for an extension field or a hash of
+    /// FRI that hashgrove lacks. The device's errors, as for [`Self::prove`].
+    pub fn new<M>(device: &Device, config: &SC, fri: &FriParameters<M>, air: A, hash: impl Into<Hash>) -> Result<Self> {
+        let _span = info_span!("set up the prover").entered();
+        let engine = Engine::new(device, config, fri, hash.into())?;
+        let target = &*air;
+        let compiled = CompiledAir::new(target, &[], &engine.rules, |layout| {
+            let mut builder = SymbolicAirBuilder::<Val<SC>, SC::Challenge>::new(layout);
+            target.eval(&mut builder);
+            (builder.base_constraints(), builder.extension_constraints(), builder.constraint_layout())
+        })?;
+        let prover = Self { engine, air, compiled, stock_preprocessed: Default::default() };
+
+        let (trace, public_values) = prover.compiled.blank(prover.compiled.short_height(&prover.engine.rules));
+        prover.engine.runner.warm_up(&prover.statement(trace, &public_values)?)?;
+        Ok(prover)
+    }
+
+    /// Makes every proof under `plan`. A proof that does not fit under it counts as one that fits no plan.
+    #[must_use]
+    pub fn with_plan(mut self, plan: MemoryPlan) -> Self {
+        self.engine.runner.choose_plan(plan);
+        self
+    }
+
+    /// Never uses the stock prover. Without a GPU, hashgrove's steps run on its CPU back end. That is slower, but it lets
+    /// a test with no card compare their bytes with the stock prover's.
+    #[must_use]
+    pub fn with_own_steps(mut self) -> Self {
+        self.engine.runner.never_fall_back();
+        self
+    }
+
+    /// Proves that `trace` meets the AIR's constraints.
+    ///
+    /// # Errors
+    ///
+    /// - [`Invalid`](hashgrove::Error::Invalid) if the trace or the public values do not fit the AIR, or the height is not
+    ///   a power of two, is too large for the field or is too small for FRI's final polynomial.
+    /// - [`FalseTrace`](hashgrove::Error::FalseTrace), with the first row that breaks a constraint.
+    /// - [`Cancelled`](hashgrove::Error::Cancelled), once the flag of [`Device::cancelled_by`] is set.
+    /// - Where the stock prover does not take over: [`OutOfMemory`](hashgrove::Error::OutOfMemory) if no plan fits,
+    ///   [`Mismatch`](hashgrove::Error::Mismatch) if the card gave a wrong result, or the driver's error.
+    pub fn prove(&self, trace: &RowMajorMatrix<Val<SC>>, public_values: &[Val<SC>]) -> Result<Proof<SC>> {
+        Ok(self.prove_with_report(trace, public_values)?.0)
+    }
+
+    /// As [`Self::prove`], from any [`Rows`], such as those of a trace on the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::prove`] and [`Pipeline::upload`](hashgrove::Pipeline::upload). The GPU's own error, if it failed and
+    /// so the trace cannot be read back for the stock prover.
+    pub fn prove_rows(&self, trace: Rows, public_values: &[Val<SC>]) -> Result<Proof<SC>> {
+        Ok(self.prove_with_report(trace, public_values)?.0)
+    }
+
+    /// Proves any kind of [`Trace`], and also tells where the proof was made, under which plan, and why.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::prove_rows`].
+    pub fn prove_with_report<'a>(
+        &self,
+        trace: impl Into<Trace<'a, Val<SC>>>,
+        public_values: &[Val<SC>],
+    ) -> Result<(Proof<SC>, ProofReport)>
+    where
+        Val<SC>: 'a,
+    {
+        let _span = info_span!("prove").entered();
+        self.engine.prove(&self.statement(trace.into(), public_values)?)
+    }
+
+    /// The most device memory, in bytes, that the proof of a trace on the host has in use at once under `plan`. The
+    /// preprocessed columns are not counted. This needs no GPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](hashgrove::Error::Invalid) for a height that [`Self::prove`] refuses.
+    pub fn memory_needed(&self, height: usize, plan: MemoryPlan) -> Result<u64> {
+        let (trace, public_values) = self.compiled.blank(height);
+        self.engine.runner.memory_needed(&self.statement(trace, &public_values)?, plan)
+    }
+
+    /// Gives the memory that the device keeps for the next proof back to the rest of the process, as dropping the prover
+    /// does. Only the preprocessed columns stay.
+    pub fn release_memory(&self) {
+        self.engine.runner.release_memory();
+    }
+
+    /// How many proofs it has made, and where.
+    pub fn counts(&self) -> ProofCounts {
+        self.engine.runner.counts()
+    }
+
+    fn statement<'a>(
+        &'a self,
+        trace: Trace<'a, Val<SC>>,
+        public_values: &'a [Val<SC>],
+    ) -> Result<Single<'a, SC, A::Target>> {
+        let air = &*self.air;
+        let layout = self.compiled.layout;
+        let height = trace.source().height();
+        let log_chunks = || get_log_num_quotient_chunks::<Val<SC>, _>(air, layout, height, 0);
+        let table = self.compiled.table(&self.engine.rules, &trace, public_values, log_chunks)?;
+        Ok(Single { engine: &self.engine, air, table, trace, stock_preprocessed: &self.stock_preprocessed })
+    }
+}
+
+impl<SC: Config, A> fmt::Debug for Prover<SC, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prover")
+            .field("device", self.engine.runner.device())
+            .field("rules", &self.engine.rules)
+            .field("program", &self.compiled.program)
+            .finish_non_exhaustive()
+    }
+}

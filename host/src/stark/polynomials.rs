@@ -1,0 +1,147 @@
+//! The polynomials of one matrix, held as their LDE or, to save memory, as their coefficients.
+
+use super::{Attempt, MemoryPlan, Trace};
+use crate::backend::Memory;
+use crate::types::error::require;
+use crate::{Domain, Encoding, Hash, Matrix, Result, RowOrder};
+
+/// What defines the polynomials of one matrix of a commitment.
+#[derive(Debug)]
+pub enum Source<'a> {
+    /// Their values on the subgroup of that height.
+    Trace(Trace<'a>),
+    /// The same, for a trace that [`Attempt::values_on`] will be asked for. The fastest plan keeps it until
+    /// [`Commitment::drop_traces`](super::Commitment::drop_traces).
+    KeptTrace(Trace<'a>),
+    /// Their values on any domain.
+    Values(Trace<'a>, Domain),
+    /// Their coefficients, the constant term first.
+    Coefficients(Matrix),
+    /// Their LDE, in bit-reversed order.
+    Lde(Matrix),
+}
+
+/// The polynomials of one matrix of a commitment, one for each column.
+#[derive(Clone, Debug)]
+pub struct Polynomials {
+    form: Form,
+    /// They have `2^log_len` coefficients.
+    log_len: u32,
+    /// See [`Source::KeptTrace`].
+    pub(super) trace: Option<Matrix>,
+}
+
+#[derive(Clone, Debug)]
+enum Form {
+    Lde(Matrix),
+    Coefficients(Matrix),
+}
+
+impl Polynomials {
+    /// The number of polynomials.
+    pub fn width(&self) -> usize {
+        self.matrix().width()
+    }
+
+    /// The base-2 logarithm of their number of coefficients.
+    pub fn log_len(&self) -> u32 {
+        self.log_len
+    }
+
+    pub(super) fn lde(&self) -> Option<&Matrix> {
+        if let Form::Lde(lde) = &self.form { Some(lde) } else { None }
+    }
+
+    fn matrix(&self) -> &Matrix {
+        let (Form::Lde(matrix) | Form::Coefficients(matrix)) = &self.form;
+        matrix
+    }
+}
+
+impl Attempt<'_, '_> {
+    /// The values of `polynomials` on a domain that has at least as many points as they have coefficients.
+    pub fn values_on(&mut self, polynomials: &Polynomials, on: Domain, order: RowOrder) -> Result<Matrix> {
+        if let Some(trace) = &polynomials.trace
+            && on == self.spec.subgroup(polynomials.log_len)?
+        {
+            return self.pipeline.rearrange(trace.clone(), trace.layout().order(order));
+        }
+        match &polynomials.form {
+            Form::Coefficients(coefficients) => self.pipeline.evaluate(coefficients.clone(), on, order),
+            Form::Lde(lde) if on.size() <= lde.height() && on == self.spec.coset(on.log_size(), 0)? => {
+                self.pipeline.rearrange(lde.slice(0..on.size())?, lde.layout().order(order))
+            }
+            Form::Lde(lde) => {
+                let first = self.spec.coset(polynomials.log_len, 0)?;
+                self.pipeline.lde(lde.slice(0..first.size())?, first, on, order)
+            }
+        }
+    }
+
+    /// The values on the coset at this place, which may lie past the end of the LDE. They are in bit-reversed order.
+    pub(super) fn coset(&mut self, polynomials: &Polynomials, place: usize) -> Result<Matrix> {
+        let log_len = polynomials.log_len;
+        match polynomials.lde() {
+            Some(lde) if place >> self.spec.log_blowup == 0 => lde.slice(place << log_len..(place + 1) << log_len),
+            _ => self.values_on(polynomials, self.spec.coset(log_len, place)?, RowOrder::BitReversed),
+        }
+    }
+
+    /// The polynomials of `source`, in the form that the plan keeps. With a `hash`, it may also give their leaves.
+    pub(super) fn polynomials(&mut self, source: Source, hash: Option<&Hash>) -> Result<(Polynomials, Option<Memory>)> {
+        let is_fastest = self.plan == MemoryPlan::Fastest;
+        let is_kept = is_fastest && matches!(source, Source::KeptTrace(_));
+        let (trace, on) = match source {
+            Source::Trace(trace) | Source::KeptTrace(trace) => {
+                let subgroup = self.domain_of(&trace)?;
+                (trace, subgroup)
+            }
+            Source::Values(trace, on) => (trace, on),
+            Source::Coefficients(matrix) => return Ok((self.of_coefficients(matrix)?, None)),
+            Source::Lde(matrix) => return Ok((self.of_lde(matrix)?, None)),
+        };
+        if is_fastest && let Some((lde, leaves)) = self.extend_in_bands(&trace, on, hash)? {
+            return Ok((self.of_lde(lde)?, leaves));
+        }
+
+        let values = self.upload(trace)?;
+        let values = self.encoded(values)?;
+        let trace = is_kept.then(|| values.clone());
+        let log_len = on.log_size();
+        let form = match is_fastest {
+            true => Form::Lde(self.pipeline.lde(values, on, self.spec.lde_domain(log_len)?, RowOrder::BitReversed)?),
+            false => Form::Coefficients(self.pipeline.interpolate(values, on, RowOrder::Natural)?),
+        };
+        Ok((Polynomials { form, log_len, trace }, None))
+    }
+
+    fn of_coefficients(&mut self, coefficients: Matrix) -> Result<Polynomials> {
+        let coefficients = self.encoded(coefficients)?;
+        let log_len = coefficients.height().ilog2();
+        let form = match self.plan {
+            MemoryPlan::Fastest => Form::Lde(self.pipeline.evaluate(
+                coefficients,
+                self.spec.lde_domain(log_len)?,
+                RowOrder::BitReversed,
+            )?),
+            _ => Form::Coefficients(coefficients),
+        };
+        Ok(Polynomials { form, log_len, trace: None })
+    }
+
+    fn of_lde(&mut self, lde: Matrix) -> Result<Polynomials> {
+        let height = lde.height();
+        require!(height.is_power_of_two() && height >> self.spec.log_blowup > 0, "no LDE has {height} rows");
+        let lde = self.encoded(lde)?;
+        Ok(Polynomials { form: Form::Lde(lde), log_len: height.ilog2() - self.spec.log_blowup, trace: None })
+    }
+
+    /// Converts a matrix to Montgomery form if traces are stored so. Otherwise any encoding will do.
+    fn encoded(&mut self, matrix: Matrix) -> Result<Matrix> {
+        if self.spec.encoding != Encoding::Montgomery {
+            return Ok(matrix);
+        }
+        let layout = matrix.layout().encoding(Encoding::Montgomery);
+        self.pipeline.rearrange(matrix, layout)
+    }
+}

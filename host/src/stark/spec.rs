@@ -1,0 +1,132 @@
+//! What a prover fixes about its commitments: its domains, and the rules of its trees.
+
+use super::Row;
+use crate::{Digest, Domain, Encoding, Extension, Field, Hash, Matrix, Result, RowOrder, Rows, Tree};
+
+/// What every commitment of one proof shares.
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    /// The field of the challenges.
+    pub extension: Extension,
+    /// The largest subgroup, with the prover's root of unity.
+    pub roots: Domain,
+    /// The shift of every LDE's domain.
+    pub shift: u64,
+    /// An LDE has `2^log_blowup` cosets.
+    pub log_blowup: u32,
+    /// How traces are stored on the device. With the prover's own encoding, neither side converts a word.
+    pub encoding: Encoding,
+}
+
+impl Spec {
+    /// The field of the traces.
+    pub fn field(&self) -> Field {
+        self.extension.field()
+    }
+
+    /// The subgroup of `2^log_size` points.
+    pub fn subgroup(&self, log_size: u32) -> Result<Domain> {
+        let step = 1 << self.roots.log_size().saturating_sub(log_size);
+        Domain::new(self.field(), log_size, self.field().power(self.roots.generator(), step))
+    }
+
+    /// The domain of the LDE of polynomials with `2^log_len` coefficients.
+    pub fn lde_domain(&self, log_len: u32) -> Result<Domain> {
+        self.subgroup(log_len + self.log_blowup)?.shifted(self.shift)
+    }
+
+    /// The coset at this place of such an LDE. It may lie past the end, since each LDE is a prefix of the larger ones.
+    pub fn coset(&self, log_len: u32, place: usize) -> Result<Domain> {
+        let bits = (place + 1).next_power_of_two().ilog2();
+        let generator = self.subgroup(log_len + bits)?.generator();
+        let offset = self.field().power(generator, reverse_bits(place, bits) as u64);
+        self.subgroup(log_len)?.shifted(self.shift)?.shifted(offset)
+    }
+}
+
+/// How the rows of a commitment become a binary Merkle tree.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TreeRules {
+    /// The hash of rows and nodes.
+    pub hash: Hash,
+    /// The order of the leaves. In bit-reversed order, a shorter matrix joins the tree at the level of its height.
+    pub leaves: RowOrder,
+    /// The commitment is the level of `2^cap_height` nodes, or the leaves if there are fewer.
+    pub cap_height: u32,
+    /// The encoding of the words that a byte hash is given.
+    pub words: Encoding,
+    /// The columns in a partition, if a row is hashed as by [`Rows::partitioned`].
+    pub partition: Option<usize>,
+}
+
+impl TreeRules {
+    /// Rules that hash each row whole, as canonical words, and commit to the root.
+    pub fn new(hash: Hash, leaves: RowOrder) -> Self {
+        Self { hash, leaves, cap_height: 0, words: Encoding::Canonical, partition: None }
+    }
+
+    /// Whether the hash takes Montgomery words unconverted. The matrices must then be stored so.
+    pub(super) fn takes_montgomery_words(&self) -> bool {
+        self.hash.field().is_none() && self.words == Encoding::Montgomery
+    }
+
+    /// The rows of `matrix`, as input to the hash.
+    pub(super) fn rows_of<'a>(&self, matrix: &'a Matrix) -> Rows<'a> {
+        let mut rows = matrix.rows();
+        if self.takes_montgomery_words() {
+            // A byte hash takes canonical words as they lie.
+            rows = rows.encoding(Encoding::Canonical);
+        }
+        self.partition.into_iter().fold(rows, Rows::partitioned)
+    }
+
+    /// The digest of these rows side by side, computed on the calling thread.
+    pub(super) fn hash_rows<'a>(&self, rows: impl IntoIterator<Item = Row<'a>>) -> Result<Digest> {
+        let mut message = Vec::new();
+        let mut element_len = 1;
+        for row in rows {
+            let start = message.len();
+            message.extend_from_slice(row.words);
+            element_len = row.field.element_len();
+            if !self.takes_montgomery_words() {
+                row.field.make_canonical(&mut message[start..], row.encoding);
+            }
+        }
+        let Some(columns) = self.partition else { return self.hash.hash(&message) };
+        let mut digests = Vec::new();
+        for partition in message.chunks(columns * element_len) {
+            digests.extend_from_slice(self.hash.hash(partition)?.as_bytes());
+        }
+        self.hash.hash(&digests)
+    }
+
+    /// Every level of the tree over a power of two of `nodes`, from those up, computed on the calling thread.
+    pub(super) fn levels_from(&self, mut nodes: Vec<Digest>) -> Result<Vec<Vec<Digest>>> {
+        let mut levels = Vec::new();
+        while !nodes.is_empty() {
+            let parents =
+                nodes.chunks_exact(2).map(|pair| self.hash.merge(&pair[0], &pair[1])).collect::<Result<_>>()?;
+            levels.push(std::mem::replace(&mut nodes, parents));
+        }
+        Ok(levels)
+    }
+
+    /// The cap of a whole tree. The root is on the host already.
+    pub(super) fn cap_of(&self, tree: &Tree) -> Result<Vec<Digest>> {
+        if self.cap_height == 0 { Ok(vec![tree.root()]) } else { tree.cap(self.cap_height) }
+    }
+
+    /// The leaf of the point at this place of a bit-reversed domain of `2^log_size` points. It is its own inverse.
+    pub(super) fn leaf_of(&self, place: usize, log_size: u32) -> usize {
+        match self.leaves {
+            RowOrder::BitReversed => place,
+            RowOrder::Natural => reverse_bits(place, log_size),
+        }
+    }
+}
+
+/// The lowest `bits` bits of `index`, backwards.
+pub fn reverse_bits(index: usize, bits: u32) -> usize {
+    index.reverse_bits().unbounded_shr(usize::BITS - bits)
+}

@@ -1,0 +1,109 @@
+//! Where a matrix comes from, and its way to the device.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::Attempt;
+use crate::backend::Memory;
+use crate::ops::poly::{Bands, HostColumns};
+use crate::types::error::require;
+use crate::{Domain, Field, Hash, Layout, Major, Matrix, Result, RowOrder, Rows};
+
+/// A matrix of values, wherever it lies.
+#[derive(Clone)]
+pub enum Trace<'a> {
+    /// Rows on the host or on the device. They are copied.
+    Rows(Rows<'a>),
+    /// Columns that lie apart on the host.
+    Columns {
+        /// The number of columns.
+        width: usize,
+        /// Gives the rows of a range of the columns.
+        rows_of: &'a (dyn Fn(Range<usize>) -> Rows<'a> + Sync),
+    },
+    /// A matrix on the device. It is read where it lies, and overwritten only if nothing shares it.
+    Matrix(Matrix),
+}
+
+impl Trace<'_> {
+    /// The field of the elements.
+    pub fn field(&self) -> Field {
+        self.with_rows(|rows| rows.0.field).expect("every constructor of `Rows` takes a field")
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.with_rows(|rows| rows.0.count)
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.with_rows(|rows| rows.0.len / rows.0.element_len())
+    }
+
+    /// Whether it is in a GPU's memory.
+    pub fn is_on_gpu(&self) -> bool {
+        self.with_rows(|rows| rows.0.is_on_gpu())
+    }
+
+    fn with_rows<T>(&self, read: impl FnOnce(&Rows) -> T) -> T {
+        match self {
+            Self::Rows(rows) => read(rows),
+            Self::Columns { width, rows_of } => read(&rows_of(0..*width)),
+            Self::Matrix(matrix) => read(&matrix.rows()),
+        }
+    }
+}
+
+/// Rows of zeros that take no memory on the host, for a warm-up or a dry run. They go the way of a row-major matrix.
+pub fn blank_rows(field: Field, height: usize, width: usize) -> Rows<'static> {
+    Rows::blank(field, height, width, Major::Row)
+}
+
+impl Attempt<'_, '_> {
+    /// The trace on the device.
+    pub fn upload(&mut self, trace: Trace) -> Result<Matrix> {
+        let rows = match trace {
+            Trace::Rows(rows) => rows,
+            Trace::Columns { width, rows_of } => rows_of(0..width),
+            Trace::Matrix(matrix) => return Ok(matrix),
+        };
+        let layout = self.trace_layout();
+        tracing::info_span!("upload").in_scope(|| self.pipeline.upload(rows, layout))
+    }
+
+    /// The LDE of a large trace on the host, made a band of columns at a time while the next bands cross the bus. It comes
+    /// with its leaves, if `hash` can take rows in such parts. `None` means that the trace does not suit bands.
+    pub(super) fn extend_in_bands(
+        &mut self,
+        trace: &Trace,
+        on: Domain,
+        hash: Option<&Hash>,
+    ) -> Result<Option<(Matrix, Option<Memory>)>> {
+        let columns = match trace {
+            Trace::Rows(rows) => HostColumns::InRows(rows),
+            Trace::Columns { width, rows_of } => HostColumns::Apart(*width, *rows_of),
+            Trace::Matrix(_) => return Ok(None),
+        };
+        let to = self.spec.lde_domain(on.log_size())?;
+        let layout = self.trace_layout();
+        self.pipeline.lde_in_bands(Bands { columns, layout, from: on, to, hash, band_width: None })
+    }
+
+    /// The subgroup that has a point for each row of `trace`.
+    pub(super) fn domain_of(&self, trace: &Trace) -> Result<Domain> {
+        let height = trace.height();
+        require!(height.is_power_of_two(), "the trace has {height} rows, which is not a power of two");
+        self.spec.subgroup(height.ilog2())
+    }
+
+    fn trace_layout(&self) -> Layout {
+        Layout::default().order(RowOrder::Natural).encoding(self.spec.encoding)
+    }
+}
+
+impl fmt::Debug for Trace<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trace").field("height", &self.height()).field("width", &self.width()).finish_non_exhaustive()
+    }
+}
