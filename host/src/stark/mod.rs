@@ -82,5 +82,7 @@ pub use quotient::{Input, Quotient};
 pub use report::{Place, ProofCounts, ProofReport, Reason};
 pub use runner::{Outcome, Runner, Statement, blame_input};
 pub use scalars::Scalars;
-pub use spec::{Spec, TreeRules, reverse_bits};
+pub use spec::{Spec, TreeRules};
 pub use trace::{Trace, blank_rows};
+
+pub use crate::backend::reverse_bits;

@@ -1,6 +1,6 @@
 //! What a prover fixes about its commitments: its domains, and the rules of its trees.
 
-use super::Row;
+use super::{Row, reverse_bits};
 use crate::{Digest, Domain, Encoding, Extension, Field, Hash, Matrix, Result, RowOrder, Rows, Tree};
 
 /// What every commitment of one proof shares.
@@ -124,9 +124,4 @@ impl TreeRules {
             RowOrder::Natural => reverse_bits(place, log_size),
         }
     }
-}
-
-/// The lowest `bits` bits of `index`, backwards.
-pub fn reverse_bits(index: usize, bits: u32) -> usize {
-    index.reverse_bits().unbounded_shr(usize::BITS - bits)
 }

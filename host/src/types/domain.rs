@@ -1,5 +1,7 @@
 //! The points that polynomials are evaluated at.
 
+use hashgrove_kernels::field::{Field as _, Goldilocks};
+
 use super::error::require;
 use crate::{Field, Result};
 
@@ -65,9 +67,7 @@ impl Domain {
     ///
     /// [`Invalid`](crate::Error::Invalid) past 2^32 points.
     pub fn winterfell(log_size: u32) -> Result<Self> {
-        /// `TWO_ADIC_ROOT_OF_UNITY` of `winter-math`.
-        const ROOT: u64 = 7_277_203_076_849_721_926;
-        Self::below(Field::Goldilocks, log_size, ROOT)
+        Self::below(Field::Goldilocks, log_size, Goldilocks::WINTERFELL_TWO_ADIC_ROOT.canonical())
     }
 
     /// The subgroup of `2^log_size` points in the field's largest domain, which `root` generates.

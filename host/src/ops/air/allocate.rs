@@ -94,9 +94,17 @@ pub struct Allocator<'a> {
 
 impl<'a> Allocator<'a> {
     pub fn new(field: FieldId, values: &'a [Value], columns: &'a HashMap<ValueId, u32>, slot_count: usize) -> Self {
-        let (instructions, places, free_places, open_load) = Default::default();
-        let slots = vec![None; slot_count];
-        Self { field, values, columns, instructions, slots, places, free_places, place_count: 0, open_load }
+        Self {
+            field,
+            values,
+            columns,
+            instructions: Vec::new(),
+            slots: vec![None; slot_count],
+            places: HashMap::new(),
+            free_places: Vec::new(),
+            place_count: 0,
+            open_load: (0, Vec::new()),
+        }
     }
 
     pub fn add_chunk(&mut self, uses: &[Use]) {

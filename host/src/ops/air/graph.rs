@@ -97,9 +97,15 @@ impl Graph {
     /// A graph with no constraints, for weights in `extension` and cells in its base field.
     pub fn new(extension: Extension) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let (nodes, known, polynomials, constraints, error) = Default::default();
-        let id = COUNT.fetch_add(1, Ordering::Relaxed);
-        let mut graph = Self { id, extension, nodes, known, polynomials, constraints, error };
+        let mut graph = Self {
+            id: COUNT.fetch_add(1, Ordering::Relaxed),
+            extension,
+            nodes: Vec::new(),
+            known: HashMap::new(),
+            polynomials: Vec::new(),
+            constraints: Vec::new(),
+            error: None,
+        };
         graph.node(Node::Constant(0));
         graph
     }

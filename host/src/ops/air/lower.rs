@@ -29,8 +29,13 @@ pub struct Share {
 
 /// The values, of which some are unused, and the shares. Scalar 0 is the number 1, and the parameters follow it.
 pub fn lower<F: Field>(graph: &Graph) -> (Vec<Value>, Vec<Share>) {
-    let (values, known, inverses, forms) = Default::default();
-    let mut pass = Lowering::<F> { values, known, inverses, forms, uses: count_uses(graph) };
+    let mut pass = Lowering::<F> {
+        values: Vec::new(),
+        known: HashMap::new(),
+        inverses: HashMap::new(),
+        forms: Vec::new(),
+        uses: count_uses(graph),
+    };
     for (index, &node) in graph.nodes.iter().enumerate() {
         let form = if pass.uses[index] == 0 { Form::constant(F::ZERO) } else { pass.rewrite(node) };
         let limit = if pass.uses[index] > 1 { MAX_SHARED_TERMS } else { MAX_TERMS };

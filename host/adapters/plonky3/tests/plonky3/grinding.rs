@@ -27,7 +27,7 @@ fn assert_same<F: Element, C: GrindingChallenger<Witness = F> + CanSample<F>>(
 ) {
     let device = device();
     let mut ours = ours(&device);
-    for round in 0..36_u32 {
+    for round in 0..36_usize {
         let observed = if round < 18 { round } else { 0 };
         let sampled = round.saturating_sub(18);
         let bits = if round % 6 == 5 { round / 3 - 1 } else { 7 + round % 2 };

@@ -27,7 +27,6 @@ impl Footprint {
 
     /// What a device must keep to repeat the work without the driver: the workspace, the tables, and the blocks of any
     /// jobs that the work starts. It passes the peak by the tables and blocks that come only after the peak.
-    #[allow(dead_code, reason = "it is for the provers' runner")]
     pub fn kept_bytes(&self) -> u64 {
         self.kept_bytes
     }
