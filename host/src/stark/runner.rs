@@ -113,8 +113,8 @@ impl Runner {
         self.fallback = Fallback::Never;
     }
 
-    /// Leaves the proof to the stock prover after any failure that is not the input's fault, whatever the device, and
-    /// after a cancellation. It is for an entry that cannot return our errors.
+    /// Leaves the proof to the stock prover after any error but a false trace, whatever the device. It is for an entry that
+    /// cannot return our errors.
     pub fn always_fall_back(&mut self) {
         self.fallback = Fallback::Always;
     }
@@ -200,9 +200,9 @@ impl Runner {
         let is_allowed = is_always || (self.fallback == Fallback::ByDevice && self.device.is_auto());
         let is_failure = error.severity() != Severity::BadInput;
         let reason = match &error {
+            Error::FalseTrace { .. } => return Err(error),
             Error::Unsupported(what) if is_allowed => Reason::Unsupported(what.clone()),
-            Error::Cancelled if is_always => Reason::Failed(error.to_string()),
-            _ if is_allowed && is_failure => Reason::Failed(error.to_string()),
+            _ if is_always || (is_allowed && is_failure) => Reason::Failed(error.to_string()),
             _ => return Err(error),
         };
         warn(format_args!("leaving this proof to the stock prover: {error}"));

@@ -16,6 +16,8 @@ use crate::process::device;
 const MAX_BITS: u32 = 32;
 /// Winterfell's search starts here.
 const FIRST_NONCE: u64 = 1;
+/// Rescue takes a nonce as one element, so a search must end below the modulus.
+const NONCES_END: u64 = 1 << 63;
 /// The longest that a thread waits for another to ask about the first nonce. Only Winterfell's search is sure to.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -68,7 +70,7 @@ impl<H: GpuHasher, R: RandomCoin> GpuCoin<H, R> {
             let [a, b, c, d] = std::array::from_fn(|i| u64::from_le_bytes(seed.as_chunks().0[i]));
             Some(Search::permutation(H::HASH, &[5, 0, 0, 0, a, b, c, d, 0, 0, 0, 0], 8, 4, bits))
         };
-        grinder.lowest(bits, FIRST_NONCE..u64::MAX, search, |nonce| self.coin.check_leading_zeros(nonce) >= bits)
+        grinder.lowest(bits, FIRST_NONCE..NONCES_END, search, |nonce| self.coin.check_leading_zeros(nonce) >= bits)
     }
 
     fn is_like_stock(&self) -> bool {

@@ -113,6 +113,8 @@ fn the_air_is_traced_and_compiled_again_only_when_its_constraints_change() {
     let stock = stock::<Blake3, _>(&OPTIONS);
     let prover = Prover::new(&gpu(), &stock);
     let counts = Arc::<[AtomicUsize; 2]>::default();
+    // With one subscriber in the process, a span that another test's thread meets first stays disabled.
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(SetUps(counts.clone())));
     for (log_rows, constant, expected) in
         [(4, 5, [1, 1]), (4, 5, [1, 1]), (6, 5, [1, 1]), (4, 6, [2, 2]), (4, 5, [3, 2])]
