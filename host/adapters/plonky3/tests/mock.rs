@@ -196,10 +196,12 @@ fn an_automatic_device_leaves_the_proof_of_a_faulty_card_to_the_stock_prover() {
 
 #[test]
 fn any_call_of_the_commitment_scheme_may_fail() {
-    let (mock, device, air) =
-        (Mock::take(""), Device::cuda(0).unwrap(), RandomAir { derived: 1, ..RandomAir::default() });
+    let mock = Mock::take("");
+    let device = Device::cuda(0).unwrap();
+    let air = RandomAir { derived: 1, ..RandomAir::default() };
     let fri = FriParameters { num_queries: 2, query_proof_of_work_bits: 0, ..FriParameters::new_benchmark(()) };
-    let (stock, (trace, public_values)) = (stock::usual(&fri), air.trace(2, 0));
+    let stock = stock::usual(&fri);
+    let (trace, public_values) = air.trace(2, 0);
     let pcs = GpuPcs::new(&device, stock.pcs().clone(), &fri, Hash::POSEIDON2_BABYBEAR_16).unwrap();
     let ours = StarkConfig::new(pcs, stock.initialise_challenger());
     let expected = postcard::to_allocvec(&prove(&stock, &air, trace.clone(), &public_values).unwrap());
@@ -296,13 +298,18 @@ fn the_first_proof_loads_no_module() {
 
 #[test]
 fn a_trace_may_be_in_memory_that_other_code_owns() {
-    let (_mock, air, fri) = (Mock::take(""), RandomAir::default(), FriParameters::new_testing((), 0));
+    let _mock = Mock::take("");
+    let air = RandomAir::default();
+    let fri = FriParameters::new_testing((), 0);
     let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
     let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(0), challenger, &fri);
-    let (device, (trace, public_values)) = (Device::cuda(0).unwrap(), air.trace::<BabyBear>(5, 0));
+    let device = Device::cuda(0).unwrap();
+    let (trace, public_values) = air.trace::<BabyBear>(5, 0);
     let prover = Prover::new(&device, &config, &fri, &air, Hash::BLAKE3).unwrap();
     let words: Vec<_> = trace.values.iter().flat_map(|element| element.to_unique_u32().to_le_bytes()).collect();
-    let (mut context, mut address, stream) = (std::ptr::null_mut(), 0, std::ptr::null_mut());
+    let mut context = std::ptr::null_mut();
+    let mut address = 0;
+    let stream = std::ptr::null_mut();
     // SAFETY: the memory is allocated and filled before it is borrowed, and freed after the buffer is dropped.
     unsafe {
         assert_eq!(mock::cuDevicePrimaryCtxRetain(&mut context, 0) | mock::cuCtxPushCurrent_v2(context), 0);
@@ -321,7 +328,8 @@ fn a_trace_may_be_in_memory_that_other_code_owns() {
 
 #[test]
 fn a_transform_is_finished_on_the_cpu_whichever_call_fails() {
-    let (mock, column) = (Mock::take(""), (0..64).map(BabyBear::new).collect::<Vec<_>>());
+    let mock = Mock::take("");
+    let column = (0..64).map(BabyBear::new).collect::<Vec<_>>();
     let expected = NaiveDft.lde(column.clone(), 1);
     for call in 1.. {
         let device = Device::cuda(0).unwrap();

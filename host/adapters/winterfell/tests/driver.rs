@@ -42,7 +42,8 @@ fn assert_nothing_leaks(mock: &Mock) {
 
 #[test]
 fn any_call_of_a_proof_may_fail_and_the_next_proof_is_on_the_gpu() {
-    let (mock, prove) = (Mock::take(""), prover());
+    let mock = Mock::take("");
+    let prove = prover();
     prove();
     mock.configure("");
     prove();
@@ -72,7 +73,8 @@ fn a_ruined_context_leaves_every_later_proof_to_the_stock_prover() {
 
 #[test]
 fn memory_may_run_out_at_any_allocation() {
-    let (mock, prove) = (Mock::take(""), prover());
+    let mock = Mock::take("");
+    let prove = prover();
     hashgrove_winterfell::device().keep_memory(0);
     // Every block is a multiple of 512 bytes, so each new peak of each plan is the one that fails in turn.
     let counts = (0..).step_by(512).map(|bytes| {
@@ -127,7 +129,8 @@ fn two_cards_prove_in_one_process() {
 
 #[test]
 fn later_proofs_allocate_nothing() {
-    let (mock, prove) = (Mock::take(""), prover());
+    let mock = Mock::take("");
+    let prove = prover();
     (0..3).for_each(|_| _ = prove());
     let bytes = mock.count("bytes");
     mock.configure("");

@@ -41,8 +41,10 @@ impl Use {
 
 /// Looks ahead through a chunk. Also gives the most results that it keeps in slots at once.
 pub fn analyse(values: &[Value], steps: &[Step]) -> (Vec<Use>, usize) {
-    let (mut uses, mut next_uses) = (Vec::new(), HashMap::new());
-    let (mut live, mut most_live) = (0, 0);
+    let mut uses = Vec::new();
+    let mut next_uses = HashMap::new();
+    let mut live = 0;
+    let mut most_live = 0;
     for (at, &step) in steps.iter().enumerate().rev() {
         let Value::Computed(operation) = values[step.value] else { unreachable!("no step computes a cell") };
         let chained = at.checked_sub(1).and_then(|previous| operation.starting_with(steps[previous].value));
@@ -170,7 +172,8 @@ impl<'a> Allocator<'a> {
 
     /// Loads the cells that step `at` lacks, and fills the batch with those of the next steps.
     fn load_cells(&mut self, uses: &[Use], at: usize) {
-        let (mut slots, mut columns) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut columns = Vec::new();
         for (next_use, later) in uses.iter().enumerate().skip(at).take(LOOKAHEAD) {
             for &value in later.slot_operands() {
                 if slots.len() < BATCH && self.values[value].is_cell() && self.slot_of(value).is_none() {

@@ -136,7 +136,8 @@ impl Graph {
     /// The element of the extension with these coefficients, the constant term first. There must be as many as its
     /// degree, all in the base field. Constants make a constant, parameters a challenge, and cells a wider cell.
     pub fn extension(&mut self, coefficients: &[Expr]) -> Expr {
-        let (extension, count) = (self.extension, coefficients.len());
+        let extension = self.extension;
+        let count = coefficients.len();
         if count != extension.degree() {
             self.refuse(format!("an element of {extension} has {} coefficients, not {count}", extension.degree()));
         }
@@ -165,11 +166,13 @@ impl Graph {
 
     /// `a * b`.
     pub fn mul(&mut self, a: Expr, b: Expr) -> Expr {
-        let (a, b) = (self.coefficients(a), self.coefficients(b));
+        let a = self.coefficients(a);
+        let b = self.coefficients(b);
         if let (&[a], &[b]) = (&a[..], &b[..]) {
             return self.leaf(Node::Mul([a, b]));
         }
-        let (degree, mut product) = (self.extension.degree(), vec![ZERO; a.len() + b.len() - 1]);
+        let degree = self.extension.degree();
+        let mut product = vec![ZERO; a.len() + b.len() - 1];
         for (i, &a) in a.iter().enumerate() {
             b.iter().enumerate().for_each(|(j, &b)| self.add_product(&mut product[i + j], a, b));
         }
@@ -234,7 +237,8 @@ impl Graph {
     }
 
     fn coefficient_wise(&mut self, operation: fn([u32; 2]) -> Node, a: Expr, b: Expr) -> Expr {
-        let (a, b) = (self.coefficients(a), self.coefficients(b));
+        let a = self.coefficients(a);
+        let b = self.coefficients(b);
         let operands = |i: usize| [&a, &b].map(|value| value.get(i).copied().unwrap_or(ZERO));
         let nodes = (0..a.len().max(b.len())).map(|i| self.node(operation(operands(i)))).collect();
         self.expression(nodes)

@@ -42,7 +42,8 @@ pub fn lower<F: Field>(graph: &Graph) -> (Vec<Value>, Vec<Share>) {
         let form = if form.terms.len() > limit { pass.shorten(form) } else { form };
         pass.forms.push(form);
     }
-    let (one, mut shares) = (pass.compute(Opcode::Scalar, &[], &[0]), Vec::new());
+    let one = pass.compute(Opcode::Scalar, &[], &[0]);
+    let mut shares = Vec::new();
     for (constraint, coefficients) in graph.constraints.iter().enumerate() {
         for (power, &node) in coefficients.iter().enumerate() {
             let form = pass.short_form(node);
@@ -204,7 +205,8 @@ impl<F: Field> Lowering<F> {
         if a == b {
             return self.form(a).times(F::ONE + sign);
         }
-        let (a, b) = (self.form(a), self.form(b));
+        let a = self.form(a);
+        let b = self.form(b);
         let sum = a.plus(sign, &b);
         if sum.terms.len() > 3 {
             sum

@@ -54,7 +54,9 @@ impl Compiled {
         groups.resize_with(if is_separate { graph.constraints.len() } else { 1 }, Vec::new);
         shares.into_iter().for_each(|share| groups[if is_separate { share.constraint } else { 0 }].push(share));
 
-        let (mut chunks, mut shares, mut fold_count) = (Vec::new(), Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut shares = Vec::new();
+        let mut fold_count = 0;
         for group in groups {
             let own = schedule(&values, &group.iter().map(|share| share.value).collect::<Vec<_>>());
             let folded = own.iter().flatten().filter(|step| step.is_folded);
@@ -64,7 +66,8 @@ impl Compiled {
             chunks.extend(if is_separate { vec![own.concat()] } else { own });
         }
 
-        let (mut last_columns, mut last_parameter) = (BTreeMap::new(), None);
+        let mut last_columns = BTreeMap::new();
+        let mut last_parameter = None;
         for &node in &graph.nodes {
             match node {
                 Node::Cell(CellSource::Matrix { index, .. }, column) => {
@@ -75,7 +78,8 @@ impl Compiled {
                 _ => {}
             }
         }
-        let (code, constraint_count) = (assemble(graph.extension, &values, &chunks), graph.constraints.len());
+        let code = assemble(graph.extension, &values, &chunks);
+        let constraint_count = graph.constraints.len();
         Self { code, constraint_count, last_columns, last_parameter, shares }
     }
 
@@ -101,8 +105,8 @@ fn assemble(extension: Extension, values: &[Value], chunks: &[Vec<Step>]) -> Cod
 
     let (uses, live): (Vec<_>, Vec<_>) = chunks.iter().map(|steps| analyse(values, steps)).unzip();
     let slot_count = slot_count(live.into_iter().max().unwrap_or(0));
-    let (mut allocator, mut positions) =
-        (Allocator::new(field, values, &columns, slot_count), vec![Position::default()]);
+    let mut allocator = Allocator::new(field, values, &columns, slot_count);
+    let mut positions = vec![Position::default()];
     let mut fold = 0;
     for (steps, uses) in chunks.iter().zip(&uses) {
         allocator.add_chunk(uses);

@@ -33,7 +33,8 @@ impl Pipeline<'_> {
         weights: &[u64],
     ) -> Result<Matrix> {
         let _span = tracing::info_span!("quotient", points = on.size()).entered();
-        let (extension, field) = (program.extension(), program.extension().field());
+        let extension = program.extension();
+        let field = program.extension().field();
         check_domains(program, trace_domain, on)?;
         extension.check_elements("the weights", weights, program.constraint_count())?;
         let run = self.run(&program.0, [trace_domain, on], matrices, parameters, weights)?;
@@ -44,7 +45,9 @@ impl Pipeline<'_> {
 }
 
 fn check_domains(program: &Program, trace: Domain, on: Domain) -> Result<()> {
-    let (field, n, size) = (program.extension().field(), trace.size(), on.size());
+    let field = program.extension().field();
+    let n = trace.size();
+    let size = on.size();
     for domain in [trace, on] {
         require!(domain.field() == field, "the constraints are over {field}, but a domain is in {}", domain.field());
     }

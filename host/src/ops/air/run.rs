@@ -36,7 +36,9 @@ impl Pipeline<'_> {
 }
 
 fn check_matrices(program: &Compiled, on: Domain, matrices: &[&Matrix]) -> Result<()> {
-    let (field, size, count) = (on.field(), on.size(), matrices.len());
+    let field = on.field();
+    let size = on.size();
+    let count = matrices.len();
     for (index, matrix) in matrices.iter().enumerate() {
         let height = matrix.height();
         require!(

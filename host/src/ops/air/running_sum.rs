@@ -124,7 +124,8 @@ impl<'p> Pipeline<'p> {
         let height = matrices.first().map_or(0, |it| it.height());
         let _span = tracing::info_span!("running sum", height).entered();
         require!(height.is_power_of_two(), "a running sum needs a matrix with a power of two of rows, not {height}");
-        let (field, degree) = (program.code.extension.field(), program.code.extension.degree());
+        let field = program.code.extension.field();
+        let degree = program.code.extension.degree();
         let ones: Vec<_> = (0..program.constraint_count * degree).map(|i| u64::from(i % degree == 0)).collect();
         let run = self.run(&program, [Domain::plonky3(field, height.ilog2())?; 2], matrices, parameters, &ones)?;
         let job = Summation { run, columns: &columns };

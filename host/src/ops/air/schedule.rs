@@ -27,10 +27,12 @@ pub struct Step {
 pub fn schedule(values: &[Value], roots: &[ValueId]) -> Vec<Vec<Step>> {
     let plan = Plan::new(values, roots);
     let whole = plan.walk(&[], usize::MAX).expect("there is no limit");
-    let (live, budget) = (plan.live_levels(&whole.steps), whole.steps.len() + whole.steps.len() / 8);
+    let live = plan.live_levels(&whole.steps);
+    let budget = whole.steps.len() + whole.steps.len() / 8;
     // Cuts may add an eighth to the work. Where they would add more, there are fewer of them, and in the end none.
     let walk = (0..).find_map(|attempt| {
-        let (mut cuts, mut start) = (Vec::new(), 0);
+        let mut cuts = Vec::new();
+        let mut start = 0;
         for (root, &at) in whole.root_starts.iter().enumerate() {
             let length = (CHUNK_STEPS + STEPS_PER_LIVE_LEVEL * live[at]) << (2 * attempt);
             if at - start >= length && at < whole.steps.len() {
@@ -71,7 +73,8 @@ struct Walk {
 
 impl<'a> Plan<'a> {
     fn new(values: &'a [Value], roots: &[ValueId]) -> Self {
-        let (mut depths, mut costs) = (vec![0; values.len()], vec![0u32; values.len()]);
+        let mut depths = vec![0; values.len()];
+        let mut costs = vec![0u32; values.len()];
         for (id, value) in values.iter().enumerate().filter(|(_, value)| !value.is_cell()) {
             depths[id] = 1 + value.operands().iter().map(|&operand| depths[operand]).max().unwrap_or(0);
             costs[id] = value.operands().iter().fold(1, |cost, &operand| costs[operand].saturating_add(cost));
@@ -80,7 +83,8 @@ impl<'a> Plan<'a> {
             let (&first, others) = values[root].operands().split_first()?;
             (values[first].is_cell() && others.iter().all(|&other| other == first)).then_some(first)
         };
-        let (mut riders, mut roots) = (vec![None; values.len()], roots.to_vec());
+        let mut riders = vec![None; values.len()];
+        let mut roots = roots.to_vec();
         roots
             .iter()
             .filter_map(|&root| Some((only_cell(root)?, root)))
@@ -91,7 +95,8 @@ impl<'a> Plan<'a> {
 
     /// The order with a new chunk before each of the roots numbered in `cuts`, unless it exceeds `budget` steps.
     fn walk(&self, cuts: &[usize], budget: usize) -> Option<Walk> {
-        let (last_steps, is_due) = (vec![None; self.values.len()], vec![false; self.values.len()]);
+        let last_steps = vec![None; self.values.len()];
+        let is_due = vec![false; self.values.len()];
         let mut walk = Walk { steps: Vec::new(), root_starts: Vec::new(), chunk_starts: vec![0], last_steps, is_due };
         self.roots.iter().for_each(|&root| walk.is_due[root] = true);
         for (index, &root) in self.roots.iter().enumerate() {
@@ -145,7 +150,8 @@ impl<'a> Plan<'a> {
 
     /// Before each step, and after the last, the total depth of the values that are computed, still needed and not cheap.
     fn live_levels(&self, steps: &[Step]) -> Vec<usize> {
-        let (mut counts, mut is_live) = (vec![0; steps.len() + 1], vec![false; self.values.len()]);
+        let mut counts = vec![0; steps.len() + 1];
+        let mut is_live = vec![false; self.values.len()];
         let depth_if = |is_counted: bool, id: ValueId| if is_counted { self.depths[id] as usize } else { 0 };
         for (at, step) in steps.iter().enumerate().rev() {
             counts[at] = counts[at + 1] - depth_if(std::mem::take(&mut is_live[step.value]), step.value);

@@ -43,7 +43,8 @@ impl<'p> Pipeline<'p> {
         extension: Extension,
         points: &[u64],
     ) -> Result<Pending<'p, Vec<Vec<u64>>>> {
-        let (field, degree) = (extension.field(), extension.degree());
+        let field = extension.field();
+        let degree = extension.degree();
         require!(!matrices.is_empty(), "there is no matrix to evaluate");
         require!(!points.is_empty(), "there is no point to evaluate at");
         check_extends(extension, on)?;
@@ -51,7 +52,8 @@ impl<'p> Pipeline<'p> {
         let scalar = |point| with_extension!(extension.id(), |E| point_outside::<E>(on, point).map(Scalar::of));
         let points = points.chunks(degree).map(scalar).collect::<Result<Vec<_>>>()?;
 
-        let (order, mut inputs) = (matrices[0].layout().order, Vec::new());
+        let order = matrices[0].layout().order;
+        let mut inputs = Vec::new();
         for (i, matrix) in matrices.iter().enumerate() {
             inputs.push(self.values_on(format_args!("matrix {i}"), matrix, on, order)?);
         }
@@ -64,7 +66,8 @@ impl<'p> Pipeline<'p> {
         let parts: Vec<_> = inputs.iter().map(|input| (input.width() * element_len, input.layout().encoding)).collect();
         let len = points.len() * job.width() * element_len;
         Ok(self.pending(memory, Memory::view, move |_, bytes| {
-            let (mut rest, mut values) = (&bytes[..len], vec![Vec::new(); parts.len()]);
+            let mut rest = &bytes[..len];
+            let mut values = vec![Vec::new(); parts.len()];
             for (i, &(part_len, encoding)) in parts.iter().enumerate().cycle() {
                 let Some(part) = rest.split_off(..part_len) else { break };
                 values[i].extend(field.numbers(part, encoding));

@@ -45,7 +45,8 @@ impl Pipeline<'_> {
         beta: &[u64],
         plus: Option<(&Matrix, &[u64])>,
     ) -> Result<Matrix> {
-        let (field, log_size) = (on.field(), on.log_size());
+        let field = on.field();
+        let log_size = on.log_size();
         check_extends(extension, on)?;
         require!(
             (1..=log_size).contains(&log_arity),
@@ -54,7 +55,8 @@ impl Pipeline<'_> {
         extension.check_elements("beta", beta, 1)?;
         plus.map_or(Ok(()), |(_, factor)| extension.check_elements("the factor", factor, 1))?;
 
-        let (layout, degree) = (values.layout(), extension.degree());
+        let layout = values.layout();
+        let degree = extension.degree();
         let mut column_on = |what, matrix: &Matrix, on| {
             let width = matrix.width();
             require!(width == degree, "{what} has {width} columns, but one column of {extension} is {degree}");

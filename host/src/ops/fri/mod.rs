@@ -19,7 +19,8 @@ use crate::{Domain, Encoding, Extension, Major, Matrix, Pipeline, Result, RowOrd
 impl Pipeline<'_> {
     /// `matrix`, row-major and in `order`, if it has a row for each point of `on`. `what` names it.
     fn values_on(&mut self, what: impl Display, matrix: &Matrix, on: Domain, order: RowOrder) -> Result<Matrix> {
-        let (field, height) = (matrix.field(), matrix.height());
+        let field = matrix.field();
+        let height = matrix.height();
         require!(field == on.field(), "{what} is over {field}, but the domain is in {}", on.field());
         require!(height == on.size(), "{what} has {height} rows, but the domain has {} points", on.size());
         self.rearrange(matrix.clone(), matrix.layout().major(Major::Row).order(order))

@@ -84,7 +84,8 @@ impl Pipeline<'_> {
     pub fn reduce_openings(&mut self, openings: &[Opening], on: Domain, extension: Extension) -> Result<Matrix> {
         require!(!openings.is_empty(), "there is no opening to reduce");
         check_extends(extension, on)?;
-        let (order, mut inputs) = (openings[0].matrix.layout().order, Vec::new());
+        let order = openings[0].matrix.layout().order;
+        let mut inputs = Vec::new();
         for (i, opening) in openings.iter().enumerate() {
             opening.check(i, extension)?;
             inputs.push(self.values_on(format_args!("the matrix of opening {i}"), opening.matrix, on, order)?);
@@ -110,10 +111,12 @@ fn add<'a, E: field::Extension>(
     on: Domain,
     encoding: Encoding,
 ) -> Result<()> {
-    let (index, weights) = (job.matrices.len(), opening.weights.chunks(E::DEGREE).map(element).collect::<Vec<E>>());
+    let index = job.matrices.len();
+    let weights = opening.weights.chunks(E::DEGREE).map(element).collect::<Vec<E>>();
     let increase = |sum: &mut Scalar, term: E| *sum = Scalar::of(sum.get::<E>() + term);
     for claim in &opening.claims {
-        let (point, fractions) = (point_outside::<E>(on, claim.point)?, &mut job.fractions);
+        let point = point_outside::<E>(on, claim.point)?;
+        let fractions = &mut job.fractions;
         let at = fractions.iter().position(|fraction| fraction.point.get::<E>() == point).unwrap_or(fractions.len());
         if at == fractions.len() {
             fractions.push(Fraction { factors: Vec::new(), offset: Scalar::default(), point: Scalar::of(point) });

@@ -94,7 +94,8 @@ impl Pipeline<'_> {
         order: RowOrder,
         run: impl FnOnce(&mut dyn Backend, &Transform, Operand) -> Result<Memory>,
     ) -> Result<Matrix> {
-        let (height, size) = (matrix.height(), domain.size());
+        let height = matrix.height();
+        let size = domain.size();
         check_field(&matrix, domain)?;
         require!(height.is_power_of_two(), "a transform needs a power of two of rows, not {height}; pad the matrix");
         require!(height <= size, "{height} coefficients need a domain of at least as many points, not {size}");
@@ -111,13 +112,15 @@ fn span(name: &'static str, matrix: &Matrix) -> tracing::span::EnteredSpan {
 }
 
 fn check_field(matrix: &Matrix, domain: Domain) -> Result<()> {
-    let (ours, theirs) = (matrix.field(), domain.field());
+    let ours = matrix.field();
+    let theirs = domain.field();
     require!(ours == theirs, "the matrix is over {ours}, but the domain is over {theirs}");
     Ok(())
 }
 
 fn check_has_values_on(values: &Matrix, domain: Domain) -> Result<()> {
-    let (height, size) = (values.height(), domain.size());
+    let height = values.height();
+    let size = domain.size();
     check_field(values, domain)?;
     require!(height == size, "the matrix has {height} rows, but the domain of its values has {size} points");
     Ok(())

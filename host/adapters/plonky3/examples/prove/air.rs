@@ -37,8 +37,10 @@ impl<F> BaseAir<F> for CubicAir {
 
 impl<AB: AirBuilder> Air<AB> for CubicAir {
     fn eval(&self, builder: &mut AB) {
-        let (main, result) = (builder.main(), builder.public_values()[0]);
-        let (row, next) = (main.current_slice(), main.next_slice());
+        let main = builder.main();
+        let result = builder.public_values()[0];
+        let row = main.current_slice();
+        let next = main.next_slice();
         for (column, &neighbour) in row[1..].iter().chain(&row[..1]).enumerate() {
             let cell: AB::Expr = row[column].into();
             builder.when_first_row().assert_eq(row[column], AB::F::from_usize(FIRST_CELL + column));

@@ -10,7 +10,8 @@ use harness::{Contest, Result, memory_of_plans, timed};
 
 /// The provers of a machine with a processor for each of these heights. What they borrow lives until the process ends.
 pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) -> Result<Contest> {
-    let (config, (airs, traces, public_values)) = (leak(stock::usual(fri)), leak(machine::run(log_heights)));
+    let config = leak(stock::usual(fri));
+    let (airs, traces, public_values) = leak(machine::run(log_heights));
     let traces = leak(Vec::from_iter(traces));
     let instances = || StarkInstance::new_multiple(airs, traces, public_values);
     let data = leak(ProverData::from_instances(config, &instances()).map_err(|error| error.to_string())?);

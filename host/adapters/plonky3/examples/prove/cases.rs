@@ -49,7 +49,8 @@ type Poseidon2Air =
     VectorizedPoseidon2Air<KoalaBear, GenericPoseidon2LinearLayersKoalaBear, 16, 3, 0, 4, 20, PERMUTATIONS_PER_ROW>;
 
 pub fn contest(case: Case, device: &Device) -> Result<Contest> {
-    let (hash, Shape { log_rows, .. }) = (case.hash.parse::<Hash>()?, case.shape);
+    let hash = case.hash.parse::<Hash>()?;
+    let Shape { log_rows, .. } = case.shape;
     // Blowup 2, 100 queries and 16 bits of grinding.
     let max_log_arity = if case.air == "cubic" { 1 } else { 3 };
     let fri =

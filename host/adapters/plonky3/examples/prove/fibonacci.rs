@@ -28,8 +28,10 @@ impl<F> BaseAir<F> for FibonacciAir {
 
 impl<AB: AirBuilder> Air<AB> for FibonacciAir {
     fn eval(&self, builder: &mut AB) {
-        let (main, result) = (builder.main(), builder.public_values()[0]);
-        let (row, next) = (main.current_slice(), main.next_slice());
+        let main = builder.main();
+        let result = builder.public_values()[0];
+        let row = main.current_slice();
+        let next = main.next_slice();
         builder.when_first_row().assert_zero(row[0]);
         builder.when_first_row().assert_one(row[1]);
         builder.when_transition().assert_eq(next[0], row[1]);

@@ -87,8 +87,8 @@ fn processor<AB: InteractionBuilder<F: Field>>(builder: &mut AB, now: &[AB::Expr
     }
 
     let [result, carry] = [BYTES, BYTES + 2].map(|low| cell(low) + cell(low + 1) * AB::F::from_u8(128));
-    let (whole, [a, b]) =
-        (result.clone() + carry * AB::F::from_u32(1 << WORD_BITS), [OPERANDS, OPERANDS + 1].map(cell));
+    let whole = result.clone() + carry * AB::F::from_u32(1 << WORD_BITS);
+    let [a, b] = [OPERANDS, OPERANDS + 1].map(cell);
     builder.when(cell(OPERATIONS)).assert_eq(whole.clone(), a.clone() + b.clone());
     builder.when(cell(OPERATIONS + 1)).assert_eq(whole, a * b);
     builder.push_interaction("memory", [cell(ADDRESS), result.clone()], Count::bounded(cell(OPERATIONS + 2), 1));
@@ -112,18 +112,25 @@ pub type Batch<F> = (Vec<Table>, Vec<RowMajorMatrix<F>>, Vec<Vec<F>>);
 pub fn run<F: Field>(log_heights: &[usize]) -> Batch<F> {
     let mut rng = SmallRng::seed_from_u64(1);
     let words = (0..1 << (log_heights[0] - 4)).map(|address| [address, rng.random_range(0..1 << WORD_BITS), 0]);
-    let (mut memory, mut byte_counts) = (words.collect::<Vec<[u32; 3]>>(), [0; 256]);
+    let mut memory = words.collect::<Vec<[u32; 3]>>();
+    let mut byte_counts = [0; 256];
     let matrix = |numbers: &[u32], width| {
         RowMajorMatrix::new(numbers.iter().map(|&number| F::from_u32(number)).collect(), width)
     };
 
-    let (mut traces, mut public_values) = (Vec::new(), Vec::new());
+    let mut traces = Vec::new();
+    let mut public_values = Vec::new();
     for &log_height in log_heights {
-        let (mut rows, mut registers, mut result) = (vec![[0; COLUMNS]; 1 << log_height], from_fn(|i| i as u32 + 1), 0);
+        let mut rows = vec![[0; COLUMNS]; 1 << log_height];
+        let mut registers = from_fn(|i| i as u32 + 1);
+        let mut result = 0;
         for (row, clock) in rows.iter_mut().zip(0..) {
-            let (chosen, operation) = (CHOICES.map(|_| rng.random_range(0..REGISTERS)), rng.random_range(0..3));
-            let (address, registers): (_, &mut [u32; REGISTERS]) = (rng.random_range(0..memory.len()), &mut registers);
-            let (a, b) = (registers[chosen[0]], registers[chosen[1]]);
+            let chosen = CHOICES.map(|_| rng.random_range(0..REGISTERS));
+            let operation = rng.random_range(0..3);
+            let address = rng.random_range(0..memory.len());
+            let registers: &mut [u32; REGISTERS] = &mut registers;
+            let a = registers[chosen[0]];
+            let b = registers[chosen[1]];
             let whole = [a + b, a * b, memory[address][1]][operation];
             memory[address][2] += u32::from(operation == 2);
             result = whole % (1 << WORD_BITS);

@@ -26,10 +26,15 @@ where
     A: ProverAir<C> + Send + 'static,
     Prover<C, Arc<A>>: Send + Sync,
 {
-    let (air, trace, public_values) = (Arc::new(air), Arc::new(trace), Arc::new(public_values));
+    let air = Arc::new(air);
+    let trace = Arc::new(trace);
+    let public_values = Arc::new(public_values);
     let gpu = Arc::new(Prover::new(device, &config, &fri, air.clone(), hash)?);
     let stock = || -> Prove {
-        let (config, air, trace, public_values) = (config.clone(), air.clone(), trace.clone(), public_values.clone());
+        let config = config.clone();
+        let air = air.clone();
+        let trace = trace.clone();
+        let public_values = public_values.clone();
         Box::new(move || {
             let trace = (*trace).clone();
             let (proof, time) = timed(|| prove(&config, &*air, trace, &public_values));
@@ -37,7 +42,9 @@ where
         })
     };
     let ours = |resident: Option<hashgrove::Matrix>| -> Prove {
-        let (gpu, trace, public_values) = (gpu.clone(), trace.clone(), public_values.clone());
+        let gpu = gpu.clone();
+        let trace = trace.clone();
+        let public_values = public_values.clone();
         Box::new(move || {
             let (proof, time) = timed(|| match &resident {
                 None => gpu.prove(&trace, &public_values),
@@ -47,7 +54,8 @@ where
         })
     };
 
-    let (pool, on_pool) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, stock());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let on_pool = stock();
     let has_variants = !is_alone && device.gpu_info().is_ok();
     let resident = has_variants.then(|| upload(device, hash, &trace)).transpose()?;
     Ok(Contest {
@@ -75,7 +83,8 @@ pub fn over_pcs<A>(
 where
     A: QuotientAir<OverPcs> + for<'a> Air<DebugConstraintBuilder<'a, BabyBear>> + Send + 'static,
 {
-    let (stock, hash) = (stock::usual(fri), Hash::POSEIDON2_BABYBEAR_16);
+    let stock = stock::usual(fri);
+    let hash = Hash::POSEIDON2_BABYBEAR_16;
     let challenger = GpuChallenger::new(device, stock.initialise_challenger(), &hash)?;
     let config = OverPcs::new(GpuPcs::new(device, stock.pcs().clone(), fri, hash)?, challenger);
     Ok(Box::new(move || {
@@ -103,7 +112,8 @@ fn words<F: Element>(elements: &[F]) -> Vec<u8> {
 
 /// The trace on the device, as a kernel of the user's might leave it. The example's byte hashes are over BabyBear.
 fn upload<F: Element>(device: &Device, hash: &Hash, trace: &RowMajorMatrix<F>) -> Result<hashgrove::Matrix> {
-    let (field, words) = (hash.field().unwrap_or(hashgrove::Field::BabyBear), words(&trace.values));
+    let field = hash.field().unwrap_or(hashgrove::Field::BabyBear);
+    let words = words(&trace.values);
     let rows = Rows::row_major(field, &words, trace.height(), trace.width);
     Ok(device.pipeline(|pipeline| pipeline.upload(rows, Layout::default()))?)
 }

@@ -16,7 +16,8 @@ use crate::{device, elements};
 /// The result of each method that `GpuDft` has its own code for.
 pub fn results<F: TwoAdicField>(dft: &impl TwoAdicSubgroupDft<F>, matrix: &RowMajorMatrix<F>, shift: F) -> Vec<Vec<F>> {
     let double_the_linear_terms = |coefficients: &mut RowMajorMatrixViewMut<F>, layout| {
-        let (height, is_natural) = (coefficients.height(), matches!(layout, Layout::Natural));
+        let height = coefficients.height();
+        let is_natural = matches!(layout, Layout::Natural);
         coefficients
             .scale_row(if is_natural { 1 % height } else { reverse_bits_len(1, height.ilog2() as usize) }, F::TWO);
     };

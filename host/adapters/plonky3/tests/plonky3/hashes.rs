@@ -35,11 +35,13 @@ fn assert_same_hash<F: PrimeField64, W: Copy, const N: usize>(
     message_bytes: fn(&[F]) -> Vec<u8>,
     digest_bytes: fn(&[W]) -> Vec<u8>,
 ) {
-    let (device, ours) = (device(), |digest: [W; N]| Digest::from_bytes(&digest_bytes(&digest)).unwrap());
+    let device = device();
+    let ours = |digest: [W; N]| Digest::from_bytes(&digest_bytes(&digest)).unwrap();
     let mut left = hasher.hash_slice(&[F::ONE]);
     for len in 0..=50 {
         let message = elements::<F>(len as u64, len);
-        let (bytes, right) = (message_bytes(&message), hasher.hash_slice(&message));
+        let bytes = message_bytes(&message);
+        let right = hasher.hash_slice(&message);
         assert_eq!(hash.hash(&bytes).unwrap(), ours(right), "{hash:?} of {len} elements");
         let batch = device.hash_batch(hash, Messages::strided(&bytes, 1, bytes.len(), bytes.len())).unwrap();
         assert_eq!(batch.get(0).unwrap(), ours(right), "{hash:?} of {len} elements, in a batch");
@@ -104,7 +106,8 @@ poseidon2! {
 #[test]
 fn keccak_sponge_over_half_words_and_whole_ones() {
     let sponge = PaddingFreeSponge::<_, 25, 17, 4>::new(KeccakF);
-    let (hasher, compress) = (SerializingHasher::new(sponge), CompressionFunctionFromHasher::<_, 2, 4>::new(sponge));
+    let hasher = SerializingHasher::new(sponge);
+    let compress = CompressionFunctionFromHasher::<_, 2, 4>::new(sponge);
     assert_same_hash::<BabyBear, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress.clone(), raw, of_words);
     assert_same_hash::<Goldilocks, u64, 4>(&Hash::PLONKY3_KECCAK, hasher, compress, raw, of_words);
 }

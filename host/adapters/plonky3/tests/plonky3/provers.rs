@@ -17,7 +17,8 @@ use crate::stock;
 use harness::{Contest, Prove, Result, Shape, timed};
 
 pub fn contest(name: &str, device: &Device, shape: Shape, bits: usize) -> Result<Contest> {
-    let (hash, air): (Hash, _) = (name.parse()?, CubicAir(shape));
+    let hash: Hash = name.parse()?;
+    let air = CubicAir(shape);
     let fri = FriParameters { query_proof_of_work_bits: bits, ..FriParameters::new_benchmark(()) };
     macro_rules! both {
         ($field:ty, $degree:tt, $mmcs:expr, $challenger:expr, $gpu_challenger:expr) => {{
@@ -77,7 +78,8 @@ fn proving<C: Stark>(air: CubicAir, config: C) -> Prove {
 }
 
 fn between<C: Stark>(air: CubicAir, stock: C, adapter: impl Stark) -> Result<Contest> {
-    let (pool, on_pool) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, proving(air, stock.clone()));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let on_pool = proving(air, stock.clone());
     let (_, result) = air.trace::<Val<C>>();
     Ok(Contest {
         stock: proving(air, stock.clone()),

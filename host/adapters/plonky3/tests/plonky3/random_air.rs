@@ -37,16 +37,15 @@ pub struct RandomAir {
 
 impl Default for RandomAir {
     fn default() -> Self {
-        let (degree_hint, preprocessed, periods) = Default::default();
         Self {
             seed: 1,
             free: 2,
             derived: 6,
             degree: 3,
-            degree_hint,
+            degree_hint: None,
             next_row: NextRow::All,
-            preprocessed,
-            periods,
+            preprocessed: None,
+            periods: Vec::new(),
             terms: 3,
         }
     }
@@ -78,7 +77,8 @@ impl RandomAir {
         let cells =
             [&main[0][..self.free], &main[1][..self.next_row.used(self.free)], &fixed[0], &fixed[1][..fixed_next]]
                 .concat();
-        let (all, mut rng) = ([&cells[..], &others].concat(), SmallRng::seed_from_u64(self.seed));
+        let all = [&cells[..], &others].concat();
+        let mut rng = SmallRng::seed_from_u64(self.seed);
         let mut term = |i: usize| {
             let (leaves, count) =
                 if i == 0 { (&cells, self.degree) } else { (&all, rng.random_range(0..=self.degree)) };
@@ -90,9 +90,12 @@ impl RandomAir {
 
     /// A trace and its public values, which depend on `salt`.
     pub fn trace<F: PrimeField64>(&self, log_height: usize, salt: u64) -> (RowMajorMatrix<F>, Vec<F>) {
-        let (height, periodic) = (1 << log_height, BaseAir::<F>::periodic_columns(self));
-        let (free, fixed) = (self.numbers::<F>(salt + 9, self.free << log_height), self.preprocessed_trace());
-        let (fixed, public) = (fixed.map_or(Vec::new(), |matrix| matrix.values), vec![free[0], free[free.len() - 1]]);
+        let height = 1 << log_height;
+        let periodic = BaseAir::<F>::periodic_columns(self);
+        let free = self.numbers::<F>(salt + 9, self.free << log_height);
+        let fixed = self.preprocessed_trace();
+        let fixed = fixed.map_or(Vec::new(), |matrix| matrix.values);
+        let public = vec![free[0], free[free.len() - 1]];
         let row = |i: usize| {
             let window = |values: &[F]| {
                 [i, (i + 1) % height].map(|i| values[i * values.len() / height..][..values.len() / height].to_vec())

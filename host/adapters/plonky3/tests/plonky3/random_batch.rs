@@ -73,7 +73,8 @@ impl<AB: InteractionBuilder<F: Field> + ExtensionBuilder> Air<AB> for LookupAir 
         self.inner.eval(builder);
         let expressions = |row: &[AB::Var]| row.iter().map(|&cell| cell.into()).collect::<Vec<AB::Expr>>();
         let rows = [builder.main().current_slice(), builder.main().next_slice()].map(expressions);
-        let (signs, number) = ([1, -1], AB::Expr::from_u8);
+        let signs = [1, -1];
+        let number = AB::Expr::from_u8;
         for &kind in &self.lookups {
             match kind {
                 Kind::Local => {

@@ -35,7 +35,8 @@ pub fn assert_same<F: Element, S>(
 {
     let matrices: Vec<_> = dimensions.iter().map(|&(height, width)| matrix(height, width)).collect();
     let dimensions: Vec<_> = matrices.iter().map(Matrix::dimensions).collect();
-    let ((cap, tree), (stock_cap, stock_tree)) = (ours.commit(matrices.clone()), stock.commit(matrices));
+    let (cap, tree) = ours.commit(matrices.clone());
+    let (stock_cap, stock_tree) = stock.commit(matrices);
     assert_eq!(cap, stock_cap);
     assert_eq!(ours.get_matrices(&tree), stock.get_matrices(&stock_tree));
 
@@ -100,10 +101,12 @@ fn every_height_under_every_cap_verifies_and_a_changed_row_does_not() {
         let ours = GpuMmcs::new(&device(), stock.clone(), Hash::BLAKE3).unwrap();
         for height in 1..=20 {
             let matrix = matrix::<BabyBear>(height, 3);
-            let (dimensions, (cap, tree)) = ([matrix.dimensions()], ours.commit_matrix(matrix));
+            let dimensions = [matrix.dimensions()];
+            let (cap, tree) = ours.commit_matrix(matrix);
             let (mut rows, path) = ours.open_batch(height - 1, &tree).unpack();
             stock.verify_batch(&cap, &dimensions, height - 1, BatchOpeningRef::new(&rows, &path)).unwrap();
-            let (all_rows, proof) = (vec![rows.clone()], ours.open_multi_batch(&[0], &tree).1);
+            let all_rows = vec![rows.clone()];
+            let proof = ours.open_multi_batch(&[0], &tree).1;
             rows[0][2] += BabyBear::ONE;
             assert!(ours.verify_batch(&cap, &dimensions, height - 1, BatchOpeningRef::new(&rows, &path)).is_err());
             assert_eq!(ours.verify_multi_batch(&cap, &dimensions, &[0], &all_rows, &proof).is_ok(), height == 1);

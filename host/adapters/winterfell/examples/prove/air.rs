@@ -31,7 +31,8 @@ pub struct CubicTrace {
 
 impl CubicTrace {
     pub fn new(shape: Shape, aux_columns: usize) -> Self {
-        let (mut row, rows): (Vec<_>, _) = (first_row(shape.columns).collect(), 1 << shape.log_rows);
+        let mut row: Vec<_> = first_row(shape.columns).collect();
+        let rows = 1 << shape.log_rows;
         let mut cells = ColMatrix::new(vec![vec![F::ZERO; rows]; shape.columns]);
         for step in 0..rows {
             cells.update_row(step, &row);
@@ -85,7 +86,8 @@ impl Air for CubicAir {
     type PublicInputs = F;
 
     fn new(info: TraceInfo, result: F, options: ProofOptions) -> Self {
-        let (main, aux) = (info.main_trace_width(), info.aux_segment_width());
+        let main = info.main_trace_width();
+        let aux = info.aux_segment_width();
         let degrees = |degree, count| vec![TransitionConstraintDegree::new(degree); count];
         let context = AirContext::new_multi_segment(info, degrees(3, main), degrees(2, aux), main + 1, aux, options);
         Self { context, result }

@@ -173,7 +173,8 @@ where
         variants: vec![("-parts", "the stock prover with the four types", parts)],
         memory: memory_of_plans(|plan| hashgrove_winterfell::memory_needed(&reproducible(), &trace, plan)).ok(),
         verify: Box::new(move |bytes| {
-            let (proof, options) = (Proof::from_bytes(bytes)?, AcceptableOptions::OptionSet(vec![options.clone()]));
+            let proof = Proof::from_bytes(bytes)?;
+            let options = AcceptableOptions::OptionSet(vec![options.clone()]);
             Ok(verify::<T::Air, H, DefaultRandomCoin<H>, MerkleTree<H>>(proof, trace.public_inputs(), &options)?)
         }),
     }

@@ -37,7 +37,8 @@ pub struct ChainTrace {
 
 impl ChainTrace {
     pub fn new(seed: [F; 4], log_rows: usize) -> Self {
-        let (mut state, mut states) = (start(&seed), ColMatrix::new(vec![vec![F::ZERO; 1 << log_rows]; WIDTH]));
+        let mut state = start(&seed);
+        let mut states = ColMatrix::new(vec![vec![F::ZERO; 1 << log_rows]; WIDTH]);
         for step in 0..1 << log_rows {
             states.update_row(step, &state);
             match step % CYCLE {
@@ -120,8 +121,10 @@ impl Air for ChainAir {
         periodic: &[E],
         out: &mut [E],
     ) {
-        let (now, next, is_round, (first, second)) =
-            (frame.current(), frame.next(), periodic[0], periodic[1..].split_at(WIDTH));
+        let now = frame.current();
+        let next = frame.next();
+        let is_round = periodic[0];
+        let (first, second) = periodic[1..].split_at(WIDTH);
         let forward = times(&Rescue::MDS, std::array::from_fn(|i| now[i].exp(POWER.into())));
         let backward = times(&Rescue::INV_MDS, std::array::from_fn(|i| next[i] - second[i]));
         let restart = start(&now[Rescue::DIGEST_RANGE]);

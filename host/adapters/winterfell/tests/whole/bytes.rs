@@ -25,7 +25,8 @@ const METHODS: [BatchingMethod; 3] = [Linear, Algebraic, Horner];
 
 /// Both segments have each kind of assertion that they can, out of order. The long sequences start after step 0.
 pub fn full_design(log_rows: usize) -> Design {
-    let (last, long) = ((1 << log_rows) - 1, Steps::Sequence { first: 1, stride: 2 });
+    let last = (1 << log_rows) - 1;
+    let long = Steps::Sequence { first: 1, stride: 2 };
     let main = [
         (2, long),
         (1, Steps::Single(last)),
@@ -71,7 +72,8 @@ fn every_pair_of_batching_methods() {
 
 #[test]
 fn every_folding_factor_and_no_layer_at_all() {
-    let (_turn, trace) = (take(gpu()), Design { log_rows: 8, ..Design::default() }.trace());
+    let _turn = take(gpu());
+    let trace = Design { log_rows: 8, ..Design::default() }.trace();
     for (extension, (folding, remainder)) in
         EXTENSIONS.into_iter().cycle().zip([(2, 0), (4, 0), (8, 7), (16, 0), (16, 31), (8, 255)])
     {
@@ -90,8 +92,10 @@ fn the_widest_trace_and_the_largest_blowup() {
 
 #[test]
 fn a_chain_of_rescue_hashes() {
-    let (_turn, seed) = (take(gpu()), [1, 2, 3, 4].map(F::new));
-    let (trace, zero) = (ChainTrace::new(seed, 5), [F::ZERO; 4].into());
+    let _turn = take(gpu());
+    let seed = [1, 2, 3, 4].map(F::new);
+    let trace = ChainTrace::new(seed, 5);
+    let zero = [F::ZERO; 4].into();
     let result = (0..4).fold(seed.into(), |digest, _| Rp64_256::merge(&[digest, zero]));
     assert_eq!(trace.public_inputs().result, result.as_elements());
     assert_on_gpu::<Rp64_256>(&trace, &OPTIONS);
@@ -107,7 +111,8 @@ fn a_public_input_that_becomes_a_constant_gets_its_own_program() {
 
 #[test]
 fn a_prover_that_has_the_four_types_gives_the_same_proof_on_many_threads() {
-    let (_turn, trace) = (take(gpu()), Design::default().trace::<F>());
+    let _turn = take(gpu());
+    let trace = Design::default().trace::<F>();
     let options = ProofOptions::new(9, 4, 9, Quadratic, 4, 3, Linear, Linear);
     let expected = (contest::<Blake3, _>(trace.clone(), options.clone()).reproducible)().unwrap().0;
     let prover = Adapter::<Blake3, _>(options, PhantomData);
@@ -131,7 +136,8 @@ fn a_false_trace_is_an_error_that_names_the_row() {
 
 #[test]
 fn a_constant_trace_is_proved_although_the_stock_prover_panics() {
-    let (_turn, trace) = (take(gpu()), Design { is_constant: true, ..Design::default() }.trace::<F>());
+    let _turn = take(gpu());
+    let trace = Design { is_constant: true, ..Design::default() }.trace::<F>();
     let prover = stock::<Blake3, _>(&OPTIONS);
     assert!(std::panic::catch_unwind(|| prover.prove(trace.clone())).is_err());
     let proof = prove(&prover, trace.clone()).unwrap();
@@ -148,7 +154,8 @@ proptest! {
         (queries, bits, partitions, rate) in (1..15usize, 0..8u32, 1..5usize, 1..9usize),
         picks in prop::collection::vec(any::<usize>(), 15),
     ) {
-        let (_turn, rows) = (take(gpu()), 1 << log_rows);
+        let _turn = take(gpu());
+        let rows = 1 << log_rows;
         let steps = |pick: usize| match (pick % 2, 2 << (pick / 2 % (log_rows - 1))) {
             (0, _) => Steps::Single(pick / 2 % rows),
             (_, stride) => Steps::Sequence { first: pick / 16 % stride, stride },

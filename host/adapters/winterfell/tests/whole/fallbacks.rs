@@ -48,7 +48,8 @@ fn an_air_that_cannot_be_traced_is_named_and_still_hashed_on_the_gpu() {
 #[test]
 fn a_proof_over_f128_is_hashed_on_the_gpu() {
     type H = Blake3_256<f128::BaseElement>;
-    let (_turn, trace) = (take(gpu()), crate::bytes::full_design(4).trace());
+    let _turn = take(gpu());
+    let trace = crate::bytes::full_design(4).trace();
     assert_stock_bytes::<H, _>(&trace, &GRINDING);
     assert!(counts().unsupported == 1 && device().stats().gpu_jobs > 0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(16).build().unwrap();
@@ -68,8 +69,8 @@ fn a_fold_that_leaves_no_remainder_is_named() {
 
 #[test]
 fn the_stock_prover_works_without_a_gpu_and_on_a_tiny_trace_with_a_cheap_hash() {
-    let (trace, only) =
-        (Design::default().trace::<F>(), |counts: ProofCounts| [counts.on_gpu, counts.too_small, counts.without_gpu]);
+    let trace = Design::default().trace::<F>();
+    let only = |counts: ProofCounts| [counts.on_gpu, counts.too_small, counts.without_gpu];
     for (device, expected) in [(Device::cpu(), [0, 0, 2]), (Device::auto(), [1, 1, 0]), (gpu(), [2, 0, 0])] {
         let _turn = take(device);
         on_one_thread(|| assert_stock_bytes::<Blake3, _>(&trace, &OPTIONS));
@@ -117,7 +118,8 @@ impl RandomCoin for SaltedCoin {
 
 #[test]
 fn a_coin_of_the_users_own_is_obeyed() {
-    let (_turn, pool) = (take(gpu()), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let _turn = take(gpu());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let prover = WithCoin::<Blake3, _, SaltedCoin>(GRINDING, PhantomData);
     for quirk in [Quirk::None, Quirk::Compares] {
         let trace = Design { quirk, ..Design::default() }.trace::<F>();

@@ -114,11 +114,10 @@ impl Design {
     }
 
     pub fn trace<B: Base>(&self) -> Varied<B> {
-        let (rows, periodic) = (1 << self.log_rows, self.periodic::<B>());
-        let (mut row, mut cells) = (
-            Vec::from_iter((7..).map(<B as From<u32>>::from).take(self.width)),
-            ColMatrix::new(vec![vec![B::ZERO; rows]; self.width]),
-        );
+        let rows = 1 << self.log_rows;
+        let periodic = self.periodic::<B>();
+        let mut row = Vec::from_iter((7..).map(<B as From<u32>>::from).take(self.width));
+        let mut cells = ColMatrix::new(vec![vec![B::ZERO; rows]; self.width]);
         for step in 0..rows {
             cells.update_row(step, &row);
             row = self.next_row(&row, &Vec::from_iter(periodic.iter().map(|column| column[step % column.len()])));
@@ -187,7 +186,8 @@ impl<B: Base> Air for VariedAir<B> {
         let Design { width, aux_width, degree, exemptions, ref assertions, .. } = trace.design;
         let degrees = |degree, count| vec![TransitionConstraintDegree::new(degree); count];
         let main_count = assertions.iter().filter(|(column, _)| *column < width).count();
-        let (main, aux) = (degrees(degree as usize, width), degrees(2, aux_width));
+        let main = degrees(degree as usize, width);
+        let aux = degrees(2, aux_width);
         let context =
             AirContext::new_multi_segment(info, main, aux, main_count, assertions.len() - main_count, options);
         Self(context.set_num_transition_exemptions(exemptions), trace)
@@ -207,7 +207,9 @@ impl<B: Base> Air for VariedAir<B> {
         periodic: &[E],
         out: &mut [E],
     ) {
-        let (design, x, three) = (&self.1.design, frame.current()[1], E::from(3u8));
+        let design = &self.1.design;
+        let x = frame.current()[1];
+        let three = E::from(3u8);
         for ((out, &next), expected) in out.iter_mut().zip(frame.next()).zip(design.next_row(frame.current(), periodic))
         {
             *out += next - expected;

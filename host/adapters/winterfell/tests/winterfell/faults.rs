@@ -15,8 +15,8 @@ fn grinding_commitments_and_openings_finish_on_the_cpu() {
         hashgrove_winterfell::set_device(device.clone());
         let seed = context::<H>(7, &[]);
         assert_eq!(admitted(&GpuCoin::<H>::new(&seed), 7), admitted(&DefaultRandomCoin::<H>::new(&seed), 7)[..1]);
-        let (ours, stock) =
-            (GpuTree::<H>::new(leaves::<H>(16)).unwrap(), MerkleTree::<H>::new(leaves::<H>(16)).unwrap());
+        let ours = GpuTree::<H>::new(leaves::<H>(16)).unwrap();
+        let stock = MerkleTree::<H>::new(leaves::<H>(16)).unwrap();
         assert_eq!(ours.commitment(), stock.commitment());
         assert_eq!(opened(&ours, &[3, 9]), opened(&stock, &[3, 9]));
         assert_eq!(ours.open(5), stock.open(5));

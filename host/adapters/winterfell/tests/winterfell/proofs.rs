@@ -22,7 +22,8 @@ fn options(bits: u32, extension: FieldExtension, folding: usize) -> ProofOptions
 
 fn assert_same_proofs<H: GpuHasher<BaseField = F> + 'static>() {
     choose_device();
-    let (narrow, wide) = (Shape { columns: 2, log_rows: 8 }, Shape { columns: 131, log_rows: 4 });
+    let narrow = Shape { columns: 2, log_rows: 8 };
+    let wide = Shape { columns: 131, log_rows: 4 };
     let cases = [
         (narrow, 0, options(7, Quadratic, 8)),
         (narrow, 1, options(0, FieldExtension::None, 2)),
@@ -86,7 +87,8 @@ fn assert_admits_only_the_lowest<H: GpuHasher>() {
     choose_device();
     for (bits, meta) in [(1, &[][..]), (4, &[1]), (7, &[0xff; 40])] {
         let seed = [context::<H>(bits, meta), vec![H::BaseField::ONE; 9]].concat();
-        let (mut ours, mut stock) = (GpuCoin::<H>::new(&seed), DefaultRandomCoin::<H>::new(&seed));
+        let mut ours = GpuCoin::<H>::new(&seed);
+        let mut stock = DefaultRandomCoin::<H>::new(&seed);
         assert_eq!(admitted(&ours, bits), admitted(&stock, bits)[..1]);
         ours.reseed(H::hash(b"root"));
         stock.reseed(H::hash(b"root"));
@@ -107,7 +109,8 @@ fn the_coin_admits_only_the_lowest_nonce_of_each_seed() {
 fn a_coin_that_cannot_tell_the_grinding_factor_answers_as_the_stock_one() {
     type H = Blake3_256<F>;
     for seed in [vec![F::ONE; 20], [context::<H>(2, &[]), context::<H>(4, &[])].concat()] {
-        let (mut ours, mut stock) = (GpuCoin::<H>::new(&seed), DefaultRandomCoin::<H>::new(&seed));
+        let mut ours = GpuCoin::<H>::new(&seed);
+        let mut stock = DefaultRandomCoin::<H>::new(&seed);
         ours.reseed(H::hash(b"root"));
         stock.reseed(H::hash(b"root"));
         assert_eq!(admitted(&ours, 4), admitted(&stock, 4));

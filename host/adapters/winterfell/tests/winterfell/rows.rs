@@ -24,7 +24,8 @@ fn matrix<E: FieldElement>(width: usize) -> ColMatrix<E> {
 
 /// The last frame of both segments, whose next row wraps around to the first.
 fn last_frames<E: FieldElement>(lde: &impl TraceLde<E>, width: usize) -> String {
-    let (mut main, mut aux) = (EvaluationFrame::new(width), EvaluationFrame::new(width));
+    let mut main = EvaluationFrame::new(width);
+    let mut aux = EvaluationFrame::new(width);
     lde.read_main_trace_frame_into(lde.trace_len() - 1, &mut main);
     lde.read_aux_trace_frame_into(lde.trace_len() - 1, &mut aux);
     format!("{main:?} {aux:?}")
@@ -37,7 +38,9 @@ fn assert_same_rows<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>>() {
         // As the width grows, a partition with a rate of 8 is first wider than the row, then as wide, then narrower.
         for partitions in [(1, 1), (2, 8), (16, 1)].map(|(count, rate)| PartitionOptions::new(count, rate)) {
             let info = TraceInfo::new_multi_segment(width, width, 1, ROWS, vec![]);
-            let (main, aux, case) = (matrix(width), matrix::<E>(width), format!("{width} columns, {partitions:?}"));
+            let main = matrix(width);
+            let aux = matrix::<E>(width);
+            let case = format!("{width} columns, {partitions:?}");
             let (mut ours, _) = GpuTraceLde::<E, H>::new(&info, &main, &domain, partitions);
             let (mut stock, _) = DefaultTraceLde::<E, H, MerkleTree<H>>::new(&info, &main, &domain, partitions);
             assert_eq!(ours.get_main_trace_commitment(), stock.get_main_trace_commitment(), "{case}");

@@ -53,7 +53,8 @@ fn every_arity_and_final_length() {
 
 #[test]
 fn each_grinding_site_alone() {
-    let (none, air) = (FriParameters { query_proof_of_work_bits: 0, ..FRI }, RandomAir::default());
+    let none = FriParameters { query_proof_of_work_bits: 0, ..FRI };
+    let air = RandomAir::default();
     for bits in [1, 7] {
         check(&FriParameters { batch_proof_of_work_bits: bits, ..none }, &air, &[3]);
         check(&FriParameters { commit_proof_of_work_bits: bits, ..none }, &air, &[3]);

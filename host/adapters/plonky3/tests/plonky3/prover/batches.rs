@@ -141,16 +141,19 @@ fn the_traces_of_a_batch_may_lie_on_the_host_and_on_the_device() -> Result<()> {
 
 #[test]
 fn what_does_not_fit_is_refused_by_name() -> Result<()> {
-    let (config, airs) = (usual(&FRI), [LookupAir::new(3, &[Preprocessed]), LookupAir::new(2, &[Local, Flagged(1)])]);
+    let config = usual(&FRI);
+    let airs = [LookupAir::new(3, &[Preprocessed]), LookupAir::new(2, &[Local, Flagged(1)])];
     let data = ProverData::from_airs_and_degrees(&config, &airs, &[3, 2]).unwrap();
     let new = |device: &Device, airs| BatchProver::new(device, &config, &FRI, airs, &data, HASH);
-    let (prover, (_, traces, public_values)) = (new(&device(), &airs)?, with_traces::<BabyBear>(&airs));
+    let prover = new(&device(), &airs)?;
+    let (_, traces, public_values) = with_traces::<BabyBear>(&airs);
     assert_says(prover.prove(&[&traces[0]], &public_values), "1 traces, but the batch has 2 AIRs");
     assert_says(prover.prove(&[&traces[0], &traces[1]], &public_values[..1]), "1 lists of public values for 2 traces");
     assert_says(prover.prove(&[&traces[1], &traces[1]], &public_values), "table 0: the trace has 4 rows");
     assert_says(prover.memory_needed(&[8, 1 << 31], MemoryPlan::Fastest), "ultiplicit");
 
-    let (mut reseeded, reversed) = (airs.clone(), [airs[1].clone(), airs[0].clone()]);
+    let mut reseeded = airs.clone();
+    let reversed = [airs[1].clone(), airs[0].clone()];
     reseeded[0].inner.seed += 1;
     assert_says(new(&device(), &airs[..1]), "1 AIRs, but the prover data is for 2");
     assert_says(new(&device(), &reversed), "table 0: a lookup reads a column that the AIR lacks");

@@ -38,7 +38,8 @@ struct Case {
 fn case(seed: u64) -> Case {
     let rng = &mut SmallRng::seed_from_u64(seed);
     let uses = [NextRow::Undeclared, NextRow::DeclaredButUnused, NextRow::OneColumn, NextRow::All];
-    let (log_height, [next_row, fixed]) = (rng.random_range(0..=7), [0; 2].map(|_| *uses.choose(rng).unwrap()));
+    let log_height = rng.random_range(0..=7);
+    let [next_row, fixed] = [0; 2].map(|_| *uses.choose(rng).unwrap());
     let [batch, commit, query, ood_bits] = [0; 4].map(|_| *[0, 0, 2, 7].choose(rng).unwrap());
     let air = RandomAir {
         seed,
@@ -115,7 +116,8 @@ fn constants_from_an_rng_and_a_challenger_with_yet_others() {
 fn every_poseidon2_draws_its_constants_as_plonky3_does() {
     macro_rules! check {
         ($($hash:ident: $field:ty, $permutation:ident, $width:tt / $rate:tt, $narrow:tt / $digest:tt;)*) => {$(
-            let (hash, mut rng) = (constants_from_rng(Hash::$hash, &mut SmallRng::seed_from_u64(7)).unwrap(), SmallRng::seed_from_u64(7));
+            let hash = constants_from_rng(Hash::$hash, &mut SmallRng::seed_from_u64(7)).unwrap();
+            let mut rng = SmallRng::seed_from_u64(7);
             let narrow = $permutation::<$narrow>::new_from_rng_128(&mut rng);
             let wide = $permutation::<$width>::new_from_rng_128(&mut if $width == $narrow { SmallRng::seed_from_u64(7) } else { rng });
             let leaf = PaddingFreeSponge::<_, $width, $rate, $digest>::new(wide).hash_iter([<$field>::default()]);

@@ -37,7 +37,8 @@ fn one_wrong_cell_is_found_on_every_route() -> Result<()> {
             false_trace.values[31 * trace.width + 5] += BabyBear::ONE;
             assert_false(prover.prove(&false_trace, &public_values), row, words);
         }
-        assert_false(prover.prove(&trace, &[public_values[0], BabyBear::TWO]), 31, "constraint");
+        // The derived columns of every row depend on the public values.
+        assert_false(prover.prove(&trace, &[public_values[0], BabyBear::TWO]), 0, "of the AIR");
         prover.prove(&trace, &public_values)?;
     }
     Ok(())

@@ -62,7 +62,8 @@ fn transcript<P: UnivariateStarkPcs<Challenge, Challenger, Domain = Coset<BabyBe
 #[test]
 fn every_method_gives_the_stock_result() {
     for (log_blowup, max_log_arity, log_final_poly_len) in [(1, 1, 0), (2, 3, 1), (3, 2, 0)] {
-        let (fri, device) = (FriParameters { log_blowup, max_log_arity, log_final_poly_len, ..FRI }, device());
+        let fri = FriParameters { log_blowup, max_log_arity, log_final_poly_len, ..FRI };
+        let device = device();
         let config = ours(&device, &fri);
         assert!(on_one_thread(|| transcript(config.pcs()) == transcript(usual(&fri).pcs())), "{fri:?}");
         assert_eq!(
@@ -84,12 +85,13 @@ fn a_matrix_that_is_too_short_gets_the_stock_error() {
 
 #[test]
 fn the_stock_provers_give_their_own_bytes_over_it() {
-    let (config, stock) = (ours(&device(), &FRI), usual(&FRI));
+    let config = ours(&device(), &FRI);
+    let stock = usual(&FRI);
     let air = RandomAir { degree: 5, preprocessed: Some((32, NextRow::All)), periods: vec![8], ..RandomAir::default() };
     let expected = stock_bytes(&stock, &air, 5, 0);
     on_one_thread(|| {
-        let ((trace, public_values), (data, key)) =
-            (air.trace(5, 0), setup_preprocessed(&config, &air, 5).unwrap().unwrap());
+        let (trace, public_values) = air.trace(5, 0);
+        let (data, key) = setup_preprocessed(&config, &air, 5).unwrap().unwrap();
         let proof = prove_with_preprocessed(&config, &air, trace, &public_values, Some(&data)).unwrap();
         assert!(postcard::to_allocvec(&proof).unwrap() == expected);
         verify_with_preprocessed(&config, &air, &proof, &public_values, Some(&key)).unwrap();

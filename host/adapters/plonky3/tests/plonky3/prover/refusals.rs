@@ -19,7 +19,8 @@ pub fn assert_says<T>(result: hashgrove::Result<T>, words: &str) {
 
 #[test]
 fn parameters_that_are_not_the_configs() {
-    let (theirs, air) = (FriParameters { log_final_poly_len: 1, ..FRI }, RandomAir::default());
+    let theirs = FriParameters { log_final_poly_len: 1, ..FRI };
+    let air = RandomAir::default();
     for (fri, words) in [
         (FriParameters { log_blowup: 2, ..theirs }, "log_blowup = 2, but the config has 1"),
         (FriParameters { log_final_poly_len: 0, ..theirs }, "log_final_poly_len = 0, but the config has 1"),
@@ -45,7 +46,8 @@ fn parameters_that_are_not_the_configs() {
 
 #[test]
 fn a_hash_or_an_extension_that_is_not_the_configs() {
-    let (config, air) = (usual(&FRI), RandomAir::default());
+    let config = usual(&FRI);
+    let air = RandomAir::default();
     let other_constants = HASH.with_round_constants(&[1; 8 * 16 + 13]).unwrap();
     for (hash, words) in [
         (Hash::SHA1, "digests of 20 bytes, but the config's trees have 32"),
@@ -66,7 +68,8 @@ fn a_hash_or_an_extension_that_is_not_the_configs() {
 
 #[test]
 fn a_trace_that_does_not_fit_the_air() {
-    let (fri, public) = (FriParameters { log_final_poly_len: 2, log_blowup: 3, ..FRI }, [BabyBear::ZERO; 2]);
+    let fri = FriParameters { log_final_poly_len: 2, log_blowup: 3, ..FRI };
+    let public = [BabyBear::ZERO; 2];
     let prove = |air: RandomAir, height: usize, width, public: &[BabyBear]| {
         let trace = RowMajorMatrix::new(vec![BabyBear::ZERO; height * width], width);
         Prover::new(&device(), &usual(&fri), &fri, &air, HASH)?.prove(&trace, public)

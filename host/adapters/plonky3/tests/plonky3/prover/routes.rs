@@ -15,13 +15,16 @@ use crate::random_air::{NextRow, RandomAir};
 
 #[test]
 fn rows_on_the_host_or_the_device_give_the_same_proof() -> Result<()> {
-    let (config, air) = (usual(&FRI), RandomAir::default());
-    let (expected, (trace, public_values)) = (stock_bytes(&config, &air, 4, 0), air.trace::<BabyBear>(4, 0));
+    let config = usual(&FRI);
+    let air = RandomAir::default();
+    let expected = stock_bytes(&config, &air, 4, 0);
+    let (trace, public_values) = air.trace::<BabyBear>(4, 0);
     let words: Vec<_> = trace.values.iter().map(BabyBear::as_canonical_u32).collect();
     for device in [device(), Device::cpu()] {
-        let (prover, buffer) = (Prover::new(&device, &config, &FRI, &air, HASH)?, device.upload(&words)?);
-        let (on_host, in_buffer) =
-            (Rows::row_major(Field::BabyBear, &words, 16, 8), Rows::row_major(Field::BabyBear, &buffer, 16, 8));
+        let prover = Prover::new(&device, &config, &FRI, &air, HASH)?;
+        let buffer = device.upload(&words)?;
+        let on_host = Rows::row_major(Field::BabyBear, &words, 16, 8);
+        let in_buffer = Rows::row_major(Field::BabyBear, &buffer, 16, 8);
         let columns =
             device.pipeline(|pipeline| pipeline.upload(on_host.clone(), Layout::default().major(Major::Column)))?;
         for rows in [on_host, in_buffer.clone(), in_buffer, columns.rows()] {
@@ -33,7 +36,8 @@ fn rows_on_the_host_or_the_device_give_the_same_proof() -> Result<()> {
 
 #[test]
 fn an_automatic_device_leaves_only_tiny_traces_to_the_stock_prover() -> Result<()> {
-    let (config, air) = (usual(&FRI), RandomAir::default());
+    let config = usual(&FRI);
+    let air = RandomAir::default();
     for (device, has_gpu) in [(Device::auto(), cfg!(feature = "cuda")), (Device::auto_on(99), false)] {
         let prover = Prover::new(&device, &config, &FRI, &air, HASH)?;
         for log_height in [2, 8] {
@@ -51,7 +55,8 @@ fn an_automatic_device_leaves_only_tiny_traces_to_the_stock_prover() -> Result<(
 fn sixteen_threads_share_a_prover() -> Result<()> {
     let fri = FriParameters { query_proof_of_work_bits: 0, ..FRI };
     let air = RandomAir { preprocessed: Some((64, NextRow::All)), periods: vec![4], ..RandomAir::default() };
-    let (config, air) = (usual(&fri), &air);
+    let config = usual(&fri);
+    let air = &air;
     let (config, prover) = (&config, &Prover::new(&device(), &config, &fri, air, HASH)?);
     thread::scope(|scope| {
         for salt in 0..16 {
@@ -68,8 +73,10 @@ fn sixteen_threads_share_a_prover() -> Result<()> {
 #[test]
 fn the_number_of_threads_changes_nothing() -> Result<()> {
     let fri = FriParameters { query_proof_of_work_bits: 0, ..FRI };
-    let (config, air) = (usual(&fri), RandomAir { periods: vec![2, 512], ..RandomAir::default() });
-    let (prover, expected) = (Prover::new(&device(), &config, &fri, &air, HASH)?, stock_bytes(&config, &air, 9, 0));
+    let config = usual(&fri);
+    let air = RandomAir { periods: vec![2, 512], ..RandomAir::default() };
+    let prover = Prover::new(&device(), &config, &fri, &air, HASH)?;
+    let expected = stock_bytes(&config, &air, 9, 0);
     let (trace, public_values) = air.trace(9, 0);
     for threads in [1, 2, 3, 16] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -81,8 +88,10 @@ fn the_number_of_threads_changes_nothing() -> Result<()> {
 #[test]
 #[ignore = "needs two GPUs"]
 fn two_cards_prove_from_one_pool() -> Result<()> {
-    let (config, air) = (usual(&FRI), RandomAir::default());
-    let ((trace, public_values), expected) = (air.trace(8, 0), stock_bytes(&config, &air, 8, 0));
+    let config = usual(&FRI);
+    let air = RandomAir::default();
+    let (trace, public_values) = air.trace(8, 0);
+    let expected = stock_bytes(&config, &air, 8, 0);
     let on_card = |ordinal| Prover::new(&Device::cuda(ordinal)?, &config, &FRI, &air, HASH);
     let provers = [on_card(0)?, on_card(1)?];
     assert!((0..32).into_par_iter().all(|i| bytes(&provers[i % 2].prove(&trace, &public_values).unwrap()) == expected));
