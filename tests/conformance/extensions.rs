@@ -138,7 +138,7 @@ where
         assert_eq!(lifted.coefficient(0), y);
         assert_eq!([x + y, x - y, x * y], [x + lifted, x - lifted, x * lifted], "{x:?} and {y:?}");
         dot = E::dot_add(dot, x, y);
-        sum = sum + x * y;
+        sum += x * y;
         assert_eq!(E::dot_value(dot), sum);
     }
 }

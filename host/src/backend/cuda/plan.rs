@@ -193,7 +193,7 @@ mod tests {
                     let step = planner.step(width, depth, max_threads);
                     check(planner.kind(width), width, step, max_threads);
                     width = width.div_ceil(1 << step.depth);
-                    depth = depth - step.depth;
+                    depth -= step.depth;
                 }
             }
         }
