@@ -2,9 +2,6 @@
 //!
 //! GPU cases need `--features cuda`. Their times are from CUDA events, with the input on the device.
 
-#[path = "../tests/common/mod.rs"]
-mod common;
-
 use std::cell::LazyCell;
 use std::hint::black_box;
 use std::ops::ControlFlow;
@@ -16,7 +13,7 @@ use hashgrove::{Buffer, Device, Domain, Hash, Hasher, Layout, Messages, Result, 
 use winter_crypto::hashers::{Blake3_256, Rp64_256};
 use winter_math::fields::f64::BaseElement;
 
-use self::common::{random_bytes, random_elements};
+use common::{random_bytes, random_elements};
 
 const HASHES: [Hash; 6] =
     [Hash::BLAKE3, Hash::SHA256, Hash::KECCAK256, Hash::RESCUE_PRIME_2021, Hash::RP64_256, Hash::POSEIDON2_BABYBEAR_16];
@@ -133,7 +130,8 @@ fn transforms(c: &mut Criterion) {
     let hashes = [Hash::POSEIDON2_BABYBEAR_16, Hash::POSEIDON2_GOLDILOCKS_8];
     group(c, ("lde", &hashes, &[20], &[12]), upload, |b, case, matrix| {
         let subgroup = |added| Domain::plonky3(field(case), case.count.ilog2() + added).unwrap();
-        let (from, to) = (subgroup(0), subgroup(1).shifted(7).unwrap());
+        let from = subgroup(0);
+        let to = subgroup(1).shifted(7).unwrap();
         case.time(b, |device| {
             device.pipeline(|pipeline| pipeline.lde(matrix.clone(), from, to, RowOrder::BitReversed))
         });

@@ -13,7 +13,8 @@
 //!
 //! Work that a GPU can do is a method of [`Device`], and is done when that returns. Work on polynomials is
 //! queued on a [`Pipeline`], where its results stay on the device. The GPU back end
-//! needs the `cuda` feature. The `formats` feature adds the module `input`, and all of `json`, which reads and writes proofs as JSON.
+//! needs the `cuda` feature. The `json` feature reads and writes proofs as JSON, and `formats` adds the module `input`
+//! to that. No feature is on by default.
 //!
 //! # Conventions
 //!

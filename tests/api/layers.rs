@@ -30,7 +30,8 @@ fn declared(file: &str) -> Vec<String> {
 
 /// The path that `lib.rs` re-exports each public name from.
 fn homes(source: &str) -> BTreeMap<String, Vec<String>> {
-    let (root, mut homes) = (read(format!("{source}/lib.rs")), BTreeMap::new());
+    let root = read(format!("{source}/lib.rs"));
+    let mut homes = BTreeMap::new();
     for export in root.split("\npub use ").skip(1) {
         let (path, names) = export.split_once(';').unwrap().0.rsplit_once("::").unwrap();
         for name in words(names) {

@@ -1,7 +1,5 @@
 //! Matrices as plain numbers: canonical, row-major and in natural order.
 
-#![allow(dead_code, reason = "each test binary uses its own part")]
-
 use hashgrove::{Device, Encoding, Field, Layout, Major, Matrix, RowOrder, Rows};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

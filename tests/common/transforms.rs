@@ -1,7 +1,5 @@
 //! Independent transforms, and the comparison of ours with them.
 
-#![allow(dead_code, reason = "each test binary uses its own part")]
-
 use hashgrove::{Device, Domain, Field, Layout, Matrix, Pipeline, Result, RowOrder};
 use p3_dft::{Radix2Dit, TwoAdicSubgroupDft};
 use p3_field::{PrimeField64, TwoAdicField};

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use sha2::{Digest, Sha256};
 
-use crate::common::{assert_invalid, devices, random_bytes, seeded};
+use common::{assert_invalid, devices, random_bytes, seeded};
 
 fn in_c_order(data: &[u8], start: usize, size: usize, axes: &[(usize, isize)]) -> Vec<u8> {
     let [(len, stride), inner @ ..] = axes else { return data[start..start + size].to_vec() };

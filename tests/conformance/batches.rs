@@ -2,8 +2,8 @@
 
 use hashgrove::{Digest, Hash, Messages};
 
-use crate::common::devices;
 use crate::{assert_digests, cut, everywhere, input, offsets, oracle, unit};
+use common::devices;
 
 /// Every length up to twice the largest block size, and the lengths around whole numbers of BLAKE3 chunks.
 fn all_lengths(hash: &Hash) -> Vec<usize> {

@@ -14,8 +14,8 @@ use winter_math::fields::f64::BaseElement;
 use winter_math::fields::{CubeExtension, QuadExtension};
 use winter_math::{FieldElement, StarkField};
 
-use crate::common::random_bytes;
 use crate::models::{add, multiply, power};
+use common::random_bytes;
 
 /// Another library's element, and its way to invert one, which gives 0 for 0.
 struct Peer<R, T> {

@@ -8,9 +8,9 @@ use hashgrove_kernels::hash::arithmetic::Dyadic;
 use hashgrove_kernels::probe::{FACTORS, for_hashes};
 use hashgrove_kernels::with_field;
 
-use crate::common::random_elements;
 use crate::models::{add, multiply, power, radix};
 use crate::{assert_digests, elements, everywhere, field_hashes, oracle, values};
+use common::random_elements;
 
 const FIELDS: [(Field, FieldId); 3] = [
     (Field::Goldilocks, FieldId::Goldilocks),

@@ -3,9 +3,9 @@
 use hashgrove::{Encoding, Field, Hash, Hasher, Messages, Rows};
 use serde_json::Value;
 
-use crate::common::{devices, pat, vectors};
 use crate::trees::assert_tree;
 use crate::{assert_digests, elements, everywhere, values};
+use common::{devices, pat, vectors};
 
 /// Hashes `message` alone and within a batch. The digest must start with `expected`, in hex.
 fn check(start: &Hasher, message: &[u8], expected: &str) {

@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use hashgrove::{Hash, Hasher, Messages};
 
-use crate::common::{devices, pat, random_bytes};
 use crate::{assert_digests, cut, everywhere, offsets, oracle};
+use common::{devices, pat, random_bytes};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -3,13 +3,11 @@
 //! The CPU back end itself calls `sha2` and `blake3`. For those hashes, these tests are an independent check only of
 //! the GPU, real or emulated.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod arrays;
 mod batches;
 mod extensions;
 mod fields;
+mod groups;
 mod known;
 mod long;
 mod models;

@@ -5,8 +5,8 @@
 
 use hashgrove::{Digest, Field, Hash};
 
-use crate::common::crates;
 use crate::{elements, models, values};
+use common::crates;
 
 macro_rules! winterfell {
     ($crypto:ident, $math:ident, $message:expr) => {{

@@ -2,8 +2,8 @@
 
 use hashgrove::{Hash, Hasher, Messages};
 
-use crate::common::{byte_hashes, crates, pat, random_bytes};
 use crate::{assert_digests, cut, everywhere, offsets, oracle};
+use common::{byte_hashes, crates, pat, random_bytes};
 
 /// Finishes batches from `hasher`, with and without empty messages. `right` gives the expected digest for a message.
 fn check_batches(hasher: &Hasher, right: impl Fn(&[u8]) -> Vec<u8>, case: &str) {

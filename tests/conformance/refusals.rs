@@ -5,8 +5,8 @@ use std::io;
 
 use hashgrove::{Device, Digest, Error, Field, Hash, Hasher, Messages, Result, Rows};
 
-use crate::common::{assert_invalid, devices};
 use crate::{elements, everywhere, field_hashes, input};
+use common::{assert_invalid, devices};
 
 #[track_caller]
 fn assert_not_canonical<T: Debug>(result: Result<T>, at: usize, case: &str) {

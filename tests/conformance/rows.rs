@@ -2,9 +2,9 @@
 
 use hashgrove::{Data, Encoding, Field, Hash, Rows};
 
-use crate::common::{devices, random_elements};
 use crate::trees::assert_tree;
 use crate::{assert_digests, elements, everywhere, field_hashes, models, oracle, values};
+use common::{devices, random_elements};
 
 const ENCODINGS: [Encoding; 3] = [Encoding::Canonical, Encoding::Montgomery, Encoding::Unreduced];
 

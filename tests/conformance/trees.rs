@@ -2,8 +2,8 @@
 
 use hashgrove::{Hash, Messages, Result, Scheme, Tree};
 
-use crate::common::devices;
 use crate::{assert_same, everywhere, input, oracle};
+use common::devices;
 
 /// Reads the tree by levels, by gathering, and by caps.
 #[track_caller]

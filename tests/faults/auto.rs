@@ -5,8 +5,8 @@ use std::ops::ControlFlow::Continue;
 use hashgrove::autolykos::Puzzle;
 use hashgrove::{Device, Error, Hash, Messages, Result, Search, Target};
 
-use crate::mock::Mock;
 use crate::on_threads;
+use mock::Mock;
 
 type Job = fn(&Device) -> Result<String>;
 

@@ -6,9 +6,9 @@
 use hashgrove::{Device, Error, Field, Hash, Messages, Rows};
 use sha1::{Digest, Sha1};
 
-use crate::common::{random_bytes, random_elements};
-use crate::mock::Mock;
 use crate::{assert_works, on_threads};
+use common::{random_bytes, random_elements};
+use mock::Mock;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

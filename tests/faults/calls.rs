@@ -9,9 +9,9 @@ use hashgrove::{
     Target, Template,
 };
 
-use crate::common::{pat, random_elements};
-use crate::mock::{Mock, current_context};
 use crate::{assert_works, on_threads, root};
+use common::{pat, random_elements};
+use mock::{Mock, current_context};
 
 type Job = fn(&Device) -> Result<Vec<u8>>;
 

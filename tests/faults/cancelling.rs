@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use hashgrove::{Device, Error, Field, Hash, Layout, Messages, Result, Search};
 
-use crate::mock::Mock;
 use crate::{assert_works, on_threads};
+use mock::Mock;
 
 #[track_caller]
 fn assert_cancelled<T>(result: Result<T>) {

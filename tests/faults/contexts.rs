@@ -4,9 +4,9 @@ use std::thread;
 
 use hashgrove::{Device, Hash, Messages};
 
-use crate::common::{pat, random_bytes};
-use crate::mock::{Mock, cuCtxCreate_v2, cuCtxDestroy_v2, current_context};
 use crate::{assert_works, root};
+use common::{pat, random_bytes};
+use mock::{Mock, cuCtxCreate_v2, cuCtxDestroy_v2, current_context};
 
 fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| scope.spawn(work).join().unwrap())

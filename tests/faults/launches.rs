@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 use hashgrove::{Device, Hash, Hasher, Messages};
 use hashgrove_kernels::abi::{Arguments, GatherArgs};
 
-use crate::common::pat;
-use crate::mock::{self, Mock};
+use common::pat;
+use mock::{self, Mock};
 
 const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;

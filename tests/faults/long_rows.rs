@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashgrove::{Array, Device, Encoding, Error, Field, Hash, Hasher, Layout, Messages, Result, Rows};
 
-use crate::common::{random_bytes, random_elements};
-use crate::mock::Mock;
 use crate::on_threads;
+use common::{random_bytes, random_elements};
+use mock::Mock;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

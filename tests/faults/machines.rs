@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Error, Hash};
 
-use crate::common::pat;
-use crate::mock::Mock;
+use common::pat;
+use mock::Mock;
 
 #[test]
 fn slices_of_a_mig_card_have_their_own_uuids_where_the_driver_can_tell() {

@@ -2,23 +2,16 @@
 
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod auto;
 mod bands;
 mod calls;
 mod cancelling;
-#[cfg(feature = "cli-core")]
-mod cards;
-#[cfg(feature = "cli-core")]
-mod command;
 mod contexts;
+mod controls;
 mod launches;
 mod long_rows;
 mod machines;
 mod memory;
-mod mock;
 mod ordering;
 mod transforms;
 

@@ -2,9 +2,9 @@
 
 use hashgrove::{Device, Error, Field, Hash, Layout, Messages, Pipeline, Rows};
 
-use crate::common::pat;
-use crate::mock::Mock;
 use crate::{assert_streams, assert_works, on_threads};
+use common::pat;
+use mock::Mock;
 
 const MIB: u64 = 1 << 20;
 

@@ -2,9 +2,9 @@
 
 use hashgrove::{Device, Field, Hash, Messages, Rows, Target, Template};
 
-use crate::common::{pat, random_bytes};
-use crate::mock::{self, Mock, current_context};
 use crate::{assert_streams, on_threads};
+use common::{pat, random_bytes};
+use mock::{self, Mock, current_context};
 
 #[test]
 fn no_copy_races_a_kernel() {

@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Domain, Error, Field, Layout, Matrix, Pipeline, Result, RowOrder, Rows};
 
-use crate::common::random_elements;
-use crate::mock::Mock;
+use common::random_elements;
+use mock::Mock;
 
 const FIELD: Field = Field::BabyBear;
 const MIB: u64 = 1 << 20;

@@ -5,8 +5,8 @@ use std::ops::ControlFlow::Continue;
 use hashgrove::autolykos::Puzzle;
 use hashgrove::{Device, Result, Target};
 
-use crate::common::ergo;
 use crate::gpu;
+use common::ergo;
 
 #[test]
 #[ignore = "needs a GPU"]

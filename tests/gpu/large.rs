@@ -3,8 +3,8 @@
 use hashgrove::{Buffer, Data, Device, Field, Hash, Hasher, Messages, Result, Rows};
 use rayon::prelude::*;
 
-use crate::common::{random_bytes, random_elements};
 use crate::{MIB, assert_same_tree, gpu};
+use common::{random_bytes, random_elements};
 
 const FOUR_GIB: usize = 1 << 32;
 
@@ -31,7 +31,7 @@ fn telling_indices(count: usize, item_len: usize) -> Vec<usize> {
 fn real_gpu_hashes_one_blake3_input_past_4_gib() -> Result<()> {
     let (gpu, _turn) = gpu();
     let mut input = vec![0; FOUR_GIB + 1025];
-    let period = crate::common::pat(251 << 12);
+    let period = common::pat(251 << 12);
     input.par_chunks_mut(period.len()).for_each(|piece| piece.copy_from_slice(&period[..piece.len()]));
     let buffer = gpu.upload(&input)?;
     for data in [(&buffer).into(), Data::from(&input)] {

@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Field, Hash, Hasher, Messages, Result, Rows};
 
-use crate::common::random_elements;
 use crate::{MIB, gpu};
+use common::random_elements;
 
 #[test]
 #[ignore = "needs a GPU"]

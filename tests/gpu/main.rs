@@ -1,16 +1,7 @@
 //! The checks of a card. `scripts/gpu-check` runs those that need a real one; the quick self-test
-//! and the benchmark also run on the mock driver.
-
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/matrices.rs"]
-mod matrices;
-#[path = "../common/transforms.rs"]
-mod oracles;
+//! also runs on the mock driver.
 
 mod autolykos;
-#[cfg(feature = "cli-core")]
-mod bench;
 #[cfg(feature = "cuda")]
 mod foreign;
 mod large;

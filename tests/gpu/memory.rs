@@ -7,8 +7,8 @@ use std::thread;
 use hashgrove::autolykos::Puzzle;
 use hashgrove::{Buffer, Device, Error, Hash, Messages, Result};
 
-use crate::common::random_bytes;
 use crate::{MIB, free_memory, gpu};
+use common::random_bytes;
 
 /// The most that `job` holds at once, as far as polling sees, and what it gave.
 fn peak_use<T: Send>(gpu: &Device, job: impl FnOnce() -> T + Send) -> (usize, T) {

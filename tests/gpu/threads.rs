@@ -4,8 +4,8 @@ use std::thread;
 
 use hashgrove::{Device, Field, Hash, Hasher, Messages, Result};
 
-use crate::common::{random_bytes, random_elements};
 use crate::{MIB, assert_same_tree, free_memory, gpu};
+use common::{random_bytes, random_elements};
 
 const THREADS: usize = 16;
 /// Has no factor in common with the numbers of hashes, kinds and sizes.

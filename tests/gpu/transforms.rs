@@ -4,8 +4,8 @@ use hashgrove::{Domain, Encoding, Field, Layout, Major, Matrix, Result, RowOrder
 use rayon::prelude::*;
 
 use crate::gpu;
-use crate::matrices::{FIELDS, multiply, position, power};
-use crate::oracles::{Case, Oracle};
+use common::matrices::{FIELDS, multiply, position, power};
+use common::transforms::{Case, Oracle};
 
 #[test]
 #[ignore = "needs a GPU"]

@@ -8,9 +8,9 @@ use proptest::test_runner::RngSeed;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::common::{assert_invalid, devices};
 use crate::element::{Element, column, extensions, flat};
-use crate::matrices::{Plain, layouts};
+use common::matrices::{Plain, layouts};
+use common::{assert_invalid, devices};
 
 /// An expression in the graph, and its value at each point.
 type Traced = (Expr, Vec<Element>);
@@ -31,7 +31,8 @@ impl Model {
         let field = extension.field();
         let on = Domain::plonky3(field, log_n + log_cosets).unwrap().shifted(7).unwrap();
         let matrices = [Plain::random(field, on.size(), width, 1), Plain::random(field, on.size().min(4), 2, 2)];
-        let (trace, parameters) = (Domain::plonky3(field, log_n).unwrap(), Plain::random(field, 1, 3, 3).numbers);
+        let trace = Domain::plonky3(field, log_n).unwrap();
+        let parameters = Plain::random(field, 1, 3, 3).numbers;
         Self { graph: Graph::new(extension), extension, trace, on, matrices, parameters, constraints: Vec::new() }
     }
 
@@ -44,8 +45,8 @@ impl Model {
     }
 
     fn cell(&mut self, matrix: usize, column: usize, row: Row) -> Traced {
-        let (plain, step) =
-            (&self.matrices[matrix], usize::from(row == Row::Next) * self.on.size() / self.trace.size());
+        let plain = &self.matrices[matrix];
+        let step = usize::from(row == Row::Next) * self.on.size() / self.trace.size();
         let values =
             self.each_point(|i, x| x.number(plain.numbers[(i + step) % plain.height() * plain.width + column]));
         (self.graph.cell(matrix, column, row), values)
@@ -117,8 +118,8 @@ impl Model {
         pool.extend([Selector::FirstRow, Selector::LastRow, Selector::Transition].map(|it| self.selector(it)));
         let mut lifted = self.lift(&pool[..self.extension.degree()]);
         for _ in 0..count {
-            let (column, row) =
-                (rng.random_range(0..self.matrices[0].width), [Row::Current, Row::Next][rng.random_range(0..2)]);
+            let column = rng.random_range(0..self.matrices[0].width);
+            let row = [Row::Current, Row::Next][rng.random_range(0..2)];
             if rng.random_ratio(1, 2) {
                 pool.push(self.cell(0, column, row));
             }
@@ -160,7 +161,8 @@ fn several_tiles_and_chunks_agree_with_the_model() {
         let mut model = Model::new(extension, [8, 1], 70);
         let last = model.selector(Selector::LastRow);
         for i in 0..200 {
-            let (a, b) = (model.cell(0, i % 70, Row::Current), model.cell(0, i / 3, Row::Next));
+            let a = model.cell(0, i % 70, Row::Current);
+            let b = model.cell(0, i / 3, Row::Next);
             let product = model.apply('*', &a, &b);
             let constraint = model.apply(if i % 2 == 0 { '*' } else { '-' }, &product, &last);
             model.assert_zero(&constraint);
@@ -212,13 +214,17 @@ fn running_sums_equal_the_plain_sums_of_their_fractions() {
         let [a, b, c] =
             [(0, 0, Row::Current), (0, 2, Row::Next), (1, 1, Row::Current)].map(|(m, c, row)| model.cell(m, c, row));
         let coefficients = [0, 1, 2, 0, 1].map(|index| model.parameter(index));
-        let (challenge, zero) = (model.lift(&coefficients[..extension.degree()]), model.constant(0));
-        let (shifted, square) = (model.apply('-', &challenge, &a), model.apply('*', &b, &b));
+        let challenge = model.lift(&coefficients[..extension.degree()]);
+        let zero = model.constant(0);
+        let shifted = model.apply('-', &challenge, &a);
+        let square = model.apply('*', &b, &b);
         // One cell in sixteen is 0, so the last fraction divides by zero somewhere, and the one before it never does.
         let sums =
             [vec![[&square, &shifted]], vec![[&zero, &zero]], vec![[&challenge, &challenge], [&square, &b], [&c, &a]]];
 
-        let (mut total, mut numbers, mut fault) = (zero.1[0], Vec::new(), None);
+        let mut total = zero.1[0];
+        let mut numbers = Vec::new();
+        let mut fault = None;
         for row in 0..1 << log_height {
             numbers.extend(flat(&[total]));
             for (s, sum) in sums.iter().enumerate() {
@@ -241,7 +247,8 @@ fn running_sums_equal_the_plain_sums_of_their_fractions() {
             let (columns, results) = device
                 .pipeline(|pipeline| {
                     let mut sum = || pipeline.running_sum(&fractions, &matrices.each_ref(), &model.parameters);
-                    let ((columns, first), (_, second)) = (sum()?, sum()?);
+                    let (columns, first) = sum()?;
+                    let (_, second) = sum()?;
                     Ok((columns, pipeline.wait_all(vec![first, second])?))
                 })
                 .unwrap();
@@ -281,11 +288,15 @@ fn a_bad_graph_is_refused_when_it_is_compiled() {
 
 #[test]
 fn bad_arguments_are_named() -> Result<()> {
-    let (field, mut graph) = (Field::Goldilocks, Graph::new(Extension::Goldilocks2));
-    let (cell, parameter) = (graph.cell(0, 2, Row::Next), graph.parameter(0));
+    let field = Field::Goldilocks;
+    let mut graph = Graph::new(Extension::Goldilocks2);
+    let cell = graph.cell(0, 2, Row::Next);
+    let parameter = graph.parameter(0);
     let difference = graph.sub(cell, parameter);
     graph.assert_zero(difference);
-    let (program, trace, on) = (graph.compile()?, Domain::plonky3(field, 3)?, Domain::plonky3(field, 4)?.shifted(7)?);
+    let program = graph.compile()?;
+    let trace = Domain::plonky3(field, 3)?;
+    let on = Domain::plonky3(field, 4)?.shifted(7)?;
     let run = |trace, on, shapes: &[(usize, usize)], parameters: &[u64], weights: &[u64]| {
         let upload =
             |&(height, width)| Plain::random(field, height, width, 0).upload(&Device::cpu(), Layout::default());

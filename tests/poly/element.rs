@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use hashgrove::{Domain, Extension};
 use num_bigint::BigUint;
 
-use crate::matrices::{Plain, multiply, power};
+use common::matrices::{Plain, multiply, power};
 
 /// Each extension, and the remainder of `X^degree`.
 const REMAINDERS: [(Extension, &[i64]); 7] = [
@@ -92,8 +92,10 @@ impl Mul for Element {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        let (field, degree) = (self.0.field(), self.0.degree());
-        let (p, mut product) = (i128::from(field.modulus()), [0i128; 9]);
+        let field = self.0.field();
+        let degree = self.0.degree();
+        let p = i128::from(field.modulus());
+        let mut product = [0i128; 9];
         for (i, j) in (0..degree).flat_map(|i| (0..degree).map(move |j| (i, j))) {
             product[i + j] += i128::from(multiply(field, self.1[i], other.1[j]));
         }

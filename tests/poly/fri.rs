@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::common::{assert_invalid, devices};
 use crate::element::{Element, column, extensions, flat};
-use crate::matrices::{Plain, layouts, position, power};
+use common::matrices::{Plain, layouts, position, power};
+use common::{assert_invalid, devices};
 
 fn coset(extension: Extension, log_size: u32) -> Domain {
     Domain::plonky3(extension.field(), log_size).unwrap().shifted(5).unwrap()
@@ -36,7 +36,8 @@ proptest! {
         count in 1..=3usize,
         seed: u64,
     ) {
-        let (on, points) = (coset(extension, log_height), outside(extension, count, seed));
+        let on = coset(extension, log_height);
+        let points = outside(extension, count, seed);
         let polynomials: Vec<_> = shapes.iter().map(|&(width, _)| Plain::random(on.field(), on.size(), width, seed)).collect();
         let at_points = |polynomials| points.iter().flat_map(|&z| flat(&values_at(polynomials, z))).collect();
         let expected: Vec<Vec<_>> = polynomials.iter().map(at_points).collect();
@@ -61,15 +62,19 @@ proptest! {
         shapes in prop::collection::vec((select(vec![1, 4, 8, 9, 16, 17, 70, 300]), select(layouts()), 1..8usize), 1..4),
         seed: u64,
     ) {
-        let (on, points) = (coset(extension, log_height), outside(extension, 3, seed));
+        let on = coset(extension, log_height);
+        let points = outside(extension, 3, seed);
         let xs: Vec<_> = (0..on.size()).map(|row| Element::point(extension, on, row)).collect();
-        let (mut expected, mut inputs) = (vec![xs[0].number(0); on.size()], Vec::new());
+        let mut expected = vec![xs[0].number(0); on.size()];
+        let mut inputs = Vec::new();
         for (i, &(width, layout, chosen)) in shapes.iter().enumerate() {
             let random = |count, salt| Element::random(extension, count, seed ^ (16 * i + salt) as u64);
-            let (plain, weights) = (Plain::random(on.field(), on.size(), width, seed), random(width, 8));
+            let plain = Plain::random(on.field(), on.size(), width, seed);
+            let weights = random(width, 8);
             let mut claims = Vec::new();
             for j in (0..3).filter(|j| chosen >> j & 1 == 1) {
-                let (values, factor) = (random(width, 1 + j), random(1, 4 + j));
+                let values = random(width, 1 + j);
+                let factor = random(1, 4 + j);
                 for ((sum, &x), row) in expected.iter_mut().zip(&xs).zip(plain.numbers.chunks(width)) {
                     let numerator = (0..width).fold(x.number(0), |sum, c| sum + weights[c] * (x.number(row[c]) - values[c]));
                     *sum = *sum + factor[0] * numerator * (x - points[j]).inverse();
@@ -95,8 +100,10 @@ proptest! {
         (layout, added) in (select(layouts()), prop::option::of(select(layouts()))),
         seed: u64,
     ) {
-        let (on, arity) = (coset(extension, log_arity + log_left), 1usize << log_arity);
-        let (coefficients, scalars) = (Element::random(extension, on.size(), seed), Element::random(extension, 2, !seed));
+        let on = coset(extension, log_arity + log_left);
+        let arity = 1usize << log_arity;
+        let coefficients = Element::random(extension, on.size(), seed);
+        let scalars = Element::random(extension, 2, !seed);
         let folded: Vec<_> = coefficients.chunks(arity).map(|run| scalars[0].horner(run.iter().copied())).collect();
         let xs = || (0..on.size()).map(|row| Element::point(extension, on, row));
         let values: Vec<_> = xs().map(|x| x.horner(coefficients.iter().copied())).collect();
@@ -104,8 +111,10 @@ proptest! {
         let factor = if added.is_some() { scalars[1] } else { scalars[1].number(0) };
         let expected: Vec<_> = xs().zip(&addend).map(|(x, &a)| x.pow(arity).horner(folded.iter().copied()) + a * factor).collect();
         for device in devices() {
-            let (values, addend) = (column(&values).upload(&device, layout), added.map(|it| column(&addend).upload(&device, it)));
-            let (beta, factor) = (flat(&scalars[..1]), flat(&scalars[1..]));
+            let values = column(&values).upload(&device, layout);
+            let addend = added.map(|it| column(&addend).upload(&device, it));
+            let beta = flat(&scalars[..1]);
+            let factor = flat(&scalars[1..]);
             let plus = addend.as_ref().map(|addend| (addend, &factor[..]));
             let result = device.pipeline(|pipeline| pipeline.fold(&values, on, extension, log_arity, &beta, plus));
             column(&expected).assert_is(&result.unwrap(), "folded");
@@ -115,9 +124,10 @@ proptest! {
 
 #[test]
 fn gathering_gives_stored_rows_and_the_nodes_of_the_tree() -> Result<()> {
-    let (indices, positions) = ([15, 0, 6, 6], [(0, 15), (4, 0), (2, 1), (0, 15)]);
+    let indices = [15, 0, 6, 6];
+    let positions = [(0, 15), (4, 0), (2, 1), (0, 15)];
     for (device, field) in
-        devices().into_iter().flat_map(|device| crate::matrices::FIELDS.map(|field| (device.clone(), field)))
+        devices().into_iter().flat_map(|device| common::matrices::FIELDS.map(|field| (device.clone(), field)))
     {
         let plain = Plain::random(field, 16, 7, 3);
         for layout in layouts() {
@@ -138,9 +148,12 @@ fn gathering_gives_stored_rows_and_the_nodes_of_the_tree() -> Result<()> {
 
 #[test]
 fn bad_arguments_are_named_and_the_pipeline_goes_on() -> Result<()> {
-    let (extension, field, one) = (Extension::Goldilocks2, Field::Goldilocks, &[1, 0][..]);
-    let (on, matrix) = (coset(extension, 3), Plain::random(field, 8, 2, 0).upload(&Device::cpu(), Layout::default()));
-    let on_domain = [crate::matrices::multiply(field, 5, power(field, on.generator(), 3)), 0];
+    let extension = Extension::Goldilocks2;
+    let field = Field::Goldilocks;
+    let one = &[1, 0][..];
+    let on = coset(extension, 3);
+    let matrix = Plain::random(field, 8, 2, 0).upload(&Device::cpu(), Layout::default());
+    let on_domain = [common::matrices::multiply(field, 5, power(field, on.generator(), 3)), 0];
     let tree = Device::cpu().commit_matrices(Hash::BLAKE3, &[matrix.rows()])?;
     Device::cpu().pipeline(|pipeline| {
         let mut evaluate =

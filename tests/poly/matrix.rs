@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::common::{assert_invalid, devices};
-use crate::matrices::{FIELDS, Plain, layouts};
+use common::matrices::{FIELDS, Plain, layouts};
+use common::{assert_invalid, devices};
 
 const REVERSED: RowOrder = RowOrder::BitReversed;
 
@@ -37,7 +37,8 @@ proptest! {
     ) {
         let has_order = stored.order == REVERSED || read.order == REVERSED;
         let plain = Plain::random(field, if has_order { height.next_power_of_two() } else { height }, width, 2);
-        let (given, size) = (given.order(stored.order), field.element_len());
+        let given = given.order(stored.order);
+        let size = field.element_len();
         let run = if given.major == Major::Row { width } else { plain.height() };
         let runs = plain.stored(given).chunks(run * size).collect::<Vec<_>>().join(&vec![0xff; padding * size][..]);
         for device in devices() {
@@ -53,7 +54,8 @@ proptest! {
 #[test]
 fn rows_from_a_callback_are_uploaded_in_several_pieces() -> Result<()> {
     let plain = Plain::random(Field::BabyBear, 1001, 601, 3);
-    let (bytes, row_len) = (plain.stored(Layout::default()), 4 * plain.width);
+    let bytes = plain.stored(Layout::default());
+    let row_len = 4 * plain.width;
     let rows = Rows::from_fn(plain.field, plain.height(), plain.width, |range, out| {
         assert!(out.as_ptr().cast::<u64>().is_aligned());
         out.copy_from_slice(&bytes[range.start * row_len..range.end * row_len]);
@@ -76,7 +78,8 @@ fn a_word_past_the_modulus_is_refused_if_canonical_and_otherwise_reduced() -> Re
             assert!(matches!(outcome, Err(Error::NotCanonical { index, .. }) if index == row), "{outcome:?}");
         }
         for encoding in [Encoding::Unreduced, Encoding::Montgomery] {
-            let (rows, layout) = (Rows::row_major(field, &words, 3, 2), Layout::default().encoding(encoding));
+            let rows = Rows::row_major(field, &words, 3, 2);
+            let layout = Layout::default().encoding(encoding);
             let matrix = device.pipeline(|pipeline| pipeline.upload(rows.encoding(encoding), layout))?;
             assert_eq!(matrix.to_vec(layout)?, bytes([1, 2, 3, 5, 4, 0]));
         }
@@ -86,7 +89,8 @@ fn a_word_past_the_modulus_is_refused_if_canonical_and_otherwise_reduced() -> Re
 
 #[test]
 fn a_commitment_has_the_nodes_of_the_same_rows_on_the_host() -> Result<()> {
-    let (tall, short) = (Plain::random(Field::KoalaBear, 64, 9, 4), Plain::random(Field::KoalaBear, 8, 20, 5));
+    let tall = Plain::random(Field::KoalaBear, 64, 9, 4);
+    let short = Plain::random(Field::KoalaBear, 8, 20, 5);
     for (device, layout) in devices().iter().flat_map(|device| layouts().into_iter().map(move |l| (device, l))) {
         for hash in [Hash::POSEIDON2_KOALABEAR_16, Hash::BLAKE3] {
             let canonical = Layout::default().order(layout.order);
@@ -105,13 +109,14 @@ fn a_commitment_has_the_nodes_of_the_same_rows_on_the_host() -> Result<()> {
 
 #[test]
 fn what_shares_the_memory_of_a_consumed_matrix_is_unchanged() -> Result<()> {
-    let (plain, montgomery) =
-        (Plain::random(Field::Goldilocks, 8, 3, 6), Layout::default().encoding(Encoding::Montgomery));
+    let plain = Plain::random(Field::Goldilocks, 8, 3, 6);
+    let montgomery = Layout::default().encoding(Encoding::Montgomery);
     let part = Plain { numbers: plain.numbers[6..15].to_vec(), ..plain };
     for device in devices() {
         let whole = plain.upload(&device, Layout::default());
         let convert = |matrix: Matrix| device.pipeline(|pipeline| pipeline.rearrange(matrix, montgomery)).unwrap();
-        let (slice, reshaped) = (whole.slice(1..8)?.slice(1..4)?, whole.reshape(12)?);
+        let slice = whole.slice(1..8)?.slice(1..4)?;
+        let reshaped = whole.reshape(12)?;
         plain.assert_is(&convert(whole), "the whole");
         Plain { width: 12, ..plain.clone() }.assert_is(&convert(reshaped), "other rows");
         part.assert_is(&slice, "a slice");
@@ -122,7 +127,9 @@ fn what_shares_the_memory_of_a_consumed_matrix_is_unchanged() -> Result<()> {
 
 #[test]
 fn a_bad_shape_is_refused_at_the_call_and_the_pipeline_goes_on() -> Result<()> {
-    let (field, words, layout) = (Field::BabyBear, [1u32; 24], Layout::default());
+    let field = Field::BabyBear;
+    let words = [1u32; 24];
+    let layout = Layout::default();
     let rows = |height, width| Rows::row_major(field, &words, height, width);
     devices().iter().try_for_each(|device| {
         device.pipeline(|pipeline| {
@@ -134,8 +141,8 @@ fn a_bad_shape_is_refused_at_the_call_and_the_pipeline_goes_on() -> Result<()> {
             let endless = Rows::from_fn(field, 1 << 55, 9, |_, _| Ok(()));
             assert!(matches!(pipeline.upload(endless, layout), Err(Error::OutOfMemory { .. })));
 
-            let (six, eight) =
-                (pipeline.upload(rows(6, 4), layout)?, pipeline.upload(rows(8, 3), layout.order(REVERSED))?);
+            let six = pipeline.upload(rows(6, 4), layout)?;
+            let eight = pipeline.upload(rows(8, 3), layout.order(REVERSED))?;
             assert_invalid(pipeline.rearrange(six.clone(), layout.order(REVERSED)), "not 6");
             assert_invalid(pipeline.download(&six, &mut [0; 95]), "96 bytes, but there is room for 95");
             assert_invalid(six.slice(4..7), "4..7");
@@ -157,7 +164,8 @@ fn a_bad_shape_is_refused_at_the_call_and_the_pipeline_goes_on() -> Result<()> {
 
 #[test]
 fn a_matrix_is_refused_outside_its_running_pipeline_and_after_that_has_failed() {
-    let (rows, layout) = (Rows::row_major(Field::BabyBear, &[1u32; 8], 4, 2), Layout::default());
+    let rows = Rows::row_major(Field::BabyBear, &[1u32; 8], 4, 2);
+    let layout = Layout::default();
     for device in devices() {
         let assert_refused = |matrix: &Matrix, reason| {
             assert_invalid(matrix.to_vec(layout), reason);
@@ -178,7 +186,8 @@ fn a_matrix_is_refused_outside_its_running_pipeline_and_after_that_has_failed() 
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature")]
 fn a_matrix_of_another_device_is_refused() {
-    let (plain, devices) = (Plain::random(Field::BabyBear, 4, 2, 7), devices());
+    let plain = Plain::random(Field::BabyBear, 4, 2, 7);
+    let devices = devices();
     for (ours, theirs) in [(&devices[0], &devices[1]), (&devices[1], &devices[0])] {
         let matrix = plain.upload(theirs, Layout::default());
         let outcome = ours.pipeline(|pipeline| pipeline.rearrange(matrix, Layout::default().order(REVERSED)));
@@ -189,12 +198,14 @@ fn a_matrix_of_another_device_is_refused() {
 #[test]
 fn columns_of_matrices_in_any_layouts_are_joined() -> Result<()> {
     for (device, field) in devices().iter().flat_map(|device| FIELDS.map(|field| (device, field))) {
-        let (left, right) = (Plain::random(field, 128, 7, 8), Plain::random(field, 128, 3, 9));
+        let left = Plain::random(field, 128, 7, 8);
+        let right = Plain::random(field, 128, 3, 9);
         let rows = left.numbers.chunks(7).zip(right.numbers.chunks(3));
         let expected =
             Plain { field, width: 7, numbers: rows.flat_map(|(l, r)| [&l[4..], r, &l[1..2]].concat()).collect() };
         for (first, second) in layouts().into_iter().zip(layouts().into_iter().cycle().skip(3)) {
-            let (left, right) = (left.upload(device, first), right.upload(device, second));
+            let left = left.upload(device, first);
+            let right = right.upload(device, second);
             let joined = device.pipeline(|pipeline| pipeline.join(&[(&left, 4..7), (&right, 0..3), (&left, 1..2)]))?;
             assert_eq!(joined.layout(), first.major(Major::Row));
             expected.assert_is(&joined, &format!("{first:?}, {second:?}"));

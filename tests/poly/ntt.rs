@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::common::{assert_invalid, devices};
-use crate::matrices::{FIELDS, Plain, layouts, power};
-use crate::transforms::{Case, Oracle};
+use common::matrices::{FIELDS, Plain, layouts, power};
+use common::transforms::{Case, Oracle};
+use common::{assert_invalid, devices};
 
 const ORDERS: [RowOrder; 2] = [RowOrder::Natural, RowOrder::BitReversed];
 
@@ -47,7 +47,8 @@ fn a_tall_column_equals_plonky3() {
 #[test]
 fn every_height_equals_winterfell() {
     for (log_height, shifts) in (1..=12).flat_map(|log| [[1, 7], [7, 1]].map(|shifts| (log, shifts))) {
-        let (oracle, field) = (Oracle::Winterfell, Field::Goldilocks);
+        let oracle = Oracle::Winterfell;
+        let field = Field::Goldilocks;
         let case = Case { oracle, field, log_height, width: 2, log_blowup: 1, shifts };
         case.check(&devices(), &[(Layout::default(), RowOrder::Natural)]);
     }
@@ -89,7 +90,8 @@ fn evaluate(device: &Device, coefficients: &[u64], on: Domain) -> Vec<u64> {
 
 #[test]
 fn known_values_in_goldilocks() -> Result<()> {
-    let (plonky3, p) = (|log_size| Domain::plonky3(Field::Goldilocks, log_size), Field::Goldilocks.modulus());
+    let plonky3 = |log_size| Domain::plonky3(Field::Goldilocks, log_size);
+    let p = Field::Goldilocks.modulus();
     for device in &devices() {
         assert_eq!(evaluate(device, &[5], plonky3(0)?), [5]);
         assert_eq!(evaluate(device, &[1, 2], plonky3(1)?), [3, p - 1]);
@@ -102,10 +104,13 @@ fn known_values_in_goldilocks() -> Result<()> {
 
 #[test]
 fn the_two_domains_of_an_lde_may_have_unrelated_generators() -> Result<()> {
-    let (field, oracle) = (Field::BabyBear, Oracle::Quadratic);
+    let field = Field::BabyBear;
+    let oracle = Oracle::Quadratic;
     let domain =
         |log_size, k| Domain::new(field, log_size, power(field, Domain::plonky3(field, log_size)?.generator(), k));
-    let (from, to, values) = (domain(7, 5)?, domain(8, 11)?.shifted(9)?, Plain::random(field, 128, 1, 1));
+    let from = domain(7, 5)?;
+    let to = domain(8, 11)?.shifted(9)?;
+    let values = Plain::random(field, 128, 1, 1);
     let expected = oracle.evaluate(&oracle.interpolate(&values, from), to);
     for device in &devices() {
         let values = values.upload(device, Layout::default());
@@ -118,7 +123,9 @@ fn the_two_domains_of_an_lde_may_have_unrelated_generators() -> Result<()> {
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature")]
 fn threads_that_start_cold_share_the_right_tables() {
-    let (oracle, field, device) = (Oracle::Plonky3, Field::Goldilocks, [Device::cuda(0).unwrap()]);
+    let oracle = Oracle::Plonky3;
+    let field = Field::Goldilocks;
+    let device = [Device::cuda(0).unwrap()];
     let first = Case { oracle, field, log_height: 10, width: 1, log_blowup: 2, shifts: [1, 7] };
     let cases = [
         first,
@@ -162,8 +169,10 @@ fn a_bad_domain_is_refused_with_its_numbers() -> Result<()> {
 
 #[test]
 fn a_matrix_that_does_not_suit_its_domain_is_refused_and_the_pipeline_goes_on() -> Result<()> {
-    let (field, order) = (Field::BabyBear, RowOrder::Natural);
-    let ([four, eight], other) = ([2, 3].map(|log| Oracle::Plonky3.domain(field, log, 1)), Domain::winterfell(3)?);
+    let field = Field::BabyBear;
+    let order = RowOrder::Natural;
+    let [four, eight] = [2, 3].map(|log| Oracle::Plonky3.domain(field, log, 1));
+    let other = Domain::winterfell(3)?;
     let plain = Plain::random(field, 8, 2, 1);
     for device in &devices() {
         let matrix = plain.upload(device, Layout::default());
@@ -191,11 +200,13 @@ fn a_matrix_that_does_not_suit_its_domain_is_refused_and_the_pipeline_goes_on() 
 /// A tile has 8 or 16 values a thread, and each root of unity of that order puts them in another order.
 #[test]
 fn every_root_of_unity_in_goldilocks_equals_the_definition() -> Result<()> {
-    let (field, oracle) = (Field::Goldilocks, Oracle::Quadratic);
+    let field = Field::Goldilocks;
+    let oracle = Oracle::Quadratic;
     let domain =
         |log_size, k| Domain::new(field, log_size, power(field, Domain::plonky3(field, log_size)?.generator(), k));
     for (log_height, k) in (6..=8).flat_map(|log| (1..16).step_by(2).map(move |k| (log, k))) {
-        let (from, to) = (domain(log_height, k)?, domain(log_height + 1, 3 * k + 2)?.shifted(9)?);
+        let from = domain(log_height, k)?;
+        let to = domain(log_height + 1, 3 * k + 2)?.shifted(9)?;
         let values = Plain::random(field, 1 << log_height, 1, k);
         let expected = oracle.evaluate(&oracle.interpolate(&values, from), to);
         for device in &devices() {

@@ -7,8 +7,8 @@ use hashgrove::{Device, Error, Nonces, Target};
 use num_bigint::BigUint;
 use serde_json::Value;
 
-use crate::common::{devices, ergo, pat, random_bytes, vectors};
 use crate::oracle::{assert_refused, autolykos_element, autolykos_hit, bytes_of_number, nonces, pairs, successor};
+use common::{devices, ergo, pat, random_bytes, vectors};
 
 fn small(height: u32, size: u32) -> Puzzle {
     Puzzle::at(height).with_table_size(size).unwrap()

@@ -5,8 +5,8 @@ use winter_crypto::hashers::{Blake3_256, Rp64_256, Sha3_256};
 use winter_crypto::{Digest, Hasher};
 use winter_math::fields::f64::BaseElement;
 
-use crate::common::{devices, pat, random_elements};
 use crate::oracle::{assert_refused, nonces, with_nonce};
+use common::{devices, pat, random_elements};
 
 /// Compares `grind` with Winterfell's own grinding loop, from the same seed.
 fn check_winterfell<H: Hasher>(grind: impl Fn(&hashgrove::Device, [u8; 32], u32) -> u64) {

@@ -6,9 +6,9 @@ use hashgrove::Error;
 use hashgrove::autolykos::Header;
 use serde_json::{Value, json};
 
-use crate::common::ergo::easy_header;
-use crate::common::{random_bytes, vectors};
 use crate::oracle::{assert_refused, autolykos_hit, blake2b};
+use common::ergo::easy_header;
+use common::{random_bytes, vectors};
 
 fn parse(json: &Value) -> hashgrove::Result<Header> {
     Header::read_json(json.to_string().as_bytes())

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use hashgrove::{Device, Digest, Error, Hash, Hit, Messages, Result};
 use num_bigint::BigUint;
 
-use crate::common::crates;
+use common::crates;
 
 pub fn blake2b(len: usize, message: &[u8]) -> Vec<u8> {
     crates::blake2b(len, &[], message)

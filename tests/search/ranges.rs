@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use hashgrove::{Error, Hash, Nonces, Target, Template};
 
-use crate::common::devices;
 use crate::oracle::{assert_refused, nonces};
+use common::devices;
 
 fn template(width: usize) -> Template {
     Template::new(Hash::BLAKE3, &[9; 40], 32, width).unwrap()

@@ -3,8 +3,8 @@
 use hashgrove::{Digest, Hash, Target, Template};
 use num_bigint::BigUint;
 
-use crate::common::{devices, pat, random_bytes};
 use crate::oracle::{assert_refused, nonces, successor, with_nonce};
+use common::{devices, pat, random_bytes};
 
 fn template() -> Template {
     Template::new(Hash::SHA256, &pat(40), 3, 4).unwrap()

@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Hash, Nonces, Target, Template};
 
-use crate::common::{byte_hashes, devices, pat, random_bytes};
 use crate::oracle::{assert_refused, pairs, with_nonce};
+use common::{byte_hashes, devices, pat, random_bytes};
 
 /// The fewest nonces for which a GPU uses the `search` kernel.
 pub const LONG_RANGE: u64 = 1 << 14;

@@ -3,8 +3,8 @@
 use ct_merkle::mem_backed_tree::MemoryBackedTree;
 use hashgrove::{Device, Hash, Messages, SavedTree, Scheme, Verifier};
 
-use crate::common::{devices, pat};
 use crate::support::*;
+use common::{devices, pat};
 
 #[test]
 fn every_pair_of_sizes_matches_ct_merkle_and_no_change_passes() {

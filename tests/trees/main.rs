@@ -1,7 +1,5 @@
 //! Merkle trees: schemes, proofs, streaming and saved trees, on every device.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod consistency;
 #[cfg(feature = "formats")]
 mod json;

@@ -5,8 +5,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::common::{devices, random_elements};
 use crate::support::*;
+use common::{devices, random_elements};
 
 const FIELD: Field = Field::BabyBear;
 

@@ -3,8 +3,8 @@
 use hashgrove::{Device, Error, Hash, Messages, Part, Scheme};
 use proptest::prelude::*;
 
-use crate::common::pat;
 use crate::support::*;
+use common::pat;
 
 proptest! {
     #![proptest_config(seeded(120))]

@@ -5,9 +5,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::common::devices;
 use crate::model::Model;
 use crate::support::*;
+use common::devices;
 
 /// The parts of a proof, for tests to tamper with.
 struct Parts {

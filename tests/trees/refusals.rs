@@ -2,9 +2,9 @@
 
 use hashgrove::{Device, Digest, Messages, Part, Proof, Result, Scheme, Verifier};
 
-use crate::common::{devices, pat};
 use crate::model::Model;
 use crate::support::*;
+use common::{devices, pat};
 
 /// The root over ready leaves, or the error: built whole on each device, and streamed in small and large subtrees.
 fn roots(scheme: &Scheme, leaves: &[u8]) -> Vec<Result<Digest>> {

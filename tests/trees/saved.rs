@@ -9,9 +9,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use tempfile::TempDir;
 
-use crate::common::{devices, pat};
 use crate::model::{Model, sha256};
 use crate::support::*;
+use common::{devices, pat};
 
 const HEADER_LEN: usize = 192;
 const VERSION_1: &[u8] = include_bytes!("fixtures/version-1.tree");

@@ -4,9 +4,9 @@ use bitcoin::hashes::{Hash as _, sha256d};
 use ct_merkle::mem_backed_tree::MemoryBackedTree;
 use hashgrove::{Device, Digest, Error, Hash, Messages, Scheme};
 
-use crate::common::{devices, pat, random_bytes, vectors};
 use crate::model::sha256;
 use crate::support::*;
+use common::{devices, pat, random_bytes, vectors};
 
 /// Every small count, and both sides of some powers of two.
 fn counts() -> impl Iterator<Item = usize> {

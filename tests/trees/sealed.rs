@@ -2,8 +2,8 @@
 
 use hashgrove::{Device, Digest, Field, Hash, Messages, Part, Proof, Rows, SavedTree, Scheme, Verifier};
 
-use crate::common::{devices, pat};
 use crate::support::*;
+use common::{devices, pat};
 
 fn has_no_padding(hash: &Hash) -> bool {
     hash.name().starts_with("poseidon2") || *hash == Hash::PLONKY3_KECCAK

@@ -5,10 +5,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use sha3::{Digest as _, Keccak256};
 
-use crate::common::{byte_hashes, devices};
 use crate::support::{
     assert_invalid, assert_malformed, assert_rejected, digest, flipped, joined, letters, seeded, verifier,
 };
+use common::{byte_hashes, devices};
 
 /// As in Solidity's `MerkleProof`.
 fn parent(a: Digest, b: Digest) -> Digest {

@@ -8,8 +8,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::common::{devices, pat, random_bytes};
 use crate::support::*;
+use common::{devices, pat, random_bytes};
 
 proptest! {
     #![proptest_config(seeded(120))]

@@ -9,8 +9,8 @@ use hashgrove::{Device, Digest, Error, Hash, Messages, Result, Scheme, Tree, Ver
 use proptest::prelude::{Just, Strategy};
 use proptest::sample::select;
 
-pub use crate::common::{assert_invalid, seeded};
-use crate::common::{random_bytes, random_elements};
+pub use common::{assert_invalid, seeded};
+use common::{random_bytes, random_elements};
 
 /// Every scheme over SHA-256, and SSZ in each of its forms, for `count` ready leaves. The limits leave room for 1000.
 pub fn schemes(count: u64) -> Vec<Scheme> {

@@ -1,5 +1,6 @@
 //! Sizing the batches of an input, so that the CPU can work on them until the GPU has started.
 
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::{Batch, MAX_BATCH_COUNT};
@@ -29,12 +30,22 @@ pub struct Pace {
     count: u64,
     spent: Duration,
     batch_start: Option<Instant>,
+    /// The thread that starts the GPU.
+    pub starter: Option<JoinHandle<()>>,
 }
 
 impl Pace {
     pub fn new(device: &Device, scheme: &Scheme, holds_leaves: bool) -> Self {
         let hash = scheme.node_hash().clone();
-        Self { device: device.clone(), hash, holds_leaves, count: 0, spent: Duration::ZERO, batch_start: None }
+        Self {
+            device: device.clone(),
+            hash,
+            holds_leaves,
+            count: 0,
+            spent: Duration::ZERO,
+            batch_start: None,
+            starter: None,
+        }
     }
 
     pub fn begin_batch(&mut self, batch: &Batch) {
@@ -65,7 +76,7 @@ impl Pace {
         let seconds_left = seconds_each * remaining as f64 / if is_measured { 1.0 } else { 2.0 };
         // A tree is built fastest from batches that end at multiples of a large power of two.
         let aligned = MAX_BATCH_COUNT - (self.count % MAX_BATCH_COUNT as u64) as usize;
-        if !self.device.expect(&self.hash, job, seconds_left, is_measured) {
+        if !self.device.expect(&self.hash, job, seconds_left, is_measured, &mut self.starter) {
             return aligned;
         }
         let fewest = threads * self.hash.routines().group_len;
@@ -76,5 +87,14 @@ impl Pace {
     fn cost(&self, count: usize, len: usize) -> Cost {
         let merges = Cost::merges(&self.hash, count as f64, count.ilog2().into()).over(count * len, false);
         if self.holds_leaves { merges } else { merges.and(Cost::batch(&self.hash, count, count * len, len)) }
+    }
+}
+
+impl Drop for Pace {
+    /// The driver's clean-up at the program's exit must not meet a thread that is still inside the driver.
+    fn drop(&mut self) {
+        if let Some(starter) = self.starter.take() {
+            let _ = starter.join();
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Reading any kind of input as batches.
 
 use std::fmt;
+use std::thread::JoinHandle;
 
 use super::binary::Records;
 use super::entries::Entries;
@@ -158,8 +159,8 @@ impl<'a> Reader<'a> {
     /// Suits the batches to an [automatic](Device::auto) device that will hash them.
     ///
     /// If the GPU would repay its start over the whole input, it is started on another thread. Until it is ready, the
-    /// batches are short and the CPU hashes them. That thread is not waited for, since the driver can take seconds to
-    /// compile kernels. A program that ends while it runs should use `_exit`, which skips the driver's clean-up.
+    /// batches are short and the CPU hashes them. Dropping the reader waits for that thread, and [`Self::close`]
+    /// does not.
     #[must_use]
     pub fn paced_for(mut self, device: &Device) -> Self {
         self.pace = device.is_auto().then(|| Pace::new(device, &self.format.scheme, self.format.kind.holds_leaves()));
@@ -235,6 +236,13 @@ impl<'a> Reader<'a> {
             }
             _ => None,
         }
+    }
+
+    /// Closes the input at once. If [`Self::paced_for`] has begun to start the GPU, returns that thread, which can take
+    /// seconds if the driver must compile kernels. Join it before the program ends.
+    #[must_use]
+    pub fn close(self) -> Option<JoinHandle<()>> {
+        self.pace?.starter.take()
     }
 
     fn start(&mut self) -> Result<()> {

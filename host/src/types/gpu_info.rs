@@ -1,5 +1,19 @@
 //! What is known of a card.
 
+/// The manifests of the families of kernels that hash or transform.
+const MANIFESTS: [&str; 10] = [
+    include_str!("../../ptx/autolykos.manifest"),
+    include_str!("../../ptx/blake2b.manifest"),
+    include_str!("../../ptx/blake3.manifest"),
+    include_str!("../../ptx/keccak.manifest"),
+    include_str!("../../ptx/ntt.manifest"),
+    include_str!("../../ptx/poseidon2.manifest"),
+    include_str!("../../ptx/rescue.manifest"),
+    include_str!("../../ptx/sha1.manifest"),
+    include_str!("../../ptx/sha256.manifest"),
+    include_str!("../../ptx/sha512.manifest"),
+];
+
 /// A GPU and its driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,4 +44,12 @@ pub struct GpuInfo {
     pub has_cubins: bool,
     /// Identifies the PTX in this build.
     pub ptx_fingerprint: &'static str,
+}
+
+impl GpuInfo {
+    /// Identifies the shipped PTX of each family of kernels that hashes or transforms. A figure that was measured in one
+    /// family's kernels holds for as long as that family's fingerprint is among these.
+    pub fn family_fingerprints() -> impl Iterator<Item = &'static str> {
+        MANIFESTS.into_iter().flat_map(str::lines).filter_map(|line| line.strip_prefix("ptx: "))
+    }
 }

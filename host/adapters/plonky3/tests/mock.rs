@@ -4,8 +4,6 @@
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 #![allow(dead_code, reason = "these modules are shared with other tests")]
 
-#[path = "../../../../tests/faults/mock.rs"]
-mod mock;
 #[path = "plonky3/random_air.rs"]
 mod random_air;
 #[path = "plonky3/random_batch.rs"]

@@ -6,8 +6,6 @@
 
 #[path = "../examples/prove/air.rs"]
 mod air;
-#[path = "../../../../tests/faults/mock.rs"]
-mod mock;
 #[path = "../examples/prove/provers.rs"]
 mod provers;
 

@@ -35,7 +35,7 @@ fn tags_are_those_of_coreutils() {
             if ours.ends_with("--length 1") { "hash --check --strict --length 1" } else { "hash --check --strict" };
         assert!(folder.pipe(check, list).silent().starts_with("a.txt: OK"));
     }
-    for hash in crate::common::byte_hashes().filter(|hash| *hash != hashgrove::Hash::PLONKY3_KECCAK) {
+    for hash in common::byte_hashes().filter(|hash| *hash != hashgrove::Hash::PLONKY3_KECCAK) {
         let line = folder.run(&format!("hash a.txt --tag --hash {hash}"));
         assert_eq!(folder.pipe("hash --check", line.ok()).ok(), "a.txt: OK", "{hash}");
     }

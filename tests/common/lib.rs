@@ -1,9 +1,9 @@
 //! What the integration tests share: the devices to test, seeded input, and the public vectors.
 
-#![allow(dead_code, reason = "each test binary uses its own part")]
-
 pub mod crates;
 pub mod ergo;
+pub mod matrices;
+pub mod transforms;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -19,9 +19,10 @@ use rand::{Rng, RngExt, SeedableRng};
 ///
 /// Tests share these devices, and so their statistics. Open another to read those.
 pub fn devices() -> Vec<Device> {
-    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
-        let gpu = || Device::cuda(0).expect("tests with `cuda` need a GPU, or `scripts/with-mock`");
-        [Device::cpu()].into_iter().chain(cfg!(feature = "cuda").then(gpu)).collect()
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| match Device::cuda(0) {
+        Ok(gpu) => vec![Device::cpu(), gpu],
+        Err(Error::NoGpu(reason)) if reason.contains("this build has no CUDA back end") => vec![Device::cpu()],
+        Err(error) => panic!("tests with `cuda` need a GPU, or `scripts/with-mock`: {error}"),
     });
     DEVICES.clone()
 }

@@ -11,7 +11,8 @@ use super::results::{Card, Change, Results};
 use super::row::Row;
 use super::sensors::{EccErrors, Link, Reading, throttles};
 
-pub const NO_PEERS: &str = "No other crate is timed for comparison: this build lacks the `peers` feature.";
+pub const NO_PEERS: &str =
+    "No other crate is timed for comparison: this build lacks the `peers` feature, which `scripts/run bench` turns on.";
 
 /// A column's heading, and a function that gives an item's cell. A column with no cells is left out.
 type Column<T> = (&'static str, fn(&T) -> Option<String>);

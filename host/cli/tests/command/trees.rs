@@ -4,8 +4,8 @@ use bitcoin::hashes::Hash as _;
 use bitcoin::{Txid, merkle_tree};
 use sha2::{Digest, Sha256};
 
-use crate::common::{pat, random_bytes};
 use crate::process::{BACKENDS, Folder};
+use common::{pat, random_bytes};
 
 fn sha256(bytes: &[u8]) -> Vec<u8> {
     Sha256::digest(bytes).to_vec()

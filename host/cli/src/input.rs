@@ -110,12 +110,16 @@ pub fn read_batches(
     global: &Global,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<Reading> {
-    while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
-        take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
-    }
-    let reading = Reading { rows: reader.take_rows(), notes: reader.notes() };
-    // This clears the progress bar.
-    drop(reader);
+    let mut read = || -> Result<_> {
+        while let Some(batch) = reader.next_batch().with_context(|| label(path))? {
+            take(batch).map_err(|error| if error.is::<Error>() { error.context(label(path)) } else { error })?;
+        }
+        Ok(Reading { rows: reader.take_rows(), notes: reader.notes() })
+    };
+    let reading = read();
+    // This clears the progress bar. The thread that starts the GPU is left to run, since `main` ends by `_exit`.
+    drop(reader.close());
+    let reading = reading?;
     for note in &reading.notes {
         match note {
             Note::Warning(_) => complain(format_args!("warning: {}: {note}", label(path))),

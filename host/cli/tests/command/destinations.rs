@@ -126,7 +126,7 @@ fn a_soak_checks_its_own_plots() {
 
 #[test]
 fn a_report_follows_links_and_replaces_the_results_of_any_release() {
-    let folder = Folder::new().with("kept.json", include_str!("../gpu/results-1.json"));
+    let folder = Folder::new().with("kept.json", include_str!("fixtures/results-1.json"));
     symlink("made", folder.path("out")).unwrap();
     folder.run(&format!("{BENCH} --report out/")).ok();
     for (name, target) in [("made/results.json", "../kept.json"), ("made/report.md", "../new.md")] {

@@ -6,10 +6,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::common::seeded;
 use crate::inputs::{assert_refused, digests, read, row_digests};
 use crate::process::Folder;
 use crate::tables::ROOT;
+use common::seeded;
 
 fn npy(dtype: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
     let order = if is_fortran { "True" } else { "False" };

@@ -159,8 +159,13 @@ fn a_slowdown_past_the_limit_fails_the_comparison_with_a_report() {
 #[test]
 fn each_card_is_compared_with_itself_or_else_with_the_first() {
     let arguments = "--device all --json --cpu-up-to 0 --compare results-1-cards.json";
-    let changes = &bench_in(Path::new("tests/gpu"), "cards=3", arguments).json()["changes"];
-    let old: Value = serde_json::from_str(include_str!("../gpu/results-1-cards.json")).unwrap();
+    let changes = &bench_in(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/command/fixtures"),
+        "cards=3",
+        arguments,
+    )
+    .json()["changes"];
+    let old: Value = serde_json::from_str(include_str!("fixtures/results-1-cards.json")).unwrap();
     let [first, second] = [0, 1].map(|ordinal| &old["cards"][ordinal]["results"][0]["ms"]);
     assert_ne!(first, second);
     assert_eq!([0, 1, 2].map(|ordinal| &changes[ordinal]["old_ms"]), [first, second, first]);

@@ -66,7 +66,7 @@ fn a_bad_argument_is_escaped() {
 fn the_strings_of_earlier_results_are_escaped() {
     let nasty = serde_json::to_string(NASTY).unwrap();
     for value in ["\"AMD EPYC\"", "\"tree\"", "\"blake3\"", "0.005538"] {
-        let folder = Folder::new().with("old", include_str!("../gpu/results-1.json").replace(value, &nasty));
+        let folder = Folder::new().with("old", include_str!("fixtures/results-1.json").replace(value, &nasty));
         let outcome = folder.run("bench --backend cpu --cpu-up-to 0 --compare old");
         assert_is_text(&(outcome.stdout + &outcome.stderr));
     }

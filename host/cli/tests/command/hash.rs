@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::common::{pat, random_bytes};
 use crate::process::{BACKENDS, Folder, Outcome};
+use common::{pat, random_bytes};
 
 const AWKWARD_NAMES: [&[u8]; 7] =
     [b"plain", b" two  spaces ", b"back\\slash", b"new\nline", b"*star", b"a (b) = c", b"caf\xe9"];

@@ -5,8 +5,8 @@ use winter_crypto::hashers::Rp64_256;
 use winter_crypto::{Digest as _, ElementHasher};
 use winter_math::fields::f64::BaseElement;
 
-use crate::common::random_bytes;
 use crate::process::{BACKENDS, Folder};
+use common::random_bytes;
 
 fn sha256_lines<'a>(messages: impl IntoIterator<Item = &'a [u8]>) -> String {
     messages.into_iter().map(|message| hex::encode(Sha256::digest(message))).collect::<Vec<_>>().join("\n")

@@ -1,13 +1,13 @@
 //! The command as a process, and the input formats behind it.
 
-#![cfg(feature = "cli-core")]
-
-#[path = "../common/mod.rs"]
-mod common;
-
 mod abi;
 mod batch;
+mod bench;
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+mod cards;
 mod destinations;
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+mod driver;
 mod faults;
 mod general;
 mod hash;

@@ -43,7 +43,7 @@ use crate::global::Global;
 use crate::stderr::complain;
 use crate::text::printable;
 
-/// Hashing and Merkle trees on NVIDIA GPUs, and the same results from the CPU.
+/// Hashes, Merkle trees and their proofs on NVIDIA GPUs, and the same results from the CPU.
 #[derive(Parser)]
 #[command(name = "hashgrove", version, after_help = AFTER_HELP)]
 struct Cli {

@@ -42,7 +42,7 @@ fn a_file_past_its_limit_is_refused_before_it_is_read() {
 #[test]
 fn earlier_results_take_a_few_times_their_size_in_memory() {
     let padding = format!("\"padding\": [{}0], \"runs\"", "{\"\":0},".repeat(1 << 20));
-    let folder = Folder::new().with("old", include_str!("../gpu/results-1.json").replace("\"runs\"", &padding));
+    let folder = Folder::new().with("old", include_str!("fixtures/results-1.json").replace("\"runs\"", &padding));
     assert!(within(&folder, 50, "bench --compare old --cpu-up-to 0").ok().contains("of the 1 cases in both runs"));
 }
 

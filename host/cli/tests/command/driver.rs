@@ -5,7 +5,7 @@ use std::process::Command;
 
 use hashgrove::{Device, Hash, Messages, Scheme};
 
-use crate::common::pat;
+use common::pat;
 
 const COMMAND: &str = env!("CARGO_BIN_EXE_hashgrove");
 
@@ -23,7 +23,8 @@ fn root_line(data: &[u8]) -> String {
 
 /// `cuda` is refused with `words`, `info` gives them, and the other back ends give the root.
 fn assert_falls_back(setting: (&str, &str), words: &[&str]) {
-    let (file, data) = (tempfile::NamedTempFile::new().unwrap(), pat(5000));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let data = pat(5000);
     fs::write(&file, &data).unwrap();
     let root = |backend| run(&["root", file.path().to_str().unwrap(), "--backend", backend], setting);
     let says_why = |text: &str| words.iter().all(|word| text.contains(word));
@@ -81,9 +82,9 @@ fn a_long_serial_hash_takes_no_gpu_thread_even_on_the_cuda_back_end() {
 
 #[test]
 fn a_fault_in_mid_job_prints_no_root() {
-    let arguments = ["root", file!(), "--backend", "cuda"];
+    let arguments = ["root", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/driver.rs"), "--backend", "cuda"];
     let (code, out, messages) = run(&arguments, ("HASHGROVE_MOCK", ""));
-    assert_eq!((code, out), (0, root_line(include_bytes!("command.rs"))));
+    assert_eq!((code, out), (0, root_line(include_bytes!("driver.rs"))));
     assert_eq!(messages, "");
     for (setting, words) in [
         ("fail=cuModuleLoadDataEx:222", "too old"),

@@ -17,19 +17,6 @@ const LARGEST_CACHE_BYTES: f64 = (128 << 20) as f64;
 /// Lines of `op,hash,issue_slots,ptx`: the slots that one item takes on the busiest pipe, as measured by
 /// `scripts/count-issue-slots`, and the fingerprint of the family of kernels in which they were counted.
 const ISSUE_SLOTS: &str = include_str!("issue_slots.csv");
-/// Each has the fingerprint of the PTX that is shipped for its family.
-const MANIFESTS: [&str; 10] = [
-    include_str!("../../ptx/autolykos.manifest"),
-    include_str!("../../ptx/blake2b.manifest"),
-    include_str!("../../ptx/blake3.manifest"),
-    include_str!("../../ptx/keccak.manifest"),
-    include_str!("../../ptx/ntt.manifest"),
-    include_str!("../../ptx/poseidon2.manifest"),
-    include_str!("../../ptx/rescue.manifest"),
-    include_str!("../../ptx/sha1.manifest"),
-    include_str!("../../ptx/sha256.manifest"),
-    include_str!("../../ptx/sha512.manifest"),
-];
 /// The bytes that a thread of `whole` hashes.
 const CHUNK_LEN: f64 = 1024.0;
 
@@ -55,8 +42,7 @@ pub fn is_estimated(gpu: &GpuInfo) -> bool {
 
 /// A count holds only for the PTX in which it was taken.
 fn if_current(slots: f64, fingerprint: &str) -> Option<f64> {
-    let line = format!("\nptx: {fingerprint}\n");
-    MANIFESTS.iter().any(|manifest| manifest.contains(&line)).then_some(slots)
+    GpuInfo::family_fingerprints().any(|current| current == fingerprint).then_some(slots)
 }
 
 fn butterfly_slots(case: &Transform) -> Option<f64> {
@@ -114,9 +100,9 @@ mod tests {
 
     #[test]
     fn a_count_holds_only_for_its_own_ptx() {
-        let fingerprint = |name| MANIFESTS[0].lines().find_map(|line| line.strip_prefix(name)).unwrap();
-        assert_eq!(if_current(5.0, fingerprint("ptx: ")), Some(5.0));
-        for other in [fingerprint("source: "), &fingerprint("ptx: ")[1..], ""] {
+        let fingerprint = GpuInfo::family_fingerprints().next().unwrap();
+        assert_eq!(if_current(5.0, fingerprint), Some(5.0));
+        for other in ["0123456789abcdef", &fingerprint[1..], ""] {
             assert_eq!(if_current(5.0, other), None);
         }
     }

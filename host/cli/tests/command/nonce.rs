@@ -2,9 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::common::ergo::easy_header;
-use crate::common::vectors;
 use crate::process::{BACKENDS, Folder};
+use common::ergo::easy_header;
+use common::vectors;
 
 const SEARCH: &str = "nonce --hash sha256 --template ffffffffffffffffff --offset 1";
 

@@ -8,9 +8,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::common::{pat, seeded};
 use crate::inputs::{assert_refused, digests, digests_of, read, saved_forms};
 use crate::process::{BACKENDS, Folder};
+use common::{pat, seeded};
 
 #[test]
 fn a_transaction_is_hashed_without_its_witness() {

@@ -1,12 +1,9 @@
 //! The CPU back end hashes groups of messages in SIMD vectors. These tests compare each way of forming a group with the
-//! single-message path, which the conformance tests compare with other implementations.
-
-#[path = "../common/mod.rs"]
-mod common;
+//! single-message path, which the other tests compare with other implementations.
 
 use hashgrove::{Device, Field, Hash, Messages, Nonces, Result, Search, Target, Template};
 
-use self::common::{random_bytes, random_elements};
+use common::{random_bytes, random_elements};
 
 /// Counts on both sides of the smallest group, of each vector width, and of two whole groups.
 const COUNTS: [usize; 12] = [1, 2, 3, 7, 8, 9, 15, 16, 17, 18, 19, 33];

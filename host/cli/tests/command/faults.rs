@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use hashgrove::input::{Batch, Kind, Reader, Source};
 use hashgrove::{Device, Hash, Hasher, Result};
 
-use crate::common::pat;
 use crate::process::{Folder, HASHGROVE, Outcome};
+use common::pat;
 
 const ENDLESS_NONCES: &str = "nonce --backend cpu --template 00000000 --offset 0 --count 2^32";
 

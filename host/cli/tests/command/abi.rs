@@ -7,9 +7,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::common::seeded;
 use crate::inputs::{assert_reads, assert_refused, digests, read, saved_forms};
 use crate::process::{Folder, Outcome};
+use common::seeded;
 
 /// An example of EIP-55.
 const CHECKSUMMED: &str = "0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed";

@@ -123,7 +123,7 @@ fn a_report_is_written_and_can_be_compared_with() {
 
 #[test]
 fn every_time_in_results_of_the_first_format_is_compared_with() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gpu");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/command/fixtures");
     for name in ["results-1.json", "results-1-cpu.json", "results-1-cards.json"] {
         let old: Value = serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap();
         let new = json(&folder, &format!("--compare {name} --cpu-up-to 0"));
@@ -144,7 +144,7 @@ fn a_limit_on_slowdown_passes_only_what_it_compared() {
         row["ms"] = 1e9.into();
     }
     let own = own.to_string();
-    let of_cpu = include_str!("results-1.json");
+    let of_cpu = include_str!("fixtures/results-1.json");
     let of_gpu = of_cpu.replace(r#""gpu": null"#, r#""gpu": {}"#);
     let of_other_device = if BACKEND == "cpu" { &of_gpu } else { of_cpu };
     for (old, flags, cause) in [
@@ -170,7 +170,7 @@ fn a_limit_on_slowdown_passes_only_what_it_compared() {
 #[test]
 fn results_that_windows_saved_can_be_compared_with() {
     let folder = tempfile::tempdir().unwrap();
-    let text = format!("\u{feff}{}", include_str!("results-1.json"));
+    let text = format!("\u{feff}{}", include_str!("fixtures/results-1.json"));
     for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
         fs::write(folder.path().join("old.json"), bytes).unwrap();
         assert_eq!(cases(&json(folder.path(), "--compare old.json")), ["tree blake3 4"]);
