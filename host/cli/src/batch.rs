@@ -50,10 +50,20 @@ pub fn run(args: &Args, global: &Global) -> Result<ExitCode> {
     // Nothing is printed until the whole input is known to be good.
     let mut spool = tempfile::spooled_tempfile(SPOOL_BYTES);
     let mut count = 0;
+    let mut first_len = None;
     let no_room =
         |error| anyhow!("cannot keep the digests in a temporary file: {error}; set TMPDIR to a folder with room");
     let reading = read_batches(input.open(file, &scheme, global)?.paced_for(&device), file, global, |batch| {
         let Batch::Messages(messages) = batch else { bail!("{no_messages}") };
+        if !hash.has_padding()
+            && let Some(index) = messages.lengths().position(|len| len != *first_len.get_or_insert(len))
+        {
+            bail!(
+                "message {} is not as long as those before it; {hash} has no padding, so all must have one length; make \
+                 them equal, or use another hash",
+                count + index
+            );
+        }
         let digests = match &hasher {
             Some(hasher) => device.finish_batch(hasher, messages)?,
             None => device.hash_batch(hash, messages)?,

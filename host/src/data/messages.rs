@@ -85,6 +85,15 @@ impl<'a> Messages<'a> {
     pub fn count(&self) -> usize {
         self.0.count
     }
+
+    /// The bytes in each message.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        (0..self.count()).map(|index| match self.0.shape {
+            // The offsets have not been checked yet.
+            MessageLayout::Ragged(offsets) => offsets[index + 1].saturating_sub(offsets[index]) as usize,
+            _ => self.0.packed_len(index..index + 1),
+        })
+    }
 }
 
 /// The rows of a matrix of field elements, as it lies in memory. Sizes are in elements.

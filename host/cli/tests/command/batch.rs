@@ -56,6 +56,15 @@ fn csv_and_rows_of_field_elements() {
 }
 
 #[test]
+fn a_hash_with_no_padding_takes_messages_of_one_length() {
+    let folder = Folder::new();
+    let run = |arguments: &str, text: &str| folder.pipe(&format!("batch - --hash {arguments}"), text);
+    assert_eq!(run("plonky3-keccak --input hex-lines", "6100\n6200\n").ok().lines().count(), 2);
+    run("plonky3-keccak --input hex-lines", "61\n62\n6100\n").fails(2, "message 2 is not as long");
+    run("plonky3-keccak --input blocks:2", "abc").fails(2, "message 1 is not as long");
+}
+
+#[test]
 fn a_keyed_batch() {
     let expected = blake2b_simd::Params::new().hash_length(20).key(b"k").hash(b"abc").to_hex();
     let folder = Folder::new().with("key", "k");
