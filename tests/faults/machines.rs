@@ -40,6 +40,6 @@ fn only_a_card_with_fast_doubles_runs_poseidon2_in_them() {
 fn memory_that_the_driver_does_not_report_as_free_is_still_asked_for() {
     let _mock = Mock::take("memory=8000000 cached=7000000");
     let device = Device::cuda(0).unwrap();
-    assert!(matches!(device.check_memory(3_000_000), Err(Error::OutOfMemory { free: Some(1_000_000), .. })));
+    assert!(matches!(device.upload(&pat(9_000_000)), Err(Error::OutOfMemory { free: Some(..=1_000_000), .. })));
     assert!(device.upload(&pat(3_000_000)).unwrap().is_on_gpu());
 }

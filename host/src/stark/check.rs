@@ -64,7 +64,11 @@ impl OpenedTree<'_> {
         let leaf = self.answer.leaves()[query];
         let mut node = hash_rows_at(0)?;
         for (level, sibling) in (0..).zip(self.answer.path(checked)) {
-            node = if (leaf >> level) % 2 == 0 { hash.merge(&node, &sibling) } else { hash.merge(&sibling, &node) }?;
+            node = if (leaf >> level).is_multiple_of(2) {
+                hash.merge(&node, &sibling)
+            } else {
+                hash.merge(&sibling, &node)
+            }?;
             if self.levels.contains(&(level + 1)) {
                 node = hash.merge(&node, &hash_rows_at(level + 1)?)?;
             }

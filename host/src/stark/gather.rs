@@ -15,7 +15,7 @@ pub struct Gather {
 
 enum Source {
     Rows(Matrix, Vec<usize>),
-    Nodes(Tree, Vec<Position>),
+    Nodes(Box<Tree>, Vec<Position>),
 }
 
 impl Gather {
@@ -28,7 +28,7 @@ impl Gather {
     /// The same for nodes.
     pub fn nodes(&mut self, tree: Tree, positions: Vec<Position>) -> usize {
         let len = positions.len() * tree.root().as_bytes().len();
-        self.ask(Source::Nodes(tree, positions), len)
+        self.ask(Source::Nodes(Box::new(tree), positions), len)
     }
 
     /// Adds bytes that are on the host, and gives their place. Nothing may be waiting.

@@ -27,8 +27,9 @@ pub enum Trace<'a> {
 
 impl Trace<'_> {
     /// The field of the elements.
+    #[expect(clippy::missing_panics_doc, reason = "every constructor of `Rows` takes a field")]
     pub fn field(&self) -> Field {
-        self.with_rows(|rows| rows.0.field).expect("every constructor of `Rows` takes a field")
+        self.with_rows(|rows| rows.0.field).expect("rows have a field")
     }
 
     /// The number of rows.

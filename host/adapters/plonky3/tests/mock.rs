@@ -249,6 +249,13 @@ fn a_t4_makes_whole_proofs() {
     assert_eq!([place_of(&prover(&device)), place_of(&batch_prover(&device))], [Place::Gpu; 2]);
 }
 
+/// A Grace machine counts its page cache as used memory.
+#[test]
+fn a_proof_is_tried_although_no_plan_seems_to_fit() {
+    let _mock = Mock::take("memory=200000000 cached=199999000");
+    assert_eq!(place_of(&prover(&Device::cuda(0).unwrap())), Place::Gpu);
+}
+
 #[test]
 fn repeated_proofs_allocate_nothing() {
     let mock = Mock::take("");

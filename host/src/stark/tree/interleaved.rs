@@ -59,7 +59,8 @@ impl Interleaved {
         let pending = attempt.pipeline.tree_over(&rules.hash, lowest)?;
         let tree = attempt.pipeline.wait(pending)?;
         let cap = rules.cap_of(&tree)?;
-        Ok((Nodes::Interleaved(Self { tree, dropped_levels, log_parts: log_parts(attempt) }), cap))
+        let nodes = Self { tree, dropped_levels, log_parts: log_parts(attempt) };
+        Ok((Nodes::Interleaved(Box::new(nodes)), cap))
     }
 
     /// Asks for the rows and nodes of `request`, and tells it where they will be.

@@ -14,7 +14,7 @@ pub enum Nodes {
     /// The leaves are in bit-reversed order.
     Subtrees(Subtrees),
     /// The leaves are in natural order.
-    Interleaved(Interleaved),
+    Interleaved(Box<Interleaved>),
 }
 
 /// The base-2 logarithm of the number of leaves.

@@ -18,6 +18,9 @@ use crate::convert::element::{Element, F};
 /// The rows in one task of [`every_row`].
 const TASK_ROWS: usize = 1 << 10;
 
+/// An auxiliary segment, and the random elements that it was built with.
+type Aux<B> = (ColMatrix<B>, AuxRandElements<B>);
+
 /// Checks that the constraints over their divisors equal the composition polynomial at `z`, as the verifier will.
 pub fn at_point<E: Element>(
     air: &impl Air<BaseField = F>,
@@ -103,7 +106,7 @@ fn broken_assertions<B: FieldElement>(
 fn first_broken_transition<A: Air>(
     air: &A,
     main: &ColMatrix<A::BaseField>,
-    aux: Option<&(ColMatrix<A::BaseField>, AuxRandElements<A::BaseField>)>,
+    aux: Option<&Aux<A::BaseField>>,
 ) -> Option<(usize, String)> {
     let context = air.context();
     let end = air.trace_length() - context.num_transition_exemptions();
