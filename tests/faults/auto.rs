@@ -168,3 +168,25 @@ fn the_cpu_takes_short_batches_until_the_gpu_has_started() {
     assert!(counts[0] <= 1 << 11 && counts.last() > Some(&(1 << 18)), "{counts:?}");
     assert!(mock.calls("cuModuleLoadDataEx") > 0 && device.fallback_reason().is_none());
 }
+
+#[cfg(feature = "formats")]
+#[test]
+fn a_reader_leaves_no_thread_in_the_driver() {
+    use hashgrove::input::{Kind, Reader, Source};
+
+    let mock = Mock::take("");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(1 << 40).unwrap();
+    let starting = || {
+        let reader = Reader::new(Source::open(&file).unwrap(), Kind::Rows(8), SLOW).unwrap();
+        let mut reader = reader.encoding(hashgrove::Encoding::Canonical).unwrap().paced_for(&Device::auto());
+        on_threads(1, || assert!(reader.next_batch().unwrap().is_some()));
+        reader
+    };
+    // The thread holds the device, so nothing is left on the card once the thread has ended.
+    drop(starting());
+    assert!(mock.calls("cuModuleLoadDataEx") > 0);
+    mock.assert_clean("after the reader was dropped");
+
+    starting().close().expect("the GPU is being started").join().unwrap();
+}
