@@ -19,13 +19,13 @@ extern crate std;
 
 pub mod abi;
 pub mod air;
-#[cfg(any(target_arch = "nvptx64", feature = "emulator"))]
+#[cfg(any(target_arch = "nvptx64", test, feature = "emulator"))]
 pub mod block;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 pub mod field;
 pub mod hash;
-#[cfg(any(target_arch = "nvptx64", feature = "emulator"))]
+#[cfg(any(target_arch = "nvptx64", test, feature = "emulator"))]
 pub mod kernel;
 pub mod message;
 pub mod probe;

@@ -20,7 +20,7 @@ pub trait Message {
     /// The length in bytes.
     fn len_bytes(&self) -> u64;
 
-    /// The bytes from `offset` on. Those before the start and after the end read as zero.
+    /// The bytes from `offset` on. Bytes before the start and after the end read as zero.
     fn read<W: Words>(&self, offset: i64) -> W;
 
     /// How a hash over a field is to take the words.

@@ -31,8 +31,8 @@ pub fn result_count(field: FieldId) -> usize {
     count
 }
 
-/// Emits the canonical results for the elements `x` and `y` whose Montgomery words are `a` and `b`: those of
-/// [`for_hashes`], of [`in_field`], and of [`in_extension`] for each of the field's [`extensions`].
+/// Emits the canonical results for the elements `x` and `y` whose Montgomery words are `a` and `b`. They come from
+/// [`for_hashes`], [`in_field`], and [`in_extension`] for each of the field's [`extensions`].
 #[inline(always)]
 pub fn probe(field: FieldId, a: u64, b: u64, mut emit: impl FnMut(u64)) {
     with_field!(field, |F| {
@@ -76,7 +76,10 @@ pub fn in_field<F: Field>(a: u64, b: u64, emit: &mut impl FnMut(u64)) {
     let (x, y) = operands::<F>(a, b);
     let dot = F::dot_value((0..TERMS).fold(F::EMPTY_DOT, |sum, _| F::dot_add(sum, x, y)));
     let products = F::sum_of_products([x; TERMS], [y; TERMS]);
-    let (square, half, power, one) = (x.square(), x.halve(), x.pow(EXPONENT), x * x.inverse());
+    let square = x.square();
+    let half = x.halve();
+    let power = x.pow(EXPONENT);
+    let one = x * x.inverse();
     let results = [x + y, x - y, -x, square, half, power, one, x.times(u16::MAX), dot, products, F::new(a)];
     for i in 0..results.len() {
         emit(results[i].canonical());
@@ -88,7 +91,9 @@ pub fn in_field<F: Field>(a: u64, b: u64, emit: &mut impl FnMut(u64)) {
 #[inline(always)]
 pub fn in_extension<E: Extension>(a: u64, b: u64, emit: &mut impl FnMut(u64)) {
     let (x, y) = operands::<E::Base>(a, b);
-    let (u, v, w) = (E::from_fn(|_| x), E::from_fn(|_| y), E::from_fn(|i| x + y.times(i as u16)));
+    let u = E::from_fn(|_| x);
+    let v = E::from_fn(|_| y);
+    let w = E::from_fn(|i| x + y.times(i as u16));
     let dot = E::dot_value((0..TERMS).fold(E::EMPTY_DOT, |sum, _| E::dot_add(sum, w, y)));
     let results = [u * v, u * w, w * w.inverse(), dot];
     for i in 0..results.len() * E::DEGREE {

@@ -30,7 +30,8 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
 
 /// Assembles a module, and describes each of its kernels that uses more local memory than it may.
 fn excesses(module: &Module, arch: u32) -> Vec<String> {
-    let (mut ptxas, out) = (Command::new(env::var_os("PTXAS").unwrap_or("ptxas".into())), tempfile::tempdir().unwrap());
+    let mut ptxas = Command::new(env::var_os("PTXAS").unwrap_or("ptxas".into()));
+    let out = tempfile::tempdir().unwrap();
     ptxas.arg("--verbose").arg(format!("--gpu-name=sm_{arch}")).arg(crate::path(module));
     let run = ptxas.arg("-o").arg(out.path().join("cubin")).output();
     let run = run.expect("there is no ptxas; run `scripts/ptx assemble`");

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use hashgrove_kernels::registry::{Module, modules};
 
-/// The barriers in the source of a kernel: those of the whole block, and those of a warp.
+/// The barriers in the source of a kernel: the whole block's, and a warp's.
 ///
 /// The first are the calls of `Block::phase`, `phase_within(Scope::Block)` and `is_last_to_arrive`.
 fn barriers_in_source(module: &str, kernel: &str) -> (usize, usize) {
@@ -82,7 +82,8 @@ fn every_parameter_is_a_word() {
 /// A kernel's code without what depends on its name or its place: each label and table is numbered as it is first
 /// met, and a table is followed by its contents.
 fn anonymous(symbol: &str, body: &str, ptx: &str) -> String {
-    let (body, mut names) = (body.split_once("\n}\n.").map_or(body, |(code, _)| code), HashMap::new());
+    let body = body.split_once("\n}\n.").map_or(body, |(code, _)| code);
+    let mut names = HashMap::new();
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
     let mut code = String::new();
     for piece in body.trim_end_matches(['}', '\n']).replace(symbol, "").split_inclusive(|c| !is_in_name(c)) {
@@ -104,7 +105,8 @@ fn anonymous(symbol: &str, body: &str, ptx: &str) -> String {
 /// A copy makes the binary larger, and the driver compiles it again.
 #[test]
 fn no_kernel_is_a_copy_of_another() {
-    let (mut first_with_code, mut copies) = (HashMap::new(), Vec::new());
+    let mut first_with_code = HashMap::new();
+    let mut copies = Vec::new();
     for module in modules::with_shared() {
         let ptx = text(module);
         for (symbol, _, body) in entries(&ptx) {
@@ -132,12 +134,13 @@ fn nothing_is_called_and_nothing_traps() {
     }
 }
 
-/// ptxas can miscompile that: see `word::high_product`, which avoids it.
+/// ptxas can miscompile such a product: see `word::high_product`, which avoids it.
 #[test]
 fn no_high_half_of_a_64_bit_product_is_multiplied() {
     for module in modules::with_shared() {
         for (symbol, _, body) in entries(&text(module)) {
-            let (mut products, mut halves) = (BTreeSet::new(), BTreeSet::new());
+            let mut products = BTreeSet::new();
+            let mut halves = BTreeSet::new();
             for line in body.lines() {
                 let words: Vec<_> = line.split([' ', ',', ';', '{', '}']).filter(|word| !word.is_empty()).collect();
                 match words[..] {

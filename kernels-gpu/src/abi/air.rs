@@ -2,7 +2,7 @@
 //!
 //! They work on a band of the points at a time, and pass each other *tiles*. A *vector* is 16 bytes: one column's
 //! elements for adjacent points, in Montgomery form. A tile has [`TILE_VECTORS`] adjacent vectors of its first
-//! column, then those of the second, and so on. Vectors past the end of the band are neither written nor read.
+//! column, then of its second, and so on. Vectors past the end of the band are neither written nor read.
 
 use super::{Span, arguments};
 use crate::air::RowMap;

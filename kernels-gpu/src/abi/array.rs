@@ -49,7 +49,7 @@ arguments! {
         reads_along_y: u64,
         /// The index of its first other axis in [`CopyTilesArgs::axes`].
         first_axis: u64,
-        /// The number of those axes.
+        /// The number of its other axes.
         axis_count: u64,
     }
 

@@ -1,7 +1,7 @@
 //! Arguments of the kernels that open commitments.
 //!
-//! Matrices are row-major and have no padding. Their words are taken for Montgomery words: each kernel is linear in
-//! them, so its result is in the encoding of its input. Every span is aligned for the elements that it holds.
+//! Matrices are row-major and have no padding. Kernels read every word as Montgomery. Each kernel is linear in the
+//! words, so its result is in the encoding of its input. Every span is aligned for the elements that it holds.
 
 use bytemuck::{bytes_of, bytes_of_mut};
 
@@ -70,11 +70,11 @@ arguments! {
     SumColumnsArgs = "sum_columns" {
         /// A [`ListedMatrix`] for each.
         matrices: Span,
-        /// Their number of rows.
+        /// The number of rows in each matrix.
         height: u64,
-        /// Their columns in all.
+        /// The columns of all the matrices.
         width: u64,
-        /// Their lanes in all.
+        /// The lanes of all the matrices.
         lanes: u64,
         /// The number of groups.
         groups: u64,
@@ -116,7 +116,7 @@ arguments! {
     SumFractionsArgs = "sum_fractions" {
         /// The roots.
         roots: RootTable,
-        /// A [`ListedMatrix`] for each matrix. Their rows are joined.
+        /// A [`ListedMatrix`] for each matrix. The matrices' rows are joined.
         matrices: Span,
         /// Two extension elements for each column.
         weights: Span,
@@ -158,7 +158,7 @@ arguments! {
     ConcatenateArgs = "concatenate" {
         /// The address of each piece, as a `u64`. They are aligned to 4 bytes.
         addresses: Span,
-        /// Their sizes, as a list of [`PieceRun`].
+        /// The pieces' sizes, as a list of [`PieceRun`].
         runs: Span,
         /// Where they go.
         out: Span,

@@ -22,7 +22,7 @@ arguments! {
     ResumeArgs = "resume" {
         /// The hash's parameters.
         hash: Span,
-        /// The parts. Their elements are not checked.
+        /// The parts, whose elements are not checked.
         parts: Layout,
         /// The states between parts, as a column-major matrix.
         states: Span,

@@ -11,7 +11,7 @@ arguments! {
         pairs: Span,
         /// The field's [`crate::probe::result_count`].
         result_count: u64,
-        /// That many `u64` for each pair.
+        /// `result_count` times a `u64` for each pair.
         out: Span,
     }
 }

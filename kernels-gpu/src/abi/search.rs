@@ -3,7 +3,7 @@
 use super::{Span, arguments};
 
 arguments! {
-    /// A range of nonces, and where to report those that may be hits. The host checks each.
+    /// A range of nonces, and where to report the nonces that may be hits. The host checks each.
     Candidates {
         /// The first nonce.
         first: u64,

@@ -41,7 +41,7 @@ pub enum Opcode {
     Spill,
     /// Reads slot `b` from place `k0` of the spill area.
     Reload,
-    /// Stores the cells that the previous `Load` fetched, and starts to fetch those of the next.
+    /// Stores the cells that the previous `Load` fetched, and starts to fetch the next `Load`'s cells.
     Load,
 }
 
@@ -92,7 +92,7 @@ impl Instruction {
         self.byte(0) == opcode as u32
     }
 
-    /// Whether its opcode is `last`, or one declared before that.
+    /// Whether its opcode is `last`, or one declared earlier.
     #[inline(always)]
     pub(super) fn is_up_to(&self, last: Opcode) -> bool {
         self.byte(0) <= last as u32
@@ -118,7 +118,7 @@ impl Instruction {
         F::from_raw(F::ID.word(&self.0, 8 / size_of::<F>() + i))
     }
 
-    /// `k0`, where that is a plain number.
+    /// `k0`, where it is a plain number.
     #[inline(always)]
     pub(super) fn index(&self) -> u32 {
         self.0[2]

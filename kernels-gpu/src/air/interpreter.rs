@@ -88,7 +88,8 @@ fn compute<F: Field, E: Extension<Base = F>, const ROWS: usize>(
     now: &Instruction,
     previous: [F; ROWS],
 ) -> [F; ROWS] {
-    let (operand, k) = (|i| machine.slot(now.operand_slot(i)), |i| now.constant::<F>(i));
+    let operand = |i| machine.slot(now.operand_slot(i));
+    let k = |i| now.constant::<F>(i);
     let a = if now.operand_slot(0) == NO_SLOT.into() { previous } else { operand(0) };
     if now.is_up_to(Opcode::Product3) {
         let b = operand(1);
@@ -99,7 +100,9 @@ fn compute<F: Field, E: Extension<Base = F>, const ROWS: usize>(
         let c = operand(2);
         from_fn(|row| (product[row] + k(3)) * (c[row] + k(2)))
     } else if now.is(Opcode::Sum4) {
-        let (b, c, d) = (operand(1), operand(2), operand(3));
+        let b = operand(1);
+        let c = operand(2);
+        let d = operand(3);
         from_fn(|row| F::sum_of_products([a[row], b[row], c[row], d[row]], from_fn(k)))
     } else if now.is_up_to(Opcode::Sum4) {
         let b = operand(1);

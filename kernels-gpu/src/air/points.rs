@@ -45,7 +45,9 @@ pub fn selectors_at<F: Field>(
     [shift, generator, last]: [F; 3],
 ) -> [F; SELECTOR_COLUMNS] {
     let x = shift * generator.pow(reverse_bits(point, log_points).into());
-    let (vanishing, from_first, from_last) = (x.pow(1 << log_n) - F::ONE, x - F::ONE, x - last);
+    let vanishing = x.pow(1 << log_n) - F::ONE;
+    let from_first = x - F::ONE;
+    let from_last = x - last;
     // One inversion serves all three divisions.
     let inverse = (vanishing * from_first * from_last).inverse();
     let over_both = inverse * vanishing.square();

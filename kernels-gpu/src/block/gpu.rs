@@ -88,7 +88,8 @@ macro_rules! store {
 /// Shuffles each word of `$value` among the whole warp.
 macro_rules! shuffle {
     ($mode:literal, $value:expr, $operand:expr) => {{
-        let (mut value, operand): (_, u32) = ([$value], $operand);
+        let mut value = [$value];
+        let operand: u32 = $operand;
         let words: &mut [u32] = must_cast_slice_mut(&mut value);
         for i in 0..words.len() {
             // SAFETY: it touches only registers. Shuffles are outside phases, so all threads come here.
@@ -148,7 +149,7 @@ impl Block {
         unsafe { nvptx::_block_dim_x() }
     }
 
-    /// Runs `work` on every thread, and waits for those within `scope`.
+    /// Runs `work` on every thread, and waits for the threads within `scope`.
     #[inline(always)]
     pub(crate) fn phase_within(&self, scope: Scope, work: impl FnMut(u32)) {
         self.each_thread(work);
@@ -194,7 +195,7 @@ impl Block {
     }
 
     /// Counts this block in the `u32` at `arrivals`, and tells whether all the others were counted
-    /// before. If so, the count is 0 again, and this block can load what their phases stored.
+    /// before. If so, the count is 0 again, and this block can load what the others stored.
     ///
     /// It follows a phase, whose barrier puts the block's stores before the first thread's release.
     #[inline(always)]

@@ -83,7 +83,8 @@ impl Job for Merges<'_> {
             for i in 0..8 {
                 state[i].0 = columns[i];
             }
-            (state[8].0, state[16].0) = (V::splat64(self.padding[0]), V::splat64(self.padding[1]));
+            state[8].0 = V::splat64(self.padding[0]);
+            state[16].0 = V::splat64(self.padding[1]);
             permute(&mut state);
             let digests = transpose([state[0].0, state[1].0, state[2].0, state[3].0], 4, true);
             parents.copy_from_slice(&cast_slice(&digests)[..parents.len()]);

@@ -79,13 +79,13 @@ pub struct FieldRoutines {
     pub width: usize,
     /// How many round constants a caller may pass.
     pub constant_count: usize,
-    /// The value that has these constants, of which there are that many.
+    /// The value that has these constants, of which there are `constant_count`.
     pub with_constants: fn(&[u64]) -> Vec<u64>,
     /// Permutes canonical elements under a value.
     pub permute: fn(&[u64], &mut [u64]),
     /// Permutes states of canonical words under a value, and writes one lane of each.
     pub permute_many: fn(&[u64], &Group, usize, &mut [u8]),
-    /// Permutes one state of Montgomery words under a value, if vectors help with that. It tells whether it did.
+    /// Permutes one state of Montgomery words under a value, if vectors make it faster. It tells whether it did.
     pub permute_in_vectors: fn(&[u64], &mut [u8]) -> bool,
 }
 

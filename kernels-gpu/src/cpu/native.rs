@@ -38,7 +38,7 @@ impl<const WORDS: usize> Accelerated for Sha512<WORDS> {
     }
 }
 
-/// `H` on the CPU's own instructions. Its values are those of `H`.
+/// `H` on the CPU's own instructions. It shares its values with `H`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Native<H>(PhantomData<H>);

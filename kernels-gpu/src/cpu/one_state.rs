@@ -69,7 +69,7 @@ fn sbox<H: Poseidon2<Field: Packable>, V: Vector>(x: Packed<H::Field, V>, consta
     if H::DEGREE == 3 { Packed::sbox::<3>(x, constant) } else { Packed::sbox::<7>(x, constant) }
 }
 
-/// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
+/// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of all the fours added to each.
 #[cfg_attr(optimised, inline(always))]
 fn linear_layer<F: Packable, V: Vector>(state: &mut [Packed<F, V>]) {
     for x in state.iter_mut() {

@@ -12,7 +12,7 @@ use crate::field::{Field, Goldilocks};
 use crate::hash::arithmetic::{Arithmetic, Dyadic};
 use crate::hash::poseidon2::FullRounds;
 
-/// The arithmetic of a field on vectors of its words. Those are below p, unless a function says otherwise.
+/// The arithmetic of a field on vectors of its words. The words are below p, unless a function says otherwise.
 pub trait Packable: Field + Arithmetic {
     fn splat<V: Vector>(word: u64) -> V;
     fn add_vectors<V: Vector>(a: V, b: V) -> V;
@@ -31,7 +31,7 @@ pub trait Packable: Field + Arithmetic {
 pub struct Packed<F, V>(V, PhantomData<F>);
 
 impl<F: Packable, V: Vector> Packed<F, V> {
-    /// How many that is.
+    /// The number of elements in a vector.
     pub const LANES: usize = size_of::<V>() / size_of::<F>();
 
     #[cfg_attr(optimised, inline(always))]

@@ -36,7 +36,8 @@ fn random<H: Hash>(len: usize, encoding: Encoding) -> Vec<u8> {
 fn assert_groups_match<H: MultiBuffer>(hash: H, lens: impl IntoIterator<Item = usize> + Clone, encoding: Encoding) {
     let size = H::Digest::BYTES;
     for (simd, count) in Simd::under_test().flat_map(|simd| COUNTS.map(|count| (simd, count))) {
-        let (mut digests, case) = (vec![0; count * size], format!("{}, {simd:?}, {count}", std::any::type_name::<H>()));
+        let mut digests = vec![0; count * size];
+        let case = format!("{}, {simd:?}, {count}", std::any::type_name::<H>());
         for len in lens.clone() {
             let data = random::<H>(count * len, encoding);
             let messages: Vec<_> = (0..count).map(|i| &data[i * len..][..len]).collect();
@@ -59,7 +60,8 @@ fn assert_groups_match<H: MultiBuffer>(hash: H, lens: impl IntoIterator<Item = u
 fn assert_blocks_match<H: MultiBuffer + ByteHash>(hash: H) {
     let block = H::Block::BYTES;
     for prefix_len in [0, 3, block, block + 8] {
-        let (mut hash, lens) = (hash, [0, 1, 8, block - 4, block - 3, block - 1, block, block + 1, 2 * block]);
+        let mut hash = hash;
+        let lens = [0, 1, 8, block - 4, block - 3, block - 1, block, block + 1, 2 * block];
         hash.absorb(&vec![7; prefix_len][..], false);
         assert_groups_match(hash, lens, Encoding::Canonical);
     }
@@ -96,7 +98,9 @@ fn groups_of_poseidon2_match() {
 }
 
 fn assert_one_state_matches<H: Poseidon2<Field: Packable>>() {
-    let (hash, len, top) = (H::standard(), size_of::<H::State>(), H::Field::MODULUS as u32 - 1);
+    let hash = H::standard();
+    let len = size_of::<H::State>();
+    let top = H::Field::MODULUS as u32 - 1;
     let edges = [vec![0; len], top.to_le_bytes().repeat(len / 4)].concat();
     for simd in Simd::of_eight_words().into_iter().chain(Simd::under_test().last()) {
         for state in [&edges[..], &random::<H>(100 * len, Encoding::Canonical)].concat().chunks_mut(len) {
@@ -122,7 +126,8 @@ struct Carries<F>(Vec<F>);
 impl<F: Packable> Job for Carries<F> {
     fn run<V: Vector>(self) {
         for (xs, &y) in self.0.chunks(Packed::<F, V>::LANES).flat_map(|xs| self.0.iter().map(move |y| (xs, y))) {
-            let (mut a, b) = ([Packed::<F, V>::of_word(0)], Packed::splat(y));
+            let mut a = [Packed::<F, V>::of_word(0)];
+            let b = Packed::splat(y);
             cast_slice_mut(&mut a)[..xs.len()].copy_from_slice(xs);
             let check = |packed: Packed<F, V>, plain: &dyn Fn(F) -> F| {
                 let expected: Vec<_> = xs.iter().map(|&x| plain(x)).collect();

@@ -109,7 +109,7 @@ impl Simd {
         Self::available().find(|simd| matches!(simd.0, Unit::Avx2))
     }
 
-    /// Those that are available, and last one of eight words in plain Rust, so that a test has at least one on any CPU.
+    /// The available units, and last one of eight words in plain Rust, so that a test has at least one on any CPU.
     #[cfg(test)]
     pub fn under_test() -> impl Iterator<Item = Self> {
         Self::available().chain([Self(Unit::Portable)])

@@ -46,7 +46,8 @@ where
 
     #[inline(always)]
     fn butterfly(x: [u32; 1], y: [u32; 1], factor: Twiddle) -> ([u32; 1], [u32; 1]) {
-        let ([x], [product]) = (Self::settle(x), Self::scale(y, factor));
+        let [x] = Self::settle(x);
+        let [product] = Self::scale(y, factor);
         ([add32_on_alu(x, product)], [x + P - product])
     }
 
@@ -71,7 +72,8 @@ impl Butterfly for Goldilocks {
 
     #[inline(always)]
     fn butterfly(x: [u32; 2], y: [u32; 2], factor: Twiddle) -> ([u32; 2], [u32; 2]) {
-        let (x, product) = (Self::from_words(Self::settle(x)), Self::from_words(Self::scale(y, factor)));
+        let x = Self::from_words(Self::settle(x));
+        let product = Self::from_words(Self::scale(y, factor));
         ((x + product).to_words(), (x - product).to_words())
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A product is the sum of `a[i] * (b X^i)`. Each `b X^i` takes only additions and small factors, so each
 //! coefficient of the product is one lazily reduced dot product. A loop that keeps multiplying by one element
-//! should put it on the right, where the compiler can hoist those steps.
+//! should put it on the right, where the compiler can hoist each `b X^i`.
 
 use core::array::from_fn;
 use core::fmt;
@@ -53,7 +53,6 @@ pub trait Extension:
 }
 
 /// Calls a macro with its own arguments and then every extension, as `Type = code,`. No field has one of these codes.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! list_extensions {
     ([$($then:tt)*] $arguments:tt) => {
@@ -157,7 +156,8 @@ impl<F: Field, P: Polynomial<D>, const D: usize> Residue<F, P, D> {
     #[inline(always)]
     fn shift(self) -> Self {
         Self::from_fn(|i| {
-            let (factor, overflow) = (P::REMAINDER[i], self.0[D - 1].times(P::REMAINDER[i].unsigned_abs()));
+            let factor = P::REMAINDER[i];
+            let overflow = self.0[D - 1].times(P::REMAINDER[i].unsigned_abs());
             match (i, factor) {
                 (0, 0..) => overflow,
                 (0, _) => -overflow,
@@ -277,9 +277,13 @@ impl<F: Field, P, const D: usize> fmt::Debug for Residue<F, P, D> {
 
 /// See [`Residue::FROBENIUS`]. It runs at compile time, on plain numbers.
 const fn frobenius_matrix<const D: usize>(field: FieldId, remainder: [i16; D]) -> [[u64; D]; D] {
-    let (p, mut one, mut x) = (field.modulus() as u128, [0; D], [0; D]);
-    (one[0], x[1]) = (1, 1);
-    let (mut x_to_the_p, mut bit) = (one, p.ilog2() + 1);
+    let p = field.modulus() as u128;
+    let mut one = [0; D];
+    let mut x = [0; D];
+    one[0] = 1;
+    x[1] = 1;
+    let mut x_to_the_p = one;
+    let mut bit = p.ilog2() + 1;
     while bit > 0 {
         bit -= 1;
         x_to_the_p = plain_product(x_to_the_p, x_to_the_p, remainder, p);
@@ -287,7 +291,9 @@ const fn frobenius_matrix<const D: usize>(field: FieldId, remainder: [i16; D]) -
             x_to_the_p = plain_product(x_to_the_p, x, remainder, p);
         }
     }
-    let (mut matrix, mut column, mut i) = ([[0; D]; D], one, 0);
+    let mut matrix = [[0; D]; D];
+    let mut column = one;
+    let mut i = 0;
     while i < D * D {
         matrix[i % D][i / D] = ((column[i % D] << (8 * field.element_bytes())) % p) as u64;
         i += 1;
@@ -300,10 +306,12 @@ const fn frobenius_matrix<const D: usize>(field: FieldId, remainder: [i16; D]) -
 
 /// `a * b` by Horner's rule, for coefficients below `p`.
 const fn plain_product<const D: usize>(a: [u128; D], b: [u128; D], remainder: [i16; D], p: u128) -> [u128; D] {
-    let (mut product, mut i) = ([0; D], D);
+    let mut product = [0; D];
+    let mut i = D;
     while i > 0 {
         i -= 1;
-        let (before, mut k) = (product, 0);
+        let before = product;
+        let mut k = 0;
         while k < D {
             let overflow = (before[D - 1] as i128 * remainder[k] as i128).rem_euclid(p as i128) as u128;
             product[k] = (a[i] * b[k] + overflow + if k > 0 { before[k - 1] } else { 0 }) % p;

@@ -5,7 +5,6 @@ use crate::message::Encoding;
 use crate::word::Words;
 
 /// Calls a macro with its own arguments and then every field, as `Type = code,`.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! list_fields {
     ([$($then:tt)*] $arguments:tt) => {
@@ -30,7 +29,6 @@ macro_rules! with_field {
 }
 
 /// Matches an ID against a list. In each arm, `$alias` is the type that has the variant's name.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! match_id {
     ([$enum:ident, $id:expr, $alias:ident, $body:expr] $($(#[$doc:meta])* $name:ident = $code:literal,)*) => {

@@ -17,10 +17,7 @@ pub mod goldilocks;
 mod id;
 pub mod monty31;
 
-pub use extension::{
-    BabyBear4, BabyBear5, Extension, ExtensionId, Goldilocks2, KoalaBear4, KoalaBear5, WinterfellCubic,
-    WinterfellQuadratic,
-};
+pub use extension::*;
 pub use goldilocks::Goldilocks;
 pub use id::FieldId;
 pub use monty31::{BabyBear, KoalaBear};
@@ -72,12 +69,15 @@ pub trait Ring:
     /// `self^exponent`, where `0^0` is 1. On the GPU it stays a loop.
     #[inline(always)]
     fn pow(self, exponent: u64) -> Self {
-        let (mut power, mut square, mut rest) = (Self::ONE, self, exponent);
+        let mut power = Self::ONE;
+        let mut square = self;
+        let mut rest = exponent;
         for _ in rolled(0..(exponent | 1).ilog2() as usize + 1) {
             if rest & 1 == 1 {
                 power *= square;
             }
-            (square, rest) = (square.square(), rest >> 1);
+            square = square.square();
+            rest >>= 1;
         }
         power
     }
@@ -143,7 +143,7 @@ pub trait Field: Ring {
     /// The value of a sum.
     fn dot_value(sum: Self::Dot) -> Self;
 
-    /// The sum of each `a[i] * b[i]`. Knowing their number can save some of the steps of [`Self::dot_add`].
+    /// The sum of each `a[i] * b[i]`. A known number of terms can save some of the steps of [`Self::dot_add`].
     #[inline(always)]
     fn sum_of_products<const N: usize>(a: [Self; N], b: [Self; N]) -> Self {
         Self::dot_value((0..N).fold(Self::EMPTY_DOT, |sum, i| Self::dot_add(sum, a[i], b[i])))

@@ -82,7 +82,7 @@ impl<const P: u32> Monty31<P> {
         add_signed_product((wide as u32).wrapping_mul(Self::INVERSE) as i32, -(P as i32), wide)
     }
 
-    /// `sum`, which is below `2p 2^32`, less `p 2^32` if it is not below that.
+    /// `sum` modulo `p 2^32`, for a sum below `2p 2^32`.
     #[inline(always)]
     fn trim(sum: u64) -> u64 {
         let (low, high) = split(sum);

@@ -137,7 +137,8 @@ impl Parent {
     pub fn any_chunk(&self, chunk: &(impl Message + ?Sized), number: u64, is_root: bool) -> Cv {
         let len = chunk.len_bytes() as i64;
         rolled(0..(len as usize).div_ceil(64).max(1)).fold(self.key, |cv, i| {
-            let (start, index) = (64 * i as i64, 16 * number + i as u64 % 16);
+            let start = 64 * i as i64;
+            let index = 16 * number + i as u64 % 16;
             self.leaf(cv, chunk.read(start), index, len - start).root_if(is_root && len - start <= 64).chain()
         })
     }
@@ -176,7 +177,7 @@ impl Hash for Parent {
     }
 }
 
-/// Complete subtrees: those of the prefix, and above them those of the message. On the GPU the
+/// Complete subtrees: the prefix's, and above them the message's. On the GPU the
 /// slots are the only local memory in use; they are left uninitialised, as short messages need none.
 struct Stack<'a> {
     earlier: &'a [Cv],
@@ -327,7 +328,8 @@ impl ByteHash for Blake3 {
     type Block = [u32; 16];
 
     fn absorb(&mut self, message: &(impl Message + ?Sized), more: bool) {
-        let (pending, mut offset) = (self.pending(), 0);
+        let pending = self.pending();
+        let mut offset = 0;
         let len_bytes = (pending.len_bytes + message.len_bytes()) as i64;
         while len_bytes - offset + i64::from(more) > 64 {
             self.cv = self.mode.leaf(self.cv, pending.read(message, offset), self.compressed_blocks, i64::MAX).chain();
@@ -338,7 +340,8 @@ impl ByteHash for Blake3 {
             }
             offset += 64;
         }
-        (self.pending, self.pending_bytes) = (pending.read(message, offset), (len_bytes - offset) as u64);
+        self.pending = pending.read(message, offset);
+        self.pending_bytes = (len_bytes - offset) as u64;
     }
 
     fn last_block(&self, message: &[u8]) -> Option<([u32; 16], usize)> {

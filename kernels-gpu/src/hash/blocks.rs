@@ -95,7 +95,7 @@ fn padded<H: BlockHash>(mut block: H::Block, at: Position) -> H::Block {
     block
 }
 
-/// ORs `byte` into `block` at index `at`, if that is inside it.
+/// ORs `byte` into `block` at index `at`, if the block has such an index.
 #[inline(always)]
 pub fn set_byte(block: &mut impl Words, at: i64, byte: u8) {
     for (i, word) in block.as_mut().iter_mut().enumerate() {
@@ -171,13 +171,16 @@ impl<H: BlockHash> Hash for Midstate<H> {
 
     fn standard() -> Self {
         let mut hash = Self::new(H::START);
-        hash.absorb(H::PREFIX, false);
+        if const { !H::PREFIX.is_empty() } {
+            hash.absorb(H::PREFIX, false);
+        }
         hash
     }
 
     #[inline(always)]
     fn hash(&self, message: &(impl Message + ?Sized)) -> H::Digest {
-        let (mut state, mut offset) = (self.state, 0);
+        let mut state = self.state;
+        let mut offset = 0;
         loop {
             let (block, at) = self.block(message, offset);
             H::compress(&mut state, block, at);
@@ -204,7 +207,8 @@ impl<H: BlockHash> ByteHash for Midstate<H> {
 
     #[inline(always)]
     fn absorb(&mut self, message: &(impl Message + ?Sized), more: bool) {
-        let (mut state, mut offset) = (self.state, 0);
+        let mut state = self.state;
+        let mut offset = 0;
         let len_bytes = (self.pending.len_bytes + message.len_bytes()) as i64;
         loop {
             let at = self.position(message.len_bytes() + u64::from(more), offset);

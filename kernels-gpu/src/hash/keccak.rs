@@ -1,6 +1,6 @@
 //! Keccak-f\[1600\] and its sponges: SHA-3 (FIPS 202), Ethereum's Keccak-256, and Plonky3's.
 
-use super::blocks::{BlockHash, Position, set_byte};
+use super::blocks::{Aim, BlockHash, Position, set_byte};
 use crate::tuning::Tuning;
 use crate::word::{Words, rolled, rotate64, rotate64_by_multiplying, xor3};
 
@@ -9,7 +9,9 @@ const RHO: [u32; 25] = [0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 
 
 /// The round constants, from the shift register of section 3.2.5.
 pub(crate) const IOTA: [u64; 24] = {
-    let (mut constants, mut register, mut t) = ([0; 24], 1u8, 0);
+    let mut constants = [0; 24];
+    let mut register = 1u8;
+    let mut t = 0;
     while t < 7 * 24 {
         constants[t / 7] |= (register as u64 & 1) << ((1 << (t % 7)) - 1);
         register = (register << 1) ^ ((register >> 7) * 0x71);
@@ -45,7 +47,7 @@ impl Lane for u64 {
         !self & other
     }
 
-    /// Short rotations go to the multiply pipe, which is otherwise idle. That gains 13% on an H100.
+    /// Short rotations go to the multiply pipe, which is otherwise idle, for a gain of 13% on an H100.
     #[inline(always)]
     fn rotate(self, bits: u32) -> Self {
         if bits % 32 <= 8 { rotate64_by_multiplying(self, bits) } else { rotate64(self, bits) }
@@ -63,10 +65,12 @@ macro_rules! five_times {
 
 #[inline(always)]
 pub(crate) fn round<L: Lane>(a: &mut [L; 25], iota: L) {
-    let (mut b, mut c) = (*a, [iota; 5]);
+    let mut b = *a;
+    let mut c = [iota; 5];
     five_times!(x => { c[x] = a[x].xor3(a[x + 5], a[x + 10]).xor3(a[x + 15], a[x + 20]) });
     five_times!(x => {
-        let (left, right) = (c[(x + 4) % 5], c[(x + 1) % 5].rotate(1));
+        let left = c[(x + 4) % 5];
+        let right = c[(x + 1) % 5].rotate(1);
         five_times!(y => { b[y + 5 * ((2 * x + 3 * y) % 5)] = a[x + 5 * y].xor3(left, right).rotate(RHO[x + 5 * y]) });
     });
     five_times!(y => {
@@ -84,6 +88,17 @@ fn permute(a: &mut [u64; 25]) {
         round(a, IOTA[i]);
     }
     round(a, IOTA[23]);
+}
+
+/// On a CPU only merges, which gain from the pruning, have a copy of the permutation. A copy in each loop over blocks
+/// would be no faster, and takes LLVM's vectoriser two seconds to compile.
+#[inline(always)]
+fn permute_for(aim: Aim, a: &mut [u64; 25]) {
+    #[inline(never)]
+    fn shared(a: &mut [u64; 25]) {
+        permute(a);
+    }
+    if !cfg!(target_arch = "nvptx64") && aim == Aim::Generality { shared(a) } else { permute(a) }
 }
 
 /// The padded sponge. The rate and digest are in 32-bit words; `SUFFIX` is the first padding byte.
@@ -113,11 +128,11 @@ impl<const RATE: usize, const DIGEST: usize, const SUFFIX: u8> BlockHash for Kec
     }
 
     #[inline(always)]
-    fn compress(state: &mut [u64; 25], block: [u32; RATE], _: Position) {
+    fn compress(state: &mut [u64; 25], block: [u32; RATE], at: Position) {
         for i in 0..RATE / 2 {
             state[i] ^= block.long(i);
         }
-        permute(state);
+        permute_for(at.aim, state);
     }
 
     #[inline(always)]
@@ -128,7 +143,7 @@ impl<const RATE: usize, const DIGEST: usize, const SUFFIX: u8> BlockHash for Kec
 
 /// Plonky3's `PaddingFreeSponge<KeccakF, 25, 17, 4>`, which is not Keccak-256.
 ///
-/// Lanes are overwritten, those past the end of the message keep their value, and there is no
+/// Lanes are overwritten, a lane past the end of the message keeps its value, and there is no
 /// padding but zeros up to a whole lane. The empty message gives zeros.
 #[derive(Clone, Copy)]
 pub struct OverwriteSponge;
@@ -152,7 +167,7 @@ impl BlockHash for OverwriteSponge {
             }
         }
         if at.remaining > 0 {
-            permute(state);
+            permute_for(at.aim, state);
         }
     }
 

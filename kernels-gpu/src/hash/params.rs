@@ -66,7 +66,8 @@ impl<H: BlockHash> Params for Midstate<H> {
     fn checked(&self) -> &Self {
         // Its parts are all `Pod`: a state, a block and two lengths.
         const { assert!(size_of::<Self>() == size_of::<H::State>() + size_of::<H::Block>() + 16) };
-        let (pending, block) = (self.pending_bytes(), size_of::<H::Block>() as u64);
+        let pending = self.pending_bytes();
+        let block = size_of::<H::Block>() as u64;
         assert!(pending <= block, "a midstate is out of range: {pending} bytes are pending, and a block has {block}");
         self
     }

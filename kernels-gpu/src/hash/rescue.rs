@@ -126,7 +126,8 @@ impl<const INSTANCE: u8> Lanes for Rescue<INSTANCE> {
     #[inline(always)]
     fn step_lane(half_round: usize, lane: usize, state: &[F; WIDTH]) -> F {
         // The minimums only remove the bounds checks.
-        let (half_round, lane) = (half_round.min(HALF_ROUNDS - 1), lane.min(WIDTH - 1));
+        let half_round = half_round.min(HALF_ROUNDS - 1);
+        let lane = lane.min(WIDTH - 1);
         let x = F::reduce(F::dot(&Self::MATRIX[lane], state) + Self::CONSTANTS[half_round][lane].widen());
         let next = half_round + usize::from(Self::SBOX_FIRST);
         if next < HALF_ROUNDS { sbox([x], next)[0] } else { x }

@@ -113,7 +113,8 @@ const fn halves<const N: usize>(longs: &[u64], shift: u32) -> [u32; N] {
 fn rounds<W: Word>(v: &mut [W; 8], w: &mut [W; 16], k: &[W; 16], are_first: bool, aim: Aim) {
     for t in 0..16 {
         if !are_first {
-            let (s0, s1) = (w[(t + 1) % 16].small_sigma_0(aim), w[(t + 14) % 16].small_sigma_1(aim));
+            let s0 = w[(t + 1) % 16].small_sigma_0(aim);
+            let s1 = w[(t + 14) % 16].small_sigma_1(aim);
             w[t] = w[t].plus(s0).plus(w[(t + 9) % 16]).plus(s1);
         }
         let [a, b, c, d, e, f, g, h] = *v;

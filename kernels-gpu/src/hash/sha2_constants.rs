@@ -1,4 +1,4 @@
-//! The constants of FIPS 180-4. Those of SHA-256 and SHA-224 are halves of these.
+//! The constants of FIPS 180-4. SHA-256 and SHA-224 take halves of the 64-bit ones.
 
 /// The first 64 bits of the fractions of the cube roots of the first 80 primes (section 4.2.3).
 #[rustfmt::skip]

@@ -103,8 +103,8 @@ impl Sponge {
             let block: Rate = message.read(done as i64 * size_of::<L::Field>() as i64);
             let filled = (count - done).min(rate as u64) as u32;
             for i in 0..rate {
-                let (lane, element) =
-                    (&mut state.as_mut()[self.rate_start + i], L::take(&block, i, message.encoding()));
+                let lane = &mut state.as_mut()[self.rate_start + i];
+                let element = L::take(&block, i, message.encoding());
                 *lane = match self.absorb {
                     Absorb::Add => L::reduce(lane.widen() + element.widen()),
                     Absorb::Overwrite if i as u32 >= filled => *lane,

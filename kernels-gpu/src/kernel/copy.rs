@@ -26,7 +26,8 @@ pub fn pack(block: &Block, job: PackArgs) {
     let size = field.map_or(4, |field| field.element_bytes() as u64);
     let width = (job.rows.len_bytes / size).max(1);
     block.for_each(job.rows.count * (job.rows.len_bytes / size), |i| {
-        let (row, offset) = (Row::of(block, &job.rows, i / width), i % width * size);
+        let row = Row::of(block, &job.rows, i / width);
+        let offset = i % width * size;
         // A column of 8-byte elements is read whole, whichever half is wanted.
         let pair: [u32; 2] = row.read((offset & !7) as i64);
         let word = if size == 8 { pair.long(0) } else { (pair.long(0) >> (8 * (offset & 4))) & 0xffff_ffff };
@@ -42,7 +43,8 @@ pub fn pack(block: &Block, job: PackArgs) {
 /// See [`ScatterArgs`].
 #[inline(always)]
 pub fn scatter(block: &Block, job: ScatterArgs) {
-    let (threads, run_words) = (u64::from(block.threads()), job.run_words.max(1));
+    let threads = u64::from(block.threads());
+    let run_words = job.run_words.max(1);
     block.each_thread(|thread| {
         let first = block.index() * threads * SCATTER_WORDS + u64::from(thread);
         let places: [_; SCATTER_WORDS as usize] = from_fn(|i| {
@@ -65,12 +67,15 @@ pub fn sort_pairs(block: &Block, job: SortPairsArgs) {
     let offsets = || rolled(0..job.digest_bytes as usize / 4).map(|word| 4 * word as u64);
     let word = |at: u64| block.load_readonly::<[u32; 1]>(job.nodes, at)[0];
     block.for_each(job.width.div_ceil(2), |pair| {
-        let (left, is_pair) = (2 * pair * job.digest_bytes, 2 * pair + 1 < job.width);
+        let left = 2 * pair * job.digest_bytes;
+        let is_pair = 2 * pair + 1 < job.width;
         let right = if is_pair { left + job.digest_bytes } else { left };
         // Until the first word that differs, either order gives the same copy.
-        let (mut is_decided, mut is_swapped) = (false, false);
+        let mut is_decided = false;
+        let mut is_swapped = false;
         for offset in offsets() {
-            let (a, b) = (word(left + offset), word(right + offset));
+            let a = word(left + offset);
+            let b = word(right + offset);
             is_swapped |= !is_decided && a.swap_bytes() > b.swap_bytes();
             is_decided |= a != b;
             block.store(job.out, left + offset, [if is_swapped { b } else { a }]);

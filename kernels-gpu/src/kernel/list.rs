@@ -18,7 +18,8 @@ pub fn entry<T: Pod>(block: &Block, list: Span, index: u64) -> T {
 /// The last entry whose first field is at most `key`. That field starts at 0 and ascends, over fewer than 2^31 entries.
 #[inline(always)]
 pub fn find<T: Pod>(block: &Block, list: Span, key: u64) -> T {
-    let (mut low, mut high) = (0, (list.len_bytes / size_of::<T>() as u64) as u32);
+    let mut low = 0;
+    let mut high = (list.len_bytes / size_of::<T>() as u64) as u32;
     while high - low > 1 {
         let middle = (low + high) / 2;
         let is_before = block.load_long(list, u64::from(middle) * (size_of::<T>() as u64 / 8)) <= key;

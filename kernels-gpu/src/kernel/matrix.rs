@@ -18,7 +18,8 @@ pub fn rearrange<F: Field>(block: &Block, job: RearrangeArgs) {
     let (log_height, log_width) = (job.log_tile[0] as u32, job.log_tile[1] as u32);
     let (log_run, reversed_bits) = (job.log_run as u32, job.reversed_bits as u32);
     let tiles_across = (((job.width - 1) >> log_width) as u32).wrapping_add(1).max(1);
-    let (down, across) = (block.index() as u32 / tiles_across, block.index() as u32 % tiles_across);
+    let down = block.index() as u32 / tiles_across;
+    let across = block.index() as u32 % tiles_across;
     let first_column = u64::from(across) << log_width;
     let columns = (job.width - first_column).min(1 << log_width) as u32;
     let slots = Slots { base: 0, count: 0 };

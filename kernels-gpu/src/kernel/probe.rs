@@ -9,7 +9,8 @@ use crate::field::FieldId;
 pub fn probe(block: &Block, job: ProbeArgs) {
     let Some(field) = FieldId::from_code(job.field) else { return };
     block.for_each(job.pairs.len_bytes / 16, |i| {
-        let (a, b) = (block.load_long(job.pairs, 2 * i), block.load_long(job.pairs, 2 * i + 1));
+        let a = block.load_long(job.pairs, 2 * i);
+        let b = block.load_long(job.pairs, 2 * i + 1);
         let mut index = i * job.result_count;
         crate::probe::probe(field, a, b, |result| {
             block.store_long(job.out, index, result);

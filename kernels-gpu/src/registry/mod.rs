@@ -32,7 +32,7 @@ pub struct Module {
 }
 
 impl Module {
-    /// The module that holds the code of `kernel`, if that is a shared kernel.
+    /// The module that holds the code of `kernel`, if the kernel is shared.
     pub fn shared(&self, kernel: &str) -> Option<&'static Module> {
         self.shared.iter().find(|(name, _)| *name == kernel).map(|(_, module)| *module)
     }
@@ -40,7 +40,7 @@ impl Module {
     /// The module that has some of the same kernels for a card with a fast double-precision pipe. Its name is this
     /// one's and [`IN_DOUBLES`].
     pub fn in_doubles(&self) -> Option<&'static Module> {
-        modules::with_shared().find(|twin| twin.name.strip_suffix(IN_DOUBLES) == Some(self.name))
+        modules::with_shared().find(|variant| variant.name.strip_suffix(IN_DOUBLES) == Some(self.name))
     }
 
     /// The kernels whose code is in this module's PTX.
@@ -59,7 +59,7 @@ pub mod modules {
     pub use super::family::constants::*;
     use super::{FieldId, Module};
 
-    /// The modules that operations launch kernels from. Those that only hold a shared kernel are left out.
+    /// The modules that operations launch kernels from. A module that only holds a shared kernel is left out.
     pub fn all() -> impl Iterator<Item = &'static Module> {
         let holders = || with_shared().flat_map(|module| module.shared).map(|(_, holder)| holder.name);
         with_shared().filter(move |module| holders().all(|name| name != module.name))

@@ -67,7 +67,8 @@ pub const fn split(x: u64) -> (u32, u32) {
 #[inline(always)]
 pub fn rolled(range: Range<usize>) -> impl Iterator<Item = usize> {
     // The limits keep the loop's indices provably in range, and spare it a test before its first turn.
-    let (start, end) = (range.start as u32, range.end as u32);
+    let start = range.start as u32;
+    let end = range.end as u32;
     (start..end.wrapping_mul(pipe::one()).min(end).max(start + 1)).map(|i| {
         pipe::forbid_unrolling();
         i as usize
@@ -127,7 +128,9 @@ pub fn xor3(a: u64, b: u64, c: u64) -> u64 {
     if !pipe::ON_GPU {
         return a ^ b ^ c;
     }
-    let (a, b, c) = (split(a), split(b), split(c));
+    let a = split(a);
+    let b = split(b);
+    let c = split(c);
     join(half(a.0, b.0, c.0), half(a.1, b.1, c.1))
 }
 

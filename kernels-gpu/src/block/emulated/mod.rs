@@ -217,7 +217,8 @@ impl Block {
 
     /// Checks and records an access to a `T`, and gives a pointer that is valid for it.
     fn pointer<T>(&self, span: Span, offset: u64, align: usize, access: Access) -> *mut T {
-        let (start, size) = (span.address.wrapping_add(offset), size_of::<T>() as u64);
+        let start = span.address.wrapping_add(offset);
+        let size = size_of::<T>() as u64;
         if size == 0 {
             return core::ptr::dangling_mut();
         }
@@ -295,10 +296,12 @@ impl Block {
 
     /// Checks and records an access to `count` words of shared memory, and gives their indices.
     fn shared_words(&self, offset: u32, count: usize, access: Access) -> Range<usize> {
-        let (words, len) = (offset as usize / 4..offset as usize / 4 + count, self.shared.borrow().len());
+        let words = offset as usize / 4..offset as usize / 4 + count;
+        let len = self.shared.borrow().len();
         assert!(offset.is_multiple_of(4 * count as u32), "shared memory at {offset} is misaligned");
         assert!(words.end <= len, "{} bytes at {offset} of {} bytes of shared memory", 4 * count, 4 * len);
-        let (bytes, mut shadow) = (u64::from(offset)..4 * words.end as u64, self.shared_shadow.borrow_mut());
+        let bytes = u64::from(offset)..4 * words.end as u64;
+        let mut shadow = self.shared_shadow.borrow_mut();
         assert!(access == Access::Store || shadow.is_stored(&bytes), "shared memory at {offset} was never written");
         shadow.record(&self.clock.borrow(), access, bytes);
         words

@@ -82,15 +82,15 @@ enum OtherBlocks {
     Unreleased,
 }
 
-/// A summary of the accesses of one kind to one place. It drops those that are ordered before a later
-/// one, because whatever races with them also races with that one.
+/// A summary of the accesses of one kind to one place. It drops an access that is ordered before a later
+/// one, because whatever races with the earlier also races with the later.
 #[derive(Clone, Copy, Default)]
 struct History {
     /// When the latest was made, or 0 if there were none.
     time: u32,
     /// Who made them in the latest block that did.
     threads: Threads,
-    /// Those of the blocks before that one.
+    /// The accesses of earlier blocks.
     earlier: OtherBlocks,
 }
 
@@ -115,7 +115,9 @@ pub struct Clock {
 impl Clock {
     pub fn start_block(&mut self, block: u32) {
         self.pass_barrier(Scope::Block);
-        (self.block, self.block_start, self.is_last) = (block, self.time, false);
+        self.block = block;
+        self.block_start = self.time;
+        self.is_last = false;
     }
 
     pub fn pass_barrier(&mut self, scope: Scope) {
@@ -248,7 +250,8 @@ impl Shadow {
 
     /// The page that has `start`, and the part of `start..end` in it.
     fn page(&mut self, start: u64, end: u64) -> (&mut Page, Range<usize>) {
-        let (number, offset) = (start / PAGE_BYTES as u64, start as usize % PAGE_BYTES);
+        let number = start / PAGE_BYTES as u64;
+        let offset = start as usize % PAGE_BYTES;
         let slot = &mut self.recent[number as usize % self.recent.len()];
         let index = match *slot {
             Some((cached, index)) if cached == number => index,

@@ -332,7 +332,8 @@ fn a_thread_keeps_its_own_entry_between_phases() {
 fn shuffles_move_values_within_each_warp() {
     passes(1, |block, _| {
         let values = block.per_thread(|thread| [u64::from(thread), 7]);
-        let (next, crossed) = (block.shuffle(&values, |thread| thread + 1), block.shuffle_xor(&values, 17));
+        let next = block.shuffle(&values, |thread| thread + 1);
+        let crossed = block.shuffle_xor(&values, 17);
         block.each_thread(|thread| {
             let expected = if thread % WARP == WARP - 1 { thread + 1 - WARP } else { thread + 1 };
             assert_eq!([next[thread], crossed[thread]], [[expected.into(), 7], [(thread ^ 17).into(), 7]]);

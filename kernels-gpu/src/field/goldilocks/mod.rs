@@ -2,7 +2,7 @@
 //!
 //! With `f = 2^32`, `f^2 = f - 1`, so dividing by `f^2` takes only additions. For a product with the
 //! words `w0..w3`, let `w0 + w1 = t + e f`. Then the product over `f^2` is
-//! `(w3:w2) + w1 + e - (t + e) f`, plus `p` if that is negative. It is below `p` if `(w3:w2)` is.
+//! `(w3:w2) + w1 + e - (t + e) f`, plus `p` if the sum is negative. It is below `p` if `(w3:w2)` is.
 
 use core::fmt;
 use core::ops::{Add, Mul, Sub};
@@ -67,7 +67,9 @@ impl Goldilocks {
     #[inline(always)]
     pub fn map_limbs<const N: usize>(x: &[Self; N], map: impl Fn([i32; N]) -> [i32; N]) -> [Sum; N] {
         let limb = |shift: u32| map(x.map(|x| (x.0 >> shift) as i32 & 0x3f_ffff));
-        let (low, middle, high) = (limb(0), limb(22), limb(44));
+        let low = limb(0);
+        let middle = limb(22);
+        let high = limb(44);
         core::array::from_fn(|i| {
             let [low, middle, high] = [low[i], middle[i], high[i]].map(|limb| u64::from(limb as u32));
             Sum::new(low + (middle << 22), 0) + Sum::new(high << 44, (high >> 20) as u32)

@@ -78,7 +78,9 @@ impl Dot {
 
     #[inline(always)]
     pub(super) fn add_product(mut self, a: u64, b: u64) -> Self {
-        let ((a0, a1), (b0, b1), [w0, w1, w2, w3, w4]) = (split(a), split(b), &mut self.even);
+        let (a0, a1) = split(a);
+        let (b0, b1) = split(b);
+        let [w0, w1, w2, w3, w4] = &mut self.even;
         chain!(
             "mad.lo.cc.u32 {w0}, {a0}, {b0}, {w0}; madc.hi.cc.u32 {w1}, {a0}, {b0}, {w1};",
             "madc.lo.cc.u32 {w2}, {a1}, {b1}, {w2}; madc.hi.cc.u32 {w3}, {a1}, {b1}, {w3};",
@@ -93,7 +95,8 @@ impl Dot {
 
     #[inline(always)]
     pub(super) fn split(self) -> (u64, Sum) {
-        let ([w0, mut w1, mut w2, mut w3, mut w4], [o1, o2, o3]) = (self.even, self.odd.0);
+        let [w0, mut w1, mut w2, mut w3, mut w4] = self.even;
+        let [o1, o2, o3] = self.odd.0;
         chain!(
             "add.cc.u32 {0}, {0}, {4}; addc.cc.u32 {1}, {1}, {5}; addc.cc.u32 {2}, {2}, {6}; addc.u32 {3}, {3}, 0;";
             inout(reg32) w1, inout(reg32) w2, inout(reg32) w3, inout(reg32) w4, in(reg32) o1, in(reg32) o2, in(reg32) o3
@@ -104,7 +107,8 @@ impl Dot {
 
 #[inline(always)]
 pub fn subtract(a: u64, b: u64) -> u64 {
-    let ((mut a0, mut a1), (b0, b1)) = (split(a), split(b));
+    let (mut a0, mut a1) = split(a);
+    let (b0, b1) = split(b);
     chain!(
         ".reg .u32 m;",
         "sub.cc.u32 {a0}, {a0}, {b0}; subc.cc.u32 {a1}, {a1}, {b1}; subc.u32 m, 0, 0;",
@@ -116,7 +120,8 @@ pub fn subtract(a: u64, b: u64) -> u64 {
 
 #[inline(always)]
 pub fn divide(low: u64, high: u64) -> u64 {
-    let ((w0, w1), (mut w2, mut w3)) = (split(low), split(high));
+    let (w0, w1) = split(low);
+    let (mut w2, mut w3) = split(high);
     chain!(
         ".reg .u32 t, m;",
         "add.cc.u32 t, {w0}, {w1}; addc.u32 t, t, 0;",
@@ -130,7 +135,8 @@ pub fn divide(low: u64, high: u64) -> u64 {
 
 #[inline(always)]
 pub fn multiply(a: u64, b: u64) -> u64 {
-    let ((a0, a1), (b0, b1)) = (split(a), split(b));
+    let (a0, a1) = split(a);
+    let (b0, b1) = split(b);
     let mut cross = Sum::new(u64::from(a0) * u64::from(b1), 0);
     cross.add_product(a1, b0);
     let (low, high) = assemble(a0, b0, cross.0, a1, b1);

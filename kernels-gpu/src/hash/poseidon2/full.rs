@@ -86,7 +86,8 @@ pub fn carried<F: Field, const WIDTH: usize>(constants: &[F; WIDTH]) -> [u64; WI
     let share = F::new(WIDTH as u64 / 4 + 1).inverse();
     let mixed: [F; WIDTH] = from_fn(|i| constants[i] - column(i) * share);
     // The inverse of the circulant (2, 3, 1, 1) is the circulant (-4, 3, -11, 17) / 35.
-    let (row, scale) = ([-F::new(4), F::new(3), -F::new(11), F::new(17)], F::new(35).inverse());
+    let row = [-F::new(4), F::new(3), -F::new(11), F::new(17)];
+    let scale = F::new(35).inverse();
     from_fn(|i| {
         let sum = (0..4).fold(F::ZERO, |sum, j| sum + row[j] * mixed[i / 4 * 4 + (i + j) % 4]);
         F::decode((sum * scale).raw(), Encoding::Canonical).raw()
@@ -119,17 +120,21 @@ pub fn rounds<K: Copy, C: Copy + Into<u64>, V: FullRounds, const WIDTH: usize, c
     }
 }
 
-/// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of those fours added to each.
+/// The circulant (2, 3, 1, 1) on each four lanes, and then the sum of all the fours added to each.
 #[inline(always)]
 pub fn linear_layer<V: FullRounds, const WIDTH: usize, const ENDS_ROUND: bool>(state: &[V; WIDTH]) -> [V::Sum; WIDTH] {
     let mut y = widen(state);
     for four in y.as_chunks_mut::<4>().0 {
         let [a, b, c, d] = *four;
-        let (ab, cd) = (V::add_sums(a, b, true), V::add_sums(c, d, true));
+        let ab = V::add_sums(a, b, true);
+        let cd = V::add_sums(c, d, true);
         let all = V::add_sums(ab, cd, false);
-        let (all_b, all_d) = (V::add_sums(all, b, true), V::add_sums(all, d, true));
-        (four[0], four[1]) = (V::add_sums(all_b, ab, false), V::add_twice(all_b, c));
-        (four[2], four[3]) = (V::add_sums(all_d, cd, false), V::add_twice(all_d, a));
+        let all_b = V::add_sums(all, b, true);
+        let all_d = V::add_sums(all, d, true);
+        four[0] = V::add_sums(all_b, ab, false);
+        four[1] = V::add_twice(all_b, c);
+        four[2] = V::add_sums(all_d, cd, false);
+        four[3] = V::add_twice(all_d, a);
     }
     let mut columns = [y[0], y[1], y[2], y[3]];
     for i in 0..4 {

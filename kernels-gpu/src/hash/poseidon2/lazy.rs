@@ -130,7 +130,7 @@ where
         if encoding == Encoding::Montgomery { word.times((P >> 16).pow(2), 0) } else { word }
     }
 
-    /// The lanes must be at most p, as those of a permutation's result are.
+    /// The lanes must be at most p, as they are after a permutation.
     #[inline(always)]
     fn give<W: Words>(lanes: &[Self]) -> W {
         W::from_fn(|i| Monty31::<P>::below_twice(lanes[i].0.low()).0)
@@ -141,7 +141,7 @@ where
 mod tests {
     use super::*;
 
-    /// Numbers up to `most`: those next to it, to the powers of two and to the multiples of p, and a seeded walk.
+    /// Numbers up to `most`: the ones next to it, to the powers of two and to the multiples of p, and a seeded walk.
     fn edges(p: u64, most: u64) -> impl Iterator<Item = u64> + Clone {
         let centres = (0..=most / p).map(move |k| k * p).chain((0..38).map(|bits| 1 << bits)).chain([most]);
         let walk = (1..2000u64).map(move |i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15) % most);
@@ -149,9 +149,11 @@ mod tests {
     }
 
     fn check<const P: u32>() {
-        let (p, word) = (u64::from(P), |x: Lazy<P>| u64::from(x.0.low()));
+        let p = u64::from(P);
+        let word = |x: Lazy<P>| u64::from(x.0.low());
         for x in edges(p, (1 << 38) - 1) {
-            let (power, sum) = (|degree| (0..degree).fold(1, |power, _| power * (x % p) % p), Whole::new(x));
+            let power = |degree| (0..degree).fold(1, |power, _| power * (x % p) % p);
+            let sum = Whole::new(x);
             for addend in [0, P - 1] {
                 assert_eq!(word(Lazy::power_plus::<3>(sum, addend)) % p, (power(3) + u64::from(addend)) % p, "{x}");
                 assert_eq!(word(Lazy::power_plus::<7>(sum, addend)) % p, (power(7) + u64::from(addend)) % p, "{x}");

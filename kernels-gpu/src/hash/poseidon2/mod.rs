@@ -45,7 +45,7 @@ pub trait Poseidon2: FieldHash<Field: FullRounds + Butterfly> {
     /// The hash whose permutation makes parents.
     type Parents: Poseidon2<Field = Self::Field>;
 
-    /// That hash.
+    /// The hash that makes parents.
     fn parents(&self) -> &Self::Parents;
 
     /// The constants of both halves of the full rounds, and of the partial rounds.
@@ -94,7 +94,8 @@ fn digest<H: Resume>(hash: &H, message: &(impl Message + ?Sized)) -> [u32; 8] {
 
 #[inline(always)]
 fn parent<L: Lane, State: Pod + AsMut<[L]>>(children: Pair<[u32; 8]>, permute: impl Fn(&mut State)) -> [u32; 8] {
-    let (words, mut state): ([u32; 16], _) = (children.read(0), State::zeroed());
+    let words: [u32; 16] = children.read(0);
+    let mut state = State::zeroed();
     for i in 0..size_of_val(&words) / size_of::<L::Field>() {
         state.as_mut()[i] = L::take(&words, i, Encoding::Canonical);
     }
@@ -120,7 +121,7 @@ macro_rules! poseidon2 {
         }
 
         impl $name {
-            /// Draws its own constants, and then lets `parents` draw theirs.
+            /// Draws its own constants, and then has `parents` draw the parents' constants.
             fn drawn<D: FnMut() -> $field>(draw: &mut D $(, parents: impl FnOnce(&mut D) -> $parents)?) -> Self {
                 let montgomery = Permutation::with_constants(draw);
                 Self { montgomery, numbers: montgomery.to_numbers() $(, parents: parents(draw) as $parents)? }
@@ -157,7 +158,9 @@ macro_rules! poseidon2 {
                 Self::drawn(draw $(, $parents::with_constants)?)
             }
 
-            #[inline(always)]
+            /// A CPU gains nothing from a copy in each caller, and each takes seconds to compile.
+            #[cfg_attr(target_arch = "nvptx64", inline(always))]
+            #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
             fn permute(&self, state: &mut Self::State) {
                 self.permute_vectors(state, |constant| constant);
             }
@@ -191,7 +194,8 @@ macro_rules! poseidon2 {
                 self.montgomery.permute(state, &$diagonal, splat);
             }
 
-            #[inline(always)]
+            #[cfg_attr(target_arch = "nvptx64", inline(always))]
+            #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
             fn permute_numbers<V: FullRounds>(&self, state: &mut [V; $width], lift: impl Fn(u64) -> V) {
                 self.numbers.permute(state, &$diagonal, lift);
             }

@@ -49,7 +49,8 @@ impl<const N: usize> Diagonal<N> {
     const fn new<F: Field>(rest: &[i32]) -> Self {
         let first = [Times(-2), Times(1), Times(2), Over(1), Times(3), Times(4), MinusOver(1), Times(-3), Times(-4)];
         assert!(first.len() + rest.len() == N);
-        let (mut entries, mut i) = ([Times(1); N], 0);
+        let mut entries = [Times(1); N];
+        let mut i = 0;
         while i < N {
             entries[i] = match i.checked_sub(first.len()) {
                 None => first[i],
@@ -63,30 +64,41 @@ impl<const N: usize> Diagonal<N> {
 
     const fn of<F: Field>(entries: [Dyadic; N]) -> Self {
         const { assert!(N <= 24) };
-        let (mut numbers, mut partners, mut pair_count, mut i) = ([0; N], [None; N], 0, 0);
+        let mut numbers = [0; N];
+        let mut partners = [None; N];
+        let mut pair_count = 0;
+        let mut i = 0;
         while i < N {
             numbers[i] = entries[i].number(F::MODULUS);
             // Lane 0 goes through the S-box, so it has no partner.
             let mut j = 1;
             while j < i {
                 if numbers[j] == F::MODULUS - numbers[i] {
-                    (partners[i], partners[j], pair_count) = (Some(j), Some(i), pair_count + 1);
+                    partners[i] = Some(j);
+                    partners[j] = Some(i);
+                    pair_count += 1;
                 }
                 j += 1;
             }
             i += 1;
         }
         let mut diagonal = Self { numbers, pair_count, order: [0; N], factors: entries, squared: entries };
-        let (mut single, mut pair, mut i) = (0, N - 2 * pair_count, 0);
+        let mut single = 0;
+        let mut pair = N - 2 * pair_count;
+        let mut i = 0;
         while i < N {
             match partners[i] {
                 None => {
-                    (diagonal.order[single], diagonal.factors[single]) = (i, entries[i]);
-                    (diagonal.squared[single], single) = (entries[i], single + 1);
+                    diagonal.order[single] = i;
+                    diagonal.factors[single] = entries[i];
+                    diagonal.squared[single] = entries[i];
+                    single += 1;
                 }
                 Some(j) if i < j => {
-                    (diagonal.order[pair], diagonal.order[pair + pair_count]) = (i, j);
-                    (diagonal.factors[pair], diagonal.squared[pair]) = (entries[i], entries[i].square(F::MODULUS));
+                    diagonal.order[pair] = i;
+                    diagonal.order[pair + pair_count] = j;
+                    diagonal.factors[pair] = entries[i];
+                    diagonal.squared[pair] = entries[i].square(F::MODULUS);
                     pair += 1;
                 }
                 Some(_) => {}
@@ -99,11 +111,13 @@ impl<const N: usize> Diagonal<N> {
     /// Runs `ROUNDS` rounds, at least three. `sbox` is given the number of the round and lane 0.
     #[inline(always)]
     pub fn rounds<V: Arithmetic, const ROUNDS: usize>(&self, state: &mut [V; N], sbox: impl Fn(usize, V) -> V) {
-        let (pairs, mut x) = (self.pair_count, *state);
+        let pairs = self.pair_count;
+        let mut x = *state;
         unrolled!(i in 0, N => { x[i] = state[self.order[i]] });
         // The difference of a pair stands in for `d u[-1]`.
         unrolled!(i in N - 2 * pairs, N - pairs => {
-            let (a, b) = (x[i], x[i + pairs]);
+            let a = x[i];
+            let b = x[i + pairs];
             (x[i], x[i + pairs]) = (V::reduce(a.widen() + b.widen()), b.scale_onto(Times(-1), a.widen()));
         });
         x[0] = sbox(0, x[0]);

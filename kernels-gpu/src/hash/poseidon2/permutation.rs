@@ -16,14 +16,14 @@ use crate::word::{forbid_unrolling, opaque};
 pub struct Permutation<K, C, const WIDTH: usize, const PARTIAL: usize, const DEGREE: u32> {
     /// The initial rounds' constants, and the terminal rounds'.
     pub full: [[[K; WIDTH]; 4]; 2],
-    /// For each of those rounds, [`full::carried`] of the next round's constants, or zeros.
+    /// For each full round, [`full::carried`] of the next round's constants, or zeros.
     carried: [[[C; WIDTH]; 4]; 2],
-    /// The first `PARTIAL` are used. Every array is whole vectors of 16 bytes, so that the GPU loads it as those.
+    /// The first `PARTIAL` are used. Every array is a multiple of 16 bytes, so that the GPU loads it in vectors.
     pub partial: [K; 24],
 }
 
-// SAFETY: the struct is `repr(C)`, and its arrays of `Pod` are each a multiple of 8 bytes. No constant needs more
-// alignment than that, so it has no padding.
+// SAFETY: the struct is `repr(C)`, and its arrays of `Pod` are each a multiple of 8 bytes. No constant is aligned to
+// more than 8, so the struct has no padding.
 unsafe impl<K: Pod, C: Pod, const W: usize, const P: usize, const D: u32> Zeroable for Permutation<K, C, W, P, D> {}
 // SAFETY: as above.
 unsafe impl<K: Pod, C: Pod, const W: usize, const P: usize, const D: u32> Pod for Permutation<K, C, W, P, D> {}
@@ -63,7 +63,8 @@ impl<K: Copy, C: Copy + Into<u64>, const WIDTH: usize, const PARTIAL: usize, con
         let mut half = 0;
         loop {
             forbid_unrolling();
-            let (constants, carried) = (&self.full[half % 2], &self.carried[half % 2]);
+            let constants = &self.full[half % 2];
+            let carried = &self.carried[half % 2];
             full::rounds::<K, C, V, WIDTH, DEGREE>(state, sums, constants, carried, &lift);
             if half > 0 {
                 return;
@@ -73,7 +74,8 @@ impl<K: Copy, C: Copy + Into<u64>, const WIDTH: usize, const PARTIAL: usize, con
                 #[inline(always)]
                 |round, x| V::sbox::<DEGREE>(x.widen(), lift(self.partial[round])),
             );
-            (sums, half) = (full::widen(state), half + opaque(1) as usize);
+            sums = full::widen(state);
+            half += opaque(1) as usize;
         }
     }
 }

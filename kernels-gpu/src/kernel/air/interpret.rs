@@ -65,7 +65,8 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
         F::from_words(self.block.load_readonly(self.job.scalars, u64::from(index) * size_of::<F>() as u64))
     }
 
-    /// Shared memory leaves the L1 cache little room, which the instructions need. That gains Keccak's constraints 7%.
+    /// Cells bypass the L1 cache, since the instructions need the little room that shared memory leaves there.
+    /// Keccak's constraints gain 7%.
     #[inline(always)]
     fn cell(&self, column: u32) -> [F; ROWS] {
         from_vector(self.block.load_past_l1(self.cells, u64::from(column) * COLUMN_BYTES))
@@ -95,8 +96,10 @@ impl<F: Field, E: Extension<Base = F>, const ROWS: usize> Machine<E, ROWS> for T
 /// See [`InterpretArgs`].
 #[inline(always)]
 pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretArgs) {
-    let (groups, chunks) = ((job.groups as u32).max(1), job.chunks.len_bytes / 8 - 1);
-    let (tile, group) = (block.index() as u32 / groups, block.index() as u32 % groups);
+    let groups = (job.groups as u32).max(1);
+    let chunks = job.chunks.len_bytes / 8 - 1;
+    let tile = block.index() as u32 / groups;
+    let group = block.index() as u32 % groups;
     let start_of = |group: u32| {
         let [instruction, fold] = block.load_readonly(job.chunks, 8 * (u64::from(group) * chunks / u64::from(groups)));
         Position { instruction, fold }
@@ -108,11 +111,12 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
         }
         let own =
             |tiles: Span, tile: u64, width: u64| tiles.after(tile * width * COLUMN_BYTES + u64::from(16 * thread));
-        let (cells, spills) =
-            (own(job.tiles, tile.into(), job.tile_width), own(job.spills, block.index(), job.spill_count));
+        let cells = own(job.tiles, tile.into(), job.tile_width);
+        let spills = own(job.spills, block.index(), job.spill_count);
         // Otherwise the compiler works this address out again for each cell.
         let cells = Span { address: opaque(cells.address), ..cells };
-        let (slots, lane) = (16 * thread, u64::from(thread % 32));
+        let slots = 16 * thread;
+        let lane = u64::from(thread % 32);
         let mut machine = Thread { block, job: &job, cells, spills, shared, slots, lane, prefetched: [0; 3] };
         let sums = air::interpret::<E, ROWS>(&mut machine, start_of(group), start_of(group + 1));
         // This adds 0, but the compiler cannot tell.
@@ -127,9 +131,11 @@ pub fn interpret<E: Extension, const ROWS: usize>(block: &Block, job: InterpretA
 /// See [`CombineArgs`].
 #[inline(always)]
 pub fn combine<F: Field>(block: &Block, job: CombineArgs) {
-    let (size, degree) = (size_of::<F>() as u64, (job.degree as u32).max(1));
+    let size = size_of::<F>() as u64;
+    let degree = (job.degree as u32).max(1);
     block.for_each(job.out.len_bytes / size, |index| {
-        let (offset, coefficient) = (u64::from(index as u32 / degree) * size, u64::from(index as u32 % degree));
+        let offset = u64::from(index as u32 / degree) * size;
+        let coefficient = u64::from(index as u32 % degree);
         let first =
             (offset / COLUMN_BYTES * job.groups * job.degree + coefficient) * COLUMN_BYTES + offset % COLUMN_BYTES;
         let part = |group: u64| F::from_words(block.load_readonly(job.sums, first + group * job.degree * COLUMN_BYTES));

@@ -1,4 +1,4 @@
-//! The columns of a lookup argument: sums of fractions in each row, and the running sum of those.
+//! The columns of a lookup argument: sums of fractions in each row, and the running sum of the rows.
 
 use super::COLUMN_BYTES;
 use crate::abi::{DivideArgs, SCAN_RUN, ScanArgs};
@@ -10,7 +10,8 @@ use crate::word::forbid_unrolling;
 /// See [`DivideArgs`].
 #[inline(always)]
 pub fn divide<E: Extension>(block: &Block, job: DivideArgs) {
-    let (count, group_bytes) = (job.columns.len_bytes / 4, E::DEGREE as u64 * COLUMN_BYTES);
+    let count = job.columns.len_bytes / 4;
+    let group_bytes = E::DEGREE as u64 * COLUMN_BYTES;
     block.for_each(job.count, |point| {
         let offset = point * size_of::<E::Base>() as u64;
         let first = offset / COLUMN_BYTES * 2 * count * group_bytes + offset % COLUMN_BYTES;
@@ -23,15 +24,20 @@ pub fn divide<E: Extension>(block: &Block, job: DivideArgs) {
             block.store(job.out, (row * job.width + u64::from(column)) * size_of::<E>() as u64, sum.to_words());
         };
 
-        let (mut column, mut sum, mut total) = (1, E::ZERO, E::ZERO);
+        let mut column = 1;
+        let mut sum = E::ZERO;
+        let mut total = E::ZERO;
         for fraction in 0..count {
             forbid_unrolling();
             let [own] = block.load_readonly(job.columns, 4 * fraction);
             if own != column {
                 store(column, sum);
-                (column, sum, total) = (own, E::ZERO, total + sum);
+                column = own;
+                total += sum;
+                sum = E::ZERO;
             }
-            let (numerator, denominator) = (group(2 * fraction), group(2 * fraction + 1));
+            let numerator = group(2 * fraction);
+            let denominator = group(2 * fraction + 1);
             if !is_zero(numerator) {
                 if is_zero(denominator) {
                     block.atomic_min(job.fault, 0, row << 32 | fraction);
@@ -54,9 +60,11 @@ fn is_zero<E: Extension>(element: E) -> bool {
 pub fn scan<F: Field>(block: &Block, job: ScanArgs) {
     /// The loads that are in flight together.
     const BATCH: usize = 8;
-    let (size, columns) = (size_of::<F>() as u64, job.columns.max(1));
+    let size = size_of::<F>() as u64;
+    let columns = job.columns.max(1);
     block.for_each(job.height.div_ceil(SCAN_RUN) * columns, |thread| {
-        let (run, column) = (thread / columns, thread % columns);
+        let run = thread / columns;
+        let column = thread % columns;
         let at = |row: u64| (row * job.stride + column) * size;
         let mut sum = match job.starts.len_bytes {
             0 => F::ZERO,

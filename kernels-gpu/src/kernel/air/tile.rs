@@ -32,9 +32,11 @@ pub fn selectors<F: Field>(block: &Block, job: SelectorArgs) {
 pub fn tile<F: Field, const ROWS: usize>(block: &Block, job: TileArgs) {
     let count = (job.columns.len_bytes / 4) as u32;
     let patches = count.div_ceil(PATCH_SIDE).max(1);
-    let (down, across) = (block.index() as u32 / patches, block.index() as u32 % patches);
+    let down = block.index() as u32 / patches;
+    let across = block.index() as u32 % patches;
     block.each_thread(|thread| {
-        let (vector, first) = (down * PATCH_SIDE + thread / ACROSS, across * PATCH_SIDE + thread % ACROSS);
+        let vector = down * PATCH_SIDE + thread / ACROSS;
+        let first = across * PATCH_SIDE + thread % ACROSS;
         if u64::from(vector) >= job.vectors || first >= count {
             return;
         }

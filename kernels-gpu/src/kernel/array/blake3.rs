@@ -50,7 +50,8 @@ fn subtree(block: &Block, job: HashTilesArgs, leaf_bytes: u64, leaf: impl Fn(&Pa
                 block.store_slot(NODES, parents + thread, node);
             }
         });
-        (level, width) = (parents, width.div_ceil(2));
+        level = parents;
+        width = width.div_ceil(2);
     }
     block.each_thread(|thread| {
         if thread == 0 {

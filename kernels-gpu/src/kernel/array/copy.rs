@@ -31,7 +31,9 @@ impl Tile {
     fn new(block: &Block, job: CopyTilesArgs) -> Self {
         let task = find::<CopyTask>(block, job.tasks, block.index());
         let logs = [task.log_tile_x as u32, CopyTask::TILE.ilog2() - task.log_tile_x as u32];
-        let (mut rest, mut from, mut to) = ((block.index() - task.first_block) as u32, task.start, 0);
+        let mut rest = (block.index() - task.first_block) as u32;
+        let mut from = task.start;
+        let mut to = 0;
         // Takes this axis's digit from the tile's number, and returns the tile's length along it.
         let mut step = |axis: CopyAxis, log: u32| {
             let tiles = (((axis.len - 1) >> log) as u32 + 1).max(1);
@@ -50,8 +52,10 @@ impl Tile {
     /// The place of a thread's unit `i`, if it is inside the array.
     #[inline(always)]
     fn place(&self, thread: u32, i: usize, is_along_y: bool) -> Option<[u32; 2]> {
-        let (unit, log) = (i as u32 * TASK_THREADS + thread, if is_along_y { self.logs[1] } else { self.logs[0] });
-        let (fast, slow) = (unit & ((1 << log) - 1), unit >> log);
+        let unit = i as u32 * TASK_THREADS + thread;
+        let log = if is_along_y { self.logs[1] } else { self.logs[0] };
+        let fast = unit & ((1 << log) - 1);
+        let slow = unit >> log;
         let [x, y] = if is_along_y { [slow, fast] } else { [fast, slow] };
         (x < self.len[0] && y < self.len[1]).then_some([x, y])
     }

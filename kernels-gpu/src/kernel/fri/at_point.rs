@@ -12,7 +12,8 @@ pub fn reciprocals<E: Extension>(block: &Block, job: ReciprocalsArgs) {
     block.for_each(job.roots.height, |row| {
         let y: E::Base = root(block, job.roots, row);
         let denominator = |j: usize| job.slopes[j].get::<E>() * y - job.offsets[j].get::<E>();
-        let (first, second) = (denominator(0), denominator(1));
+        let first = denominator(0);
+        let second = denominator(1);
         let inverse = (first * second).inverse();
         store(block, job.out, 2 * row, second * inverse);
         store(block, job.out, 2 * row + 1, first * inverse);
@@ -27,7 +28,8 @@ pub fn reciprocals<E: Extension>(block: &Block, job: ReciprocalsArgs) {
 pub fn sum_columns<E: Extension>(block: &Block, job: SumColumnsArgs) {
     let lanes = job.lanes.max(1);
     block.for_each(job.groups * lanes, |thread| {
-        let (group, lane) = (thread / lanes, thread % lanes);
+        let group = thread / lanes;
+        let lane = thread % lanes;
         let ListedMatrix { first_lane, first_column, width, rows } = find(block, job.matrices, lane);
         let columns = [lane - first_lane, lane - first_lane + width.div_ceil(2)];
 

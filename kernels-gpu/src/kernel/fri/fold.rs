@@ -1,5 +1,5 @@
-//! FRI folding. A thread holds the values at all the points that have one `k`th power, and halves their number until
-//! one is left.
+//! FRI folding. A thread holds the values at all the points that have one `k`th power, and folds pairs of values
+//! until one is left.
 
 use core::array::from_fn;
 
@@ -13,7 +13,8 @@ const MAX_ARITY: usize = 1 << MAX_LOG_ARITY;
 /// See [`FoldArgs`]. Every loop is unrolled for the largest arity, and a smaller one skips steps.
 #[inline(always)]
 pub fn fold<E: Extension>(block: &Block, job: FoldArgs) {
-    let (log_arity, height) = (job.log_arity as u32, job.roots.height);
+    let log_arity = job.log_arity as u32;
+    let height = job.roots.height;
     block.for_each(height >> log_arity, |index| {
         // The thread's values are in bit-reversed order, so each pair is at some point `t` and at `-t`.
         let row = |j: usize| match job.is_bit_reversed {
@@ -28,7 +29,8 @@ pub fn fold<E: Extension>(block: &Block, job: FoldArgs) {
         for level in 1..MAX_LOG_ARITY + 1 {
             for j in 0..MAX_ARITY >> level {
                 if j << level >> log_arity == 0 && level <= log_arity {
-                    let (sum, difference) = (values[2 * j] + values[2 * j + 1], values[2 * j] - values[2 * j + 1]);
+                    let sum = values[2 * j] + values[2 * j + 1];
+                    let difference = values[2 * j] - values[2 * j + 1];
                     let odd = if j == 0 { difference } else { difference * E::Base::from_raw(job.twiddles[j - 1]) };
                     values[j] = sum + odd * ratio;
                 }

@@ -46,7 +46,8 @@ fn root<F: Field>(block: &Block, table: RootTable, row: u64) -> F {
 /// Visits `first`, `first + step` and so on below `end`. It unrolls `N` visits, so that their loads overlap.
 #[inline(always)]
 fn strided<const N: usize>(first: u64, end: u64, step: u64, mut visit: impl FnMut(u64)) {
-    let (mut index, last_start) = (first, end.saturating_sub((N as u64 - 1) * step));
+    let mut index = first;
+    let last_start = end.saturating_sub((N as u64 - 1) * step);
     while index < last_start {
         forbid_unrolling();
         for _ in 0..N {

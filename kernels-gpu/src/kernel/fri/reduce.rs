@@ -71,7 +71,8 @@ pub fn sum_fractions<E: Extension>(block: &Block, job: SumFractionsArgs) {
         let x: E::Base = root(block, job.roots, row);
         // Both parts of each fraction are negated.
         let numerator = |j: usize| job.offsets[j].get::<E>() - E::dot_value(sums[j]);
-        let (first, second) = (job.points[0].get::<E>() - x, job.points[1].get::<E>() - x);
+        let first = job.points[0].get::<E>() - x;
+        let second = job.points[1].get::<E>() - x;
         let mut result = (numerator(0) * second + numerator(1) * first) * (first * second).inverse();
         if job.accumulates != 0 {
             result += E::from_words(block.load_coherent(job.out, row * size_of::<E>() as u64));

@@ -6,11 +6,11 @@
 //!
 //! - Without a shift, node `k` of every stage has the factor `root^reverse(k)`. So the root is node 0, and one table of
 //!   `n/2` factors serves all stages.
-//! - With a shift, each stage has its own factors, in a table in heap order. Only the first pass needs that. The rest
-//!   of the shift is one product for each element, which the inverse's `1/n` needs anyway.
+//! - With a shift, each stage has its own factors, in a table in heap order. Only the first pass needs the table. The
+//!   rest of the shift is one product for each element, which the inverse's `1/n` needs anyway.
 //!
 //! Goldilocks runs a subtree of `V` rows at once. That subtree evaluates a polynomial at `x`, `x w`, `x w^2` and so on,
-//! where `w` has order `V`. So it multiplies row `i` by `x^i`, and the rest is shifts. Its tables have those powers.
+//! where `w` has order `V`. So it multiplies row `i` by `x^i`, and the rest is shifts. Its tables have each `x^i`.
 //!
 //! A *lane* is a column together with the row bits below a pass's stages. Neighbouring lanes are neighbours in
 //! memory, and mostly share their factors, so the same kernels serve 4 columns and 4,000.

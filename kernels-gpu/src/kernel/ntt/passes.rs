@@ -36,7 +36,8 @@ pub fn pass<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(block:
         values
     });
     block.each_thread(|thread| {
-        let ((place, node, start, offset), values) = (locate(thread), &mut values[thread]);
+        let (place, node, start, offset) = locate(thread);
+        let values = &mut values[thread];
         F::run(block, job.factors, Half::Second { node, child: place.rank }, values);
         if job.settles != 0 {
             tile.settle(values);
@@ -47,13 +48,14 @@ pub fn pass<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(block:
 
 /// See [`MiddleArgs`]. There is one barrier for the inverse, and two for each coset.
 ///
-/// The inverse leaves coefficients in bit-reversed order, so its last group `reverse(k)` has those whose index is
-/// `k` modulo the number of groups. These are just the rows that the forward transform starts with in lane `k`. So the
+/// The inverse leaves coefficients in bit-reversed order, so its last group `reverse(k)` has the coefficients whose
+/// index is `k` modulo the number of groups. The forward transform starts with just these rows in lane `k`. So the
 /// coefficients stay in registers, and are never stored or permuted.
 #[inline(always)]
 pub fn middle<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(block: &Block, job: MiddleArgs) {
     allow_registers!(REGISTERS);
-    let (log_groups, rank_bits) = (job.log_groups as u32, V.ilog2());
+    let log_groups = job.log_groups as u32;
+    let rank_bits = V.ilog2();
     let stride = job.width << log_groups;
     let tile = Tile::<F, V, L>::new(block, stride);
     let reversed = |values: &[F::Words; V]| from_fn(|i| values[reverse_bits(i as u32, rank_bits) as usize]);
@@ -73,7 +75,8 @@ pub fn middle<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(bloc
         reversed(&values)
     });
     block.each_thread(|thread| {
-        let ((place, index, group), values) = (locate(thread), &mut coefficients[thread]);
+        let (place, index, group) = locate(thread);
+        let values = &mut coefficients[thread];
         F::run(block, job.inverse, Half::Second { node: group, child: reverse_bits(place.rank, rank_bits) }, values);
         tile.scale(values, job.scales, index);
         *values = reversed(values);
@@ -90,7 +93,8 @@ pub fn middle<F: Radix, const V: usize, const L: u32, const REGISTERS: u32>(bloc
             values
         });
         block.each_thread(|thread| {
-            let (place, values) = (tile.place(thread), &mut values[thread]);
+            let place = tile.place(thread);
+            let values = &mut values[thread];
             F::run(block, job.forward, Half::Second { node, child: place.rank }, values);
             if job.settles != 0 {
                 tile.settle(values);

@@ -48,9 +48,11 @@ where
         }
         for stage in 1..V.ilog2() {
             // Siblings' factors come in one load.
-            let (half, mut siblings) = (V >> (stage + 1), [0; 4]);
+            let half = V >> (stage + 1);
+            let mut siblings = [0; 4];
             for k in 0..V / 2 {
-                let (child, i) = (k / half, k + k / half * half);
+                let child = k / half;
+                let i = k + k / half * half;
                 if k % (2 * half) == 0 {
                     siblings = block.load_readonly(table, 8 * ((u64::from(node) << stage) + child as u64));
                 }

@@ -10,10 +10,12 @@ use crate::word::{Words, rolled};
 /// See [`HornerArgs`].
 #[inline(always)]
 pub fn horner<F: Butterfly>(block: &Block, job: HornerArgs) {
-    let (size, width) = (F::Words::BYTES as u64, job.width.max(1));
+    let size = F::Words::BYTES as u64;
+    let width = job.width.max(1);
     block.for_each(job.to.len_bytes / size, |i| {
         let point: Twiddle = block.load_readonly(job.points, 8 * (i / width));
-        let (mut value, mut at) = (F::ZERO.to_words(), job.from.len_bytes + i % width * size);
+        let mut value = F::ZERO.to_words();
+        let mut at = job.from.len_bytes + i % width * size;
         for _ in rolled(0..(job.from.len_bytes / size / width) as usize) {
             at -= width * size;
             value = F::butterfly(block.load_readonly(job.from, at), value, point).0;
@@ -45,10 +47,14 @@ pub fn powers<F: Butterfly>(block: &Block, job: PowersArgs) {
 /// See [`PowersOfTilesArgs`].
 #[inline(always)]
 pub fn powers_of_tiles<F: Butterfly>(block: &Block, job: PowersOfTilesArgs) {
-    let (element, bits) = (|number| F::decode(number, Encoding::Canonical), job.log_values as u32);
-    let (values, log_tiles) = (1u64 << bits, job.log_tiles as u32);
+    let element = |number| F::decode(number, Encoding::Canonical);
+    let bits = job.log_values as u32;
+    let values = 1u64 << bits;
+    let log_tiles = job.log_tiles as u32;
     block.for_each(job.out.len_bytes / 8, |i| {
-        let (tile, row, index) = ((i >> bits) / (values + 1), (i >> bits) % (values + 1), i % values);
+        let tile = (i >> bits) / (values + 1);
+        let row = (i >> bits) % (values + 1);
+        let index = i % values;
         let (child, exponent, place) = match row {
             0 => (0, (index % (values >> job.skips_stage).max(1)) << bits, index),
             _ => (row - 1, index, index * job.root_power % values),

@@ -48,7 +48,8 @@ impl<'a, F: Radix, const V: usize, const L: u32> Tile<'a, F, V, L> {
     /// A thread's rows for the first half. Row 0 is element `first` of `from`, and rows are `stride` elements apart.
     #[inline(always)]
     pub fn load(&self, from: Span, first: u64, stride: u64, place: Place) -> [F::Words; V] {
-        let (mut at, step) = ((first + u64::from(place.rank) * stride) * Self::SIZE, V as u64 * stride * Self::SIZE);
+        let mut at = (first + u64::from(place.rank) * stride) * Self::SIZE;
+        let step = V as u64 * stride * Self::SIZE;
         from_fn(|_| {
             let value = self.block.load_coherent(from, at);
             at += step;
@@ -87,9 +88,9 @@ impl<'a, F: Radix, const V: usize, const L: u32> Tile<'a, F, V, L> {
     /// Transposes each lane's values among its threads, with one barrier: value `i` of thread `t` becomes value `t`
     /// of thread `i`. Another barrier must come before the next exchange.
     ///
-    /// In Goldilocks the wanted root of unity is that of the shifts to the power `root_power`. That permutes the first
-    /// half's results and the second half's inputs, which here only changes the slots that a thread uses. `is_natural`
-    /// says that the values come in natural order, and not in bit-reversed.
+    /// In Goldilocks the wanted root of unity is the shifts' root to the power `root_power`. The power permutes the
+    /// first half's results and the second half's inputs, which here only changes the slots that a thread uses.
+    /// `is_natural` says that the values come in natural order, and not in bit-reversed.
     #[inline(always)]
     pub fn exchange(
         &self,

@@ -15,7 +15,8 @@ use crate::message::{Encoding, Message};
 /// See [`RowsByArgs`]. Teams past the last message repeat it, since every thread must take part in the shuffles.
 #[inline(always)]
 pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: job }: RowsByArgs) {
-    let (teams, size) = (Teams::<H, N>::new(block, block.params(job.hash)), size_of::<H::Field>() as u64);
+    let teams = Teams::<H, N>::new(block, block.params(job.hash));
+    let size = size_of::<H::Field>() as u64;
     let len_bytes = job.messages.len_bytes;
     let number = |thread: u32| (block.index() * u64::from(block.threads()) + u64::from(thread)) / u64::from(TEAM);
     let index = |thread: u32| number(thread).min(job.messages.count - 1);
@@ -31,7 +32,9 @@ pub fn rows_by<H: Poseidon2, const N: usize>(block: &Block, RowsByArgs { rows: j
         })
     };
 
-    let (mut states, mut words, mut start) = (block.per_thread(|_| [H::Field::ZERO; N]), fetch(0), 0);
+    let mut states = block.per_thread(|_| [H::Field::ZERO; N]);
+    let mut words = fetch(0);
+    let mut start = 0;
     while start < len_bytes {
         let element = |thread: u32, i: usize| {
             if !is_in_rate(i) || offset(start, thread, i) >= len_bytes {

@@ -87,7 +87,8 @@ impl<'a, F: Butterfly + FullRounds, H: Poseidon2<Field = F>, const N: usize> Tea
     /// The other lanes are summed while the S-box runs.
     #[inline(always)]
     fn partial_round(&self, round: usize, states: &PerThread<[F; N]>) -> PerThread<'a, [F; N]> {
-        let (block, first_or) = (self.block, |thread, x: F| if lane(thread, 0) == 0 { x } else { states[thread][0] });
+        let block = self.block;
+        let first_or = |thread, x: F| if lane(thread, 0) == 0 { x } else { states[thread][0] };
         let mut rest =
             block.per_thread(|thread| (1..N).fold(first_or(thread, F::ZERO), |sum, i| add(sum, states[thread][i])));
         for bit in 0..TEAM.ilog2() {

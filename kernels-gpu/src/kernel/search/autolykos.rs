@@ -30,7 +30,8 @@ pub fn hits(block: &Block, job: HitsArgs) {
     block.phase(|thread| {
         let nonce = job.nonces.first.wrapping_add(index(thread));
         // The first hash and the seed share one copy of BLAKE2b, for the instruction cache's sake.
-        let (mut template, mut element): (_, Limbs) = (job.first_template, [0; 8]);
+        let mut template = job.first_template;
+        let mut element: Limbs = [0; 8];
         for iteration in rolled(0..2) {
             let hash = hash_with(&Row::whole(block, template), element, nonce);
             if iteration == 0 {

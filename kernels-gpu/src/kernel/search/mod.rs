@@ -3,5 +3,5 @@
 mod autolykos;
 mod nonce;
 
-pub use autolykos::{hits, table};
+pub use autolykos::*;
 pub use nonce::{grind, nonce, search};

@@ -84,9 +84,10 @@ pub fn search<H: ByteHash>(block: &Block, SearchArgs { job, len_bytes, per_threa
             let at = byte / align * align * slots.count + thread * align + byte % align;
             (at, if byte < H::Block::BYTES as u32 { block.load_shared::<1>(at)[0] } else { 0 })
         });
-        // The nonce, shifted to its place in those words, steps by a sum. Only a hit needs its index.
+        // The nonce, shifted to its place in the block's words, steps by a sum. Only a hit needs its index.
         let place = |nonce: u64| u128::from(nonce) << (8 * (job.offset % 4));
-        let (mut placed, step) = (place(job.nonces.first + first), place(block.threads().into()));
+        let mut placed = place(job.nonces.first + first);
+        let step = place(block.threads().into());
         let left = (job.nonces.count - first).min(per_thread * u64::from(block.threads())) as u32;
         let mut done = 0;
         while done < left {
@@ -97,7 +98,8 @@ pub fn search<H: ByteHash>(block: &Block, SearchArgs { job, len_bytes, per_threa
             if job.admits(hash.finish(block.load_slot(slots, thread), len_bytes).word(0)) {
                 job.nonces.add(block, first + u64::from(done));
             }
-            (placed, done) = (placed.wrapping_add(step), done + block.threads());
+            placed = placed.wrapping_add(step);
+            done += block.threads();
         }
     });
 }

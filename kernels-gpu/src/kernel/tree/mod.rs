@@ -7,5 +7,5 @@ mod reduce_sliced;
 #[allow(unused_imports, reason = "only one family uses it from outside")]
 pub(crate) use reduce::Level;
 pub use reduce::reduce;
-pub use reduce_pow2::reduce_pow2;
-pub use reduce_sliced::reduce_sliced;
+pub use reduce_pow2::*;
+pub use reduce_sliced::*;

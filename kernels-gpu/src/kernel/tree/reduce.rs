@@ -29,16 +29,22 @@ impl Level {
     #[inline(always)]
     pub fn each(block: &Block, job: &ReduceArgs, digest_bytes: u64, mut build: impl FnMut(Self)) {
         // A level's width is held as its last index, which halves without rounding.
-        let (mut last, mut at, mut first_child) = (job.width - 1, job.parents_at, block.index() * job.tile);
+        let mut last = job.width - 1;
+        let mut at = job.parents_at;
+        let mut first_child = block.index() * job.tile;
         let mut children = job.children.after(first_child * digest_bytes);
         let mut child_count = (job.width - first_child).min(job.tile) as u32;
-        let (mut number, mut end) = (0, job.tile_depth as u32);
+        let mut number = 0;
+        let mut end = job.tile_depth as u32;
         loop {
             let nodes = job.nodes.after((at + first_child / 2) * digest_bytes);
             let level = Self { number, children, first_child, child_count, nodes };
             build(level);
-            (children, first_child, child_count) = (nodes, first_child / 2, level.count());
-            (number, last) = (number + 1, last / 2);
+            children = nodes;
+            first_child /= 2;
+            child_count = level.count();
+            number += 1;
+            last /= 2;
             if number == end {
                 if end == job.depth as u32 || !block.is_last_to_arrive(job.arrivals) {
                     return;
@@ -86,7 +92,8 @@ impl Level {
 #[inline(always)]
 pub fn reduce<H: Hash>(block: &Block, job: ReduceArgs) {
     allow_registers!(H::TUNING.reduce_registers);
-    let (size, hash) = (H::Digest::BYTES as u64, block.params::<H>(job.hash));
+    let size = H::Digest::BYTES as u64;
+    let hash = block.params::<H>(job.hash);
     Level::each(block, &job, size, |level| {
         let child = |i: u32, side: u32| {
             let child: H::Digest = block.load_coherent_once(level.child(&job, i, side, size), 0);
@@ -96,7 +103,8 @@ pub fn reduce<H: Hash>(block: &Block, job: ReduceArgs) {
         block.phase(|thread| {
             let mut i = thread;
             while i < level.count() {
-                let (left, right) = (child(i, 0), child(i, 1));
+                let left = child(i, 0);
+                let right = child(i, 1);
                 let node = if level.is_promoted(&job, i) { left } else { hash.merge(left, right) };
                 block.store(level.nodes, u64::from(i) * size, node);
                 i += block.threads();

@@ -24,7 +24,8 @@ struct Run {
 pub fn reduce_pow2<H: Hash>(block: &Block, ReducePow2Args { levels: job }: ReducePow2Args) {
     const { assert!(H::FIELD.is_none(), "this kernel checks no elements") };
     allow_registers!(H::TUNING.pow2_registers);
-    let (size, hash) = (H::Digest::BYTES as u64, block.params::<H>(job.hash));
+    let size = H::Digest::BYTES as u64;
+    let hash = block.params::<H>(job.hash);
     let node = |index: u32| job.nodes.after(u64::from(index) * size);
     let above = |run: Run| Run { first: run.first / 2, count: run.count / 2, children: node(run.first) };
     let child = |run: Run, i: u32, side: u64| {
@@ -48,7 +49,8 @@ pub fn reduce_pow2<H: Hash>(block: &Block, ReducePow2Args { levels: job }: Reduc
                 block.store(node(run.first + i), 0, hash.merge(child(run, i, 0), child(run, i, 1)));
             }
         });
-        (run, iterations) = (above(run), iterations / 2);
+        run = above(run);
+        iterations /= 2;
     }
 
     let mut tip_levels = (job.depth - job.tile_depth) as u32;
@@ -59,13 +61,15 @@ pub fn reduce_pow2<H: Hash>(block: &Block, ReducePow2Args { levels: job }: Reduc
             }
             let width = job.width as u32 >> job.tile_depth as u32;
             run = Run { first: width / 2, count: width / 2, children: node(width) };
-            (levels_left, tip_levels) = (tip_levels, 0);
+            levels_left = tip_levels;
+            tip_levels = 0;
         }
         block.phase(|i| {
             if i < run.count {
                 block.store(node(run.first + i), 0, hash.merge_alone(child(run, i, 0), child(run, i, 1)));
             }
         });
-        (run, levels_left) = (above(run), levels_left - 1);
+        run = above(run);
+        levels_left -= 1;
     }
 }

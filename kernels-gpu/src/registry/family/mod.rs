@@ -13,8 +13,9 @@
 //! ```
 //!
 //! `kernels` names modules of `kernel`, each with its namesake in `abi`. `sources` names any other modules of
-//! this crate. A module that some family names is left out when the rest are compiled for the GPU, so a change
-//! to it does not rebuild them. A module that no family names is compiled wherever its parent is.
+//! this crate. A module that some family names is empty when the rest are compiled for the GPU, so a change
+//! to it does not rebuild them, and its parent must export it by `*`. A module that no family names is compiled
+//! wherever its parent is.
 //!
 //! Each further line is a PTX module: its constant, its name, the type that its kernels are generic over if
 //! there is one, and its kernels.

@@ -17,7 +17,7 @@ mod pipe;
 pub struct Whole(f64);
 
 impl Whole {
-    /// That number.
+    /// `number`, which is below 2^52.
     #[inline(always)]
     pub fn new(number: u64) -> Self {
         debug_assert!(number < 1 << 52);

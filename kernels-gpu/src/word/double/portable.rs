@@ -5,7 +5,8 @@ pub fn twice_plus(a: f64, b: f64) -> f64 {
 }
 
 pub fn floor_product(whole: f64, factor: f64) -> f64 {
-    let (exponent, mantissa) = ((factor.to_bits() >> 52) as u32, factor.to_bits() % (1 << 52) + (1 << 52));
+    let exponent = (factor.to_bits() >> 52) as u32;
+    let mantissa = factor.to_bits() % (1 << 52) + (1 << 52);
     let product = (u128::from(whole.to_bits()) * u128::from(mantissa)).unbounded_shr(1075 - exponent);
     debug_assert!(product < 1 << 52);
     f64::from_bits(product as u64)

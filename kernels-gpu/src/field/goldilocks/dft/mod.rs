@@ -12,9 +12,9 @@ mod signed;
 /// The order of 2 in the field.
 pub const ORDER_OF_TWO: u32 = 192;
 
-/// Multiplies each value but the first by its factor, a Montgomery word. Then evaluates the polynomial that has those
-/// coefficients at the powers of `2^(192 / V)`, in bit-reversed order. The values may be any words, and the results are
-/// below p.
+/// Multiplies each value but the first by its factor, a Montgomery word. The products are a polynomial's coefficients,
+/// and the results are its values at the powers of `2^(192 / V)`, in bit-reversed order. The input may be any words,
+/// and the results are below p.
 #[inline(always)]
 pub fn scale_and_transform<const V: usize>(values: &mut [[u32; 2]; V], factors: &[[u32; 2]; V], skips_stage: bool) {
     const { assert!(V <= 16) };

@@ -32,7 +32,9 @@ impl Signed {
     pub fn shifted(self, bits: u32) -> Self {
         let x = self.0 << (bits % 32);
         debug_assert!(matches!(x >> 95, 0 | -1));
-        let (low, middle, top) = (x & (F - 1), (x >> 32) & (F - 1), x >> 64);
+        let low = x & (F - 1);
+        let middle = (x >> 32) & (F - 1);
+        let top = x >> 64;
         // f^2 is f - 1, and f^3 is -1.
         Self(match bits / 32 {
             0 => low + middle * F + top * (F - 1),
