@@ -3,7 +3,7 @@
 //! - `HASHGROVE_PTX=write` rebuilds the families of kernels that have changed, and replaces their shipped
 //!   files; `check` rebuilds all, and fails if the files differ. Either works without the `cuda` feature.
 //! - `HASHGROVE_CUDA_ARCHS` lists the cubins to assemble, such as `80,90`, or is `none`. The default
-//!   is the cards in this machine.
+//!   is the cards in this machine. `scripts/with-mock` sets it to `mock`, which also compiles no PTX.
 //! - `HASHGROVE_RUST_SRC` names the `library` folder of rust-src, if rustup did not install it.
 
 use std::path::{Path, PathBuf};
@@ -47,16 +47,18 @@ fn build() -> Result<()> {
         Some(other) => return Err(format!("HASHGROVE_PTX is `{other}`; use `write` or `check`").into()),
     }
     if env::var_os("CARGO_FEATURE_CUDA").is_some() {
-        fs::write(out.join("images.rs"), embed(&ptx::current(&out)?, &out)?)?;
+        let archs = setting("HASHGROVE_CUDA_ARCHS");
+        let modules = ptx::current(&out, archs.as_deref() == Some("mock"))?;
+        let assembler = cubin::Assembler::new(archs.as_deref())?;
+        fs::write(out.join("images.rs"), embed(&modules, &assembler, &out)?)?;
     }
     Ok(())
 }
 
 /// The Rust source that embeds the modules and their cubins.
-fn embed(modules: &ptx::Modules, out: &Path) -> Result<String> {
-    let assembler = cubin::Assembler::new()?;
+fn embed(modules: &ptx::Modules, assembler: &cubin::Assembler, out: &Path) -> Result<String> {
     let image = |(name, ptx): (&String, &String)| {
-        // Files are named for their contents, so a later build makes only those that have changed.
+        // A file is named for its contents, so a later build makes only the files that have changed.
         let stem = out.join(format!("{name}-{}", digest([(name, ptx)])));
         let deflated = cached(stem.with_extension("deflate"), |path| Ok(fs::write(path, deflate(ptx))?))?;
         let cubins = assembler.assemble(name, ptx, &stem)?;
@@ -67,9 +69,9 @@ fn embed(modules: &ptx::Modules, out: &Path) -> Result<String> {
     Ok(format!("pub const FINGERPRINT: &str = {:?};\nstatic IMAGES: &[Image] = &[\n{images}];\n", digest(modules)))
 }
 
-/// Level 6 is the usual balance of size and time.
+/// A build script is not optimised. Level 6 would save a tenth of the size, and take 4.7 s in place of 0.9.
 fn deflate(ptx: &str) -> Vec<u8> {
-    miniz_oxide::deflate::compress_to_vec(ptx.as_bytes(), 6)
+    miniz_oxide::deflate::compress_to_vec(ptx.as_bytes(), 2)
 }
 
 /// Has `write` make the file at `path`, unless it exists. An interrupted build leaves no part of it there.

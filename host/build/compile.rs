@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
-use crate::{Result, setting};
+use crate::{Result, digest, setting};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// The oldest card that the PTX runs on: a V100.
@@ -28,40 +28,33 @@ const FLAGS: [&str; 9] = [
 
 /// rustc, with the libraries that the kernels depend on.
 pub struct Compiler {
-    /// The flags that name those libraries.
-    libraries: Vec<String>,
+    /// Where Cargo built the libraries.
+    target: PathBuf,
 }
 
 impl Compiler {
     /// Builds the libraries under `out`. Cargo also builds all the kernels' source there, so an error in it is
     /// reported with its true file and line.
     pub fn new(out: &Path) -> Result<Self> {
-        let (mut cargo, target) = (Command::new(env::var("CARGO")?), out.join("nvptx"));
+        // rustc finds a library by its name, so a folder must never hold two builds of one.
+        let settings = fs::read_to_string("Cargo.toml")? + &fs::read_to_string("Cargo.lock")?;
+        let target = out.join(format!("nvptx-{}", digest([(&FLAGS.concat(), &settings)])));
+        let mut cargo = Command::new(env::var("CARGO")?);
         cargo.args(["build", "--quiet", "--package=hashgrove-kernels", "--profile=ptx", "-Zbuild-std=core"]);
-        cargo.args(["--target", TRIPLE, "--message-format=json-render-diagnostics"]);
         // With the outer build's folder, the two would wait for each other.
-        cargo.arg("--target-dir").arg(&target);
+        cargo.args(["--target", TRIPLE, "--target-dir"]).arg(&target);
         cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"));
         cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
         if let Some(library) = setting("HASHGROVE_RUST_SRC") {
             cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
         }
-        let run = cargo.stderr(Stdio::inherit()).output()?;
-        if !run.status.success() {
+        if !cargo.status()?.success() {
             return Err(
                 "the kernels did not compile for the GPU. That needs rust-src: `scripts/ptx` installs it".into()
             );
         }
 
-        let messages = String::from_utf8(run.stdout)?;
-        let library = |name: &str| {
-            let is_wanted = |path: &&str| path.contains(&format!("lib{name}-")) && path.ends_with(".rlib");
-            let path = messages.split('"').find(is_wanted).ok_or(format!("cargo did not build `{name}`"))?;
-            Ok(format!("--extern={name}={path}"))
-        };
-        let search = |folder: PathBuf| Ok(format!("-Ldependency={}", folder.join("ptx/deps").display()));
-        let libraries = ["core", "compiler_builtins", "bytemuck"].map(library).into_iter();
-        Ok(Self { libraries: libraries.chain([target.join(TRIPLE), target].map(search)).collect::<Result<_>>()? })
+        Ok(Self { target })
     }
 
     /// The PTX of the module `name`, from the crate in the folder `source`.
@@ -71,8 +64,11 @@ impl Compiler {
         rustc.current_dir(source).env("RUSTC_BOOTSTRAP", "1");
         rustc.args(["lib.rs", "--edition=2024", "--crate-type=staticlib", "--target", TRIPLE, "--cap-lints=allow"]);
         rustc.args(["-Copt-level=3", "-Ccodegen-units=1", "-Clto=fat", "-Cpanic=abort"]).args(FLAGS);
-        rustc.args(&self.libraries).arg(format!("--cfg=module=\"{name}\""));
-        // A name of its own keeps its temporary files apart from those of the family's other modules.
+        // The toolchain's own sysroot could have a second `core` for the GPU.
+        rustc.arg("--sysroot").arg(&self.target).arg("-L").arg(self.target.join(TRIPLE).join("ptx/deps"));
+        rustc.arg(format!("-Ldependency={}", self.target.join("ptx/deps").display()));
+        rustc.arg("--extern=bytemuck").arg(format!("--cfg=module=\"{name}\""));
+        // A name of its own keeps its temporary files apart from the other modules' files.
         rustc.arg(format!("--crate-name={}", name.replace('-', "_"))).arg("--emit=asm").arg("-o").arg(&assembly);
         let run = rustc.output()?;
         if !run.status.success() {
@@ -103,7 +99,8 @@ fn hoist_directives(assembly: &str) -> String {
 
 /// Drops comments and spare white space, and renames the symbols that vary with paths and versions.
 fn normalise(assembly: &str) -> String {
-    let (mut ptx, mut names) = (String::new(), HashMap::new());
+    let mut ptx = String::new();
+    let mut names = HashMap::new();
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
     for line in assembly.lines() {
         let code = line.split("//").next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");

@@ -17,10 +17,11 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new() -> Result<Self> {
+    /// `archs` is the value of `HASHGROVE_CUDA_ARCHS`.
+    pub fn new(archs: Option<&str>) -> Result<Self> {
         let ptxas = find_ptxas();
-        let archs = match (setting("HASHGROVE_CUDA_ARCHS").as_deref(), &ptxas) {
-            (Some("none"), _) | (None, None) => Vec::new(),
+        let archs = match (archs, &ptxas) {
+            (Some("none" | "mock"), _) | (None, None) => Vec::new(),
             (Some(_), None) => return Err("HASHGROVE_CUDA_ARCHS asks for cubins, but there is no ptxas on PATH".into()),
             (Some(list), Some(_)) => {
                 let parse = |arch: &str| arch.trim().trim_start_matches("sm_").parse();
@@ -34,7 +35,7 @@ impl Assembler {
         Ok(Self { ptxas, version: blake3::hash(&version).to_hex()[..8].into(), archs })
     }
 
-    /// The cubins of a module, each with its compute capability. Their paths are `stem` with an extension.
+    /// The cubins of a module, each with its compute capability. A cubin's path is `stem` with an extension.
     pub fn assemble(&self, name: &str, ptx: &str, stem: &Path) -> Result<Vec<(u32, PathBuf)>> {
         let cubin = |&arch| {
             let write = |cubin: &Path| {

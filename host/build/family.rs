@@ -1,8 +1,8 @@
 //! The families of PTX modules, each with the part of `kernels-gpu` that it is compiled from.
 //!
-//! That part is a copy of the crate without comments, the host's modules, or the modules that only other families
-//! name. The fingerprint is a digest of the copy, and rustc sees nothing else. So a family that names too little
-//! fails to compile, and no change can go unnoticed.
+//! That part is a copy of the crate without comments, tests or the host's files, in which the modules that only other
+//! families name are empty. The fingerprint is a digest of the copy, and rustc sees nothing else. So a family that
+//! names too little fails to compile, and no change can go unnoticed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -14,48 +14,48 @@ use crate::{Result, digest};
 pub const SOURCE: &str = "kernels-gpu/src";
 /// How a module is compiled, which counts in every fingerprint.
 const RECIPE: &str = include_str!("compile.rs");
+/// The files and folders that the GPU build never reads.
+const FOR_THE_HOST: [&str; 4] = ["cpu", "emulated", "portable.rs", "registry"];
+
+/// The code of each file, by its path in the crate.
+type Files = BTreeMap<String, String>;
 
 /// PTX modules that are rebuilt together.
 pub struct Family {
     pub name: String,
     /// The names of its PTX modules.
     pub modules: Vec<String>,
-    /// The text of each file of its copy of the crate, by path.
-    pub files: BTreeMap<String, String>,
+    /// Its copy of the crate.
+    pub files: Files,
 }
 
 impl Family {
-    /// The families that `registry/family` under `root` declares.
-    pub fn all(root: &Path) -> Result<Vec<Self>> {
-        let mut declarations = BTreeMap::new();
-        for entry in fs::read_dir(root.join("registry/family"))? {
-            let path = entry?.path();
-            if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".rs"))
-                && name != "mod"
-            {
-                declarations.insert(name.to_owned(), without_comments(&fs::read_to_string(&path)?));
+    /// The families that the files of `registry/family` declare.
+    pub fn all() -> Result<Vec<Self>> {
+        let files = read(Path::new(SOURCE))?;
+        let mut declarations = read(&Path::new(SOURCE).join("registry/family"))?;
+        declarations.remove("mod.rs");
+        let named_by_any: BTreeSet<_> = declarations.values().flat_map(|code| named_modules(code)).collect();
+        let family = |(file, declaration): (&String, &String)| {
+            let left_out = &named_by_any - &named_modules(declaration);
+            let mut files = files.clone();
+            for (path, code) in &mut files {
+                if left_out.iter().any(|module| Path::new(path.trim_end_matches(".rs")).starts_with(module)) {
+                    code.clear();
+                }
             }
-        }
-        let named: BTreeSet<_> = declarations.values().flat_map(|declaration| named_modules(declaration)).collect();
-        declarations.into_iter().map(|(name, declaration)| Self::new(root, name, &declaration, &named)).collect()
+            files.entry("ptx.rs".into()).or_default().push_str(declaration);
+            // The names of the modules are a declaration's only strings.
+            let modules = declaration.split('"').skip(1).step_by(2).map(String::from).collect();
+            Self { name: file.trim_end_matches(".rs").into(), modules, files }
+        };
+        Ok(declarations.iter().map(family).collect())
     }
 
-    fn new(root: &Path, name: String, declaration: &str, named_by_any: &BTreeSet<String>) -> Result<Self> {
-        let own = named_modules(declaration);
-        let mut copy = CrateCopy { root, left_out: named_by_any - &own, unseen: own, files: BTreeMap::new() };
-        copy.add("", "lib.rs")?;
-        if let Some(module) = copy.unseen.first() {
-            let fault = "which does not exist on the GPU, or is inside a module that only other families name";
-            return Err(format!("the family `{name}` names `{}`, {fault}", module.replace('/', "::")).into());
-        }
-        copy.files.entry("ptx.rs".into()).or_default().push_str(declaration);
-        let modules = declaration.split(" = \"").skip(1).filter_map(|rest| Some(rest.split_once('"')?.0.to_owned()));
-        Ok(Self { name, modules: modules.collect(), files: copy.files })
-    }
-
-    /// A digest of all that the family's PTX is made from.
+    /// A digest of all that the family's PTX is made from. A file that is empty does not count.
     pub fn fingerprint(&self) -> String {
-        digest(self.files.iter().chain([(&"recipe".to_owned(), &without_comments(RECIPE))]))
+        let files = self.files.iter().filter(|(_, code)| !code.is_empty());
+        digest(files.chain([(&"recipe".to_owned(), &only_code(RECIPE))]))
     }
 }
 
@@ -69,82 +69,29 @@ fn named_modules(declaration: &str) -> BTreeSet<String> {
     kernels.chain(list("sources: [")).collect()
 }
 
-/// Drops the lines that are blank or only a comment.
-fn without_comments(text: &str) -> String {
+/// The Rust files under `folder`, but for the host's.
+fn read(folder: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        let path = folder.join(&name);
+        // An editor's lock file can be a hidden link to nothing.
+        if FOR_THE_HOST.contains(&name.as_str()) || name.starts_with('.') {
+            continue;
+        }
+        if path.is_dir() {
+            files.extend(read(&path)?.into_iter().map(|(file, code)| (format!("{name}/{file}"), code)));
+        } else if name.ends_with(".rs") {
+            files.insert(name, only_code(&fs::read_to_string(path)?));
+        }
+    }
+    Ok(files)
+}
+
+/// Drops the lines that are blank or only a comment, and the tests at the end of a file.
+fn only_code(text: &str) -> String {
     let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
-    text.lines().filter(is_code).flat_map(|line| [line, "\n"]).collect()
-}
-
-/// One family's copy of the crate, made by following the `mod` lines as rustfmt writes them.
-struct CrateCopy<'a> {
-    root: &'a Path,
-    /// The modules that only other families name.
-    left_out: BTreeSet<String>,
-    /// The modules that this family names, until they are found.
-    unseen: BTreeSet<String>,
-    files: BTreeMap<String, String>,
-}
-
-impl CrateCopy<'_> {
-    /// Adds the file at `path` and its submodules, whose paths start with `folder`.
-    fn add(&mut self, folder: &str, path: &str) -> Result<()> {
-        let text = fs::read_to_string(self.root.join(path)).map_err(|error| format!("{path}: {error}"))?;
-        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
-        for item in items(&without_comments(&text)) {
-            if let Some((name, is_inline)) = module_of(&item) {
-                let module = format!("{folder}{name}");
-                if is_for_the_host(&item) || self.left_out.contains(&module) {
-                    dropped.push(format!("use {name}::"));
-                    continue;
-                }
-                self.unseen.remove(&module);
-                if !is_inline {
-                    self.add(&format!("{module}/"), &self.file_of(&module, &item, path))?;
-                }
-            }
-            kept.push(item);
-        }
-        kept.retain(|item| !dropped.iter().any(|import| head(item).starts_with(import)));
-        self.files.insert(path.to_owned(), kept.concat());
-        Ok(())
-    }
-
-    /// The file of the module that `item` declares in the file `parent`.
-    fn file_of(&self, module: &str, item: &str, parent: &str) -> String {
-        match item.split_once("(target_arch = \"nvptx64\", path = \"").and_then(|(_, rest)| rest.split_once('"')) {
-            Some((file, _)) => format!("{}{file}", parent.trim_end_matches(|c| c != '/')),
-            None if self.root.join(format!("{module}.rs")).exists() => format!("{module}.rs"),
-            None => format!("{module}/mod.rs"),
-        }
-    }
-}
-
-/// The top-level items of a file, each with its attributes. One ends with an unindented line that ends in `;` or `}`.
-fn items(code: &str) -> Vec<String> {
-    let mut items = vec![String::new()];
-    for line in code.split_inclusive('\n') {
-        items.last_mut().expect("there is always an open item").push_str(line);
-        if !line.starts_with(' ') && (line.trim_end().ends_with([';', '}']) || line.starts_with("#![")) {
-            items.push(String::new());
-        }
-    }
-    items
-}
-
-/// The first line of an item, without its attributes and visibility.
-fn head(item: &str) -> &str {
-    let line = item.lines().find(|line| !line.starts_with(['#', ' ', ')'])).unwrap_or_default();
-    line.strip_prefix("pub").and_then(|rest| rest.split_once(' ')).map_or(line, |(_, rest)| rest)
-}
-
-/// The name of the module that an item declares, and whether its body is in the item.
-fn module_of(item: &str) -> Option<(&str, bool)> {
-    let rest = head(item).strip_prefix("mod ")?;
-    Some((rest.split([';', ' ']).next()?, !rest.ends_with(';')))
-}
-
-/// Whether an item has a `cfg` that does not ask for the GPU, such as a test's.
-fn is_for_the_host(item: &str) -> bool {
-    let mut conditions = item.lines().filter(|line| line.starts_with("#[cfg("));
-    conditions.any(|condition| !condition.contains("nvptx64") || condition.contains("not(target_arch"))
+    let mut code: String = text.lines().filter(is_code).flat_map(|line| [line, "\n"]).collect();
+    code.truncate(code.find("\n#[cfg(test)]\nmod tests {").unwrap_or(code.len()));
+    code
 }

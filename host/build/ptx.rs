@@ -20,7 +20,8 @@ const SHIPPED: &str = "host/ptx";
 pub type Modules = BTreeMap<String, String>;
 
 /// PTX that matches the source: the shipped files where they do, and otherwise fresh ones, built under `out`.
-pub fn current(out: &Path) -> Result<Modules> {
+/// The mock driver runs no PTX, so it gets stubs in place of fresh ones.
+pub fn current(out: &Path, is_for_mock: bool) -> Result<Modules> {
     println!("cargo::rerun-if-changed={SHIPPED}");
     let mut modules = Modules::new();
     // A packaged crate has no source to differ from.
@@ -40,14 +41,25 @@ pub fn current(out: &Path) -> Result<Modules> {
     if !stale.is_empty() {
         let names = stale.iter().map(|family| family.name.as_str()).collect::<Vec<_>>().join(", ");
         println!("cargo::warning=the shipped PTX of {names} is out of date; `scripts/ptx` updates it");
+    }
+    if is_for_mock {
+        modules.extend(stale.into_iter().flat_map(|family| family.modules).map(|name| (name.clone(), stub(&name))));
+    } else {
         modules.extend(build(&stale, out)?.into_iter().flatten());
     }
     Ok(modules)
 }
 
+/// A module that only the mock driver loads. It is not PTX, so a real driver refuses it.
+fn stub(name: &str) -> String {
+    format!("built_for_the_mock_driver {name}")
+}
+
 /// Replaces the shipped files of the families whose source or compiler has changed.
 pub fn write(out: &Path) -> Result<()> {
-    let (mut families, shipped, compiler) = (families()?, Path::new(SHIPPED), compiler()?);
+    let mut families = families()?;
+    let shipped = Path::new(SHIPPED);
+    let compiler = compiler()?;
     for file in strays(&families)? {
         fs::remove_file(shipped.join(file))?;
     }
@@ -61,14 +73,16 @@ pub fn write(out: &Path) -> Result<()> {
 
 /// Rebuilds every family, and fails unless the shipped files are the same.
 pub fn check(out: &Path) -> Result<()> {
-    let (families, compiler) = (families()?, compiler()?);
+    let families = families()?;
+    let compiler = compiler()?;
     if let Some(file) = strays(&families)?.first() {
         return Err(format!("{SHIPPED}/{file} belongs to no family: run `scripts/ptx`").into());
     }
     let _ = fs::remove_dir_all(cache(out));
     for (family, modules) in families.iter().zip(build(&families, out)?) {
         if load(family, Path::new(SHIPPED), &compiler) != Some(modules) {
-            let (name, manifest) = (&family.name, manifest_file(family));
+            let name = &family.name;
+            let manifest = manifest_file(family);
             let remedy = format!("delete {SHIPPED}/{manifest}, and run `scripts/ptx`");
             return Err(format!("the shipped PTX of {name} differs from a rebuild: {remedy}").into());
         }
@@ -78,7 +92,7 @@ pub fn check(out: &Path) -> Result<()> {
 
 fn families() -> Result<Vec<Family>> {
     println!("cargo::rerun-if-changed={SOURCE}\ncargo::rerun-if-changed={SHIPPED}");
-    Family::all(Path::new(SOURCE))
+    Family::all()
 }
 
 /// The folder of the PTX that earlier builds made.
@@ -86,9 +100,10 @@ fn cache(out: &Path) -> PathBuf {
     out.join("ptx")
 }
 
-/// The modules of each family. Those that are not in the cache are compiled, all in parallel.
+/// The modules of each family. Families that are not in the cache are compiled, all in parallel.
 fn build(families: &[Family], out: &Path) -> Result<Vec<Modules>> {
-    let (cache, version) = (cache(out), compiler()?);
+    let cache = cache(out);
+    let version = compiler()?;
     let missing: Vec<_> = families.iter().filter(|family| load(family, &cache, &version).is_none()).collect();
     if !missing.is_empty() {
         let compiler = Compiler::new(out)?;
@@ -103,7 +118,8 @@ fn build(families: &[Family], out: &Path) -> Result<Vec<Modules>> {
     families.iter().map(|family| Ok(load(family, &cache, &version).ok_or("the built PTX has changed")?)).collect()
 }
 
-/// The family's modules in `folder`, if they came from today's source and a compiler whose version starts so.
+/// The family's modules in `folder`, if they were made from the present source, by a compiler whose version starts
+/// with `compiler`.
 fn load(family: &Family, folder: &Path, compiler: &str) -> Option<Modules> {
     let read = |file: String| fs::read_to_string(folder.join(file)).ok();
     let modules = family.modules.iter().map(|name| Some((name.clone(), read(format!("{name}.ptx"))?)));

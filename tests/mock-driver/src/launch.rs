@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hashgrove_kernels::abi::ARGUMENT_WORDS;
 use hashgrove_kernels::block::{Block, Grid, Order};
-use hashgrove_kernels::registry::{Emulated, emulated};
+use hashgrove_kernels::registry::{Emulated, emulated, modules};
 
 use crate::control::Defect;
 use crate::memory::Region;
@@ -50,10 +50,17 @@ fn words_of(parameters: *const *const u64, count: usize) -> Result<[u64; ARGUMEN
     Ok(words)
 }
 
+/// The symbols of the kernels in a module's PTX, or in the stub that `build.rs` embeds in place of stale PTX.
+fn symbols(image: &str) -> Vec<String> {
+    match modules::with_shared().find(|module| image.strip_prefix("built_for_the_mock_driver ") == Some(module.name)) {
+        Some(module) => module.own_kernels().map(|kernel| format!("{}_{kernel}", module.constant)).collect(),
+        None => image.split(".entry ").skip(1).filter_map(|entry| Some(entry.split_once('(')?.0.to_owned())).collect(),
+    }
+}
+
 impl Driver {
     fn load(&mut self, module: Out<Handle>, image: &Text) -> Result {
-        let symbols =
-            image.get().split(".entry ").skip(1).filter_map(|entry| Some(entry.split_once('(')?.0.to_owned()));
+        let symbols = symbols(image.get()).into_iter();
         let functions: Vec<_> = symbols.map(|symbol| Function { symbol, shared_bytes: DEFAULT_SHARED_BYTES }).collect();
         demand(!functions.is_empty(), INVALID_IMAGE, "the image is not PTX; build with HASHGROVE_CUDA_ARCHS=none")?;
         let handle = self.new_handle();
