@@ -268,7 +268,10 @@ fn bad_fractions_are_refused() {
     };
     assert_invalid(compile(|_| vec![]), "there must be a sum");
     assert_invalid(compile(|_| vec![vec![]]), "a fraction in each");
-    assert_invalid(compile(|graph| vec![vec![[graph.selector(Selector::FirstRow); 2]]]), "cannot use a selector");
+    let with_selector = compile(|graph| vec![vec![[graph.selector(Selector::FirstRow); 2]]]);
+    assert!(
+        matches!(with_selector, Err(hashgrove::Error::Unsupported(what)) if what.contains("cannot use a selector"))
+    );
     let fractions = compile(|graph| vec![vec![[graph.constant(1); 2]]]).unwrap();
     assert_invalid(Device::cpu().pipeline(|pipeline| pipeline.running_sum(&fractions, &[], &[]).map(drop)), "not 0");
 }
