@@ -112,7 +112,8 @@ pub type Stock<H, T> = WithCoin<H, T, DefaultRandomCoin<H>>;
 pub type Reproducible<H, T> = WithCoin<H, T, OneThreadCoin<H>>;
 
 /// The stock coin, restricted so that only the thread that starts at nonce 1 can find a nonce: the others start far
-/// above 2^40. It gives the single-threaded proof without running the whole prover on one thread.
+/// above 2^40. It gives the single-threaded proof without running the whole prover on one thread. That needs some
+/// grinding, since with none Winterfell takes any nonce.
 pub struct OneThreadCoin<H: GpuHasher>(DefaultRandomCoin<H>);
 
 impl<H: GpuHasher> RandomCoin for OneThreadCoin<H> {

@@ -13,7 +13,7 @@ use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thre
 
 /// Proves under each plan, and gives its peak.
 fn peaks(trace: &impl Witness<BaseField = F>, options: &ProofOptions) -> [u64; 3] {
-    let (expected, _) = (contest::<Blake3, _>(trace.clone(), options.clone()).reproducible)().unwrap();
+    let (expected, _) = on_one_thread(&contest::<Blake3, _>(trace.clone(), options.clone()).stock).unwrap();
     let stock = stock::<Blake3, _>(options);
     PLANS.map(|plan| {
         let device = gpu();
