@@ -2,6 +2,7 @@
 
 use bytemuck::{bytes_of_mut, pod_read_unaligned};
 
+use crate::field::{Field, Goldilocks};
 use crate::word::Words;
 
 /// How field elements lie in memory.
@@ -48,6 +49,20 @@ impl Message for [u8] {
         target[..len].copy_from_slice(&source[..len]);
         words
     }
+}
+
+/// As [`Message::read`], for a message of Goldilocks elements that a hash takes as canonical words.
+#[inline(always)]
+pub fn read_canonical<W: Words>(message: &(impl Message + ?Sized), offset: i64) -> W {
+    let mut words: W = message.read(offset);
+    if message.encoding() != Encoding::Canonical {
+        for i in 0..W::COUNT / 2 {
+            let number = Goldilocks::read(&words, i, message.encoding()).canonical();
+            words.as_mut()[2 * i] = number as u32;
+            words.as_mut()[2 * i + 1] = (number >> 32) as u32;
+        }
+    }
+    words
 }
 
 /// Field elements in a stated encoding.

@@ -131,3 +131,32 @@ fn the_rpo_model_gives_midens_answers() {
         assert_eq!(rpo256(&Vec::from_iter(0..count)), answer, "the elements 0..{count}");
     }
 }
+
+/// Eidos's chaining value after `elements`, from one that starts with `tag` and `len`.
+pub fn eidos(tag: u32, len: usize, elements: &[u64]) -> Vec<u64> {
+    const IV: [u32; 8] =
+        [0x6a09_e667, 0xbb67_ae85, 0x3c6e_f372, 0xa54f_f53a, 0x510e_527f, 0x9b05_688c, 0x1f83_d9ab, 0x5be0_cd19];
+    const SCHEDULE: [usize; 16] = [2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8];
+    let mut padded = elements.to_vec();
+    padded.resize(elements.len().max(1).next_multiple_of(8), 0);
+    let mut cv = [tag, IV[1], len as u32, IV[3], 0, IV[5], 0, IV[7]];
+    for block in padded.chunks(8) {
+        let mut words: [u32; 16] = from_fn(|i| (block[i / 2] >> (i % 2 * 32)) as u32);
+        let mut v = [cv, IV].concat();
+        for _ in 0..7 {
+            for (half, word) in words.into_iter().enumerate() {
+                // The first four quarters are the columns, and the other four the diagonals.
+                let quarter = half / 2;
+                let [a, b, c, d] = from_fn(|row| 4 * row + (quarter + row * (quarter / 4)) % 4);
+                let [first, second] = [[16, 12], [8, 7]][half % 2];
+                v[a] = v[a].wrapping_add(v[b]).wrapping_add(word);
+                v[d] = (v[d] ^ v[a]).rotate_right(first);
+                v[c] = v[c].wrapping_add(v[d]);
+                v[b] = (v[b] ^ v[c]).rotate_right(second);
+            }
+            words = SCHEDULE.map(|i| words[i]);
+        }
+        cv = from_fn(|i| (v[i] ^ v[i + 8]) & (u32::MAX >> (i % 2)));
+    }
+    cv.chunks(2).map(|pair| u64::from(pair[0]) | u64::from(pair[1]) << 32).collect()
+}

@@ -20,12 +20,17 @@ fn is_poseidon2(hash: &Hash) -> bool {
     hash.name().starts_with("poseidon2")
 }
 
+fn eidos(tag: u32, len: usize, message: &[u8]) -> Vec<u8> {
+    elements(Field::Goldilocks, models::eidos(tag, len, &values(Field::Goldilocks, message)))
+}
+
 pub fn hash(hash: &Hash, message: &[u8]) -> Vec<u8> {
     match hash.name() {
         "plonky3-keccak" => models::plonky3_keccak(message),
         "rescue-prime-2021" => winterfell!(winter_crypto_2021, winter_math_2021, message),
         "rp64-256" => winterfell!(winter_crypto, winter_math, message),
         "rpo256" => elements(Field::Goldilocks, models::rpo256(&values(Field::Goldilocks, message))),
+        "eidos" => eidos(0x0a01, message.len() / 8, message),
         _ if is_poseidon2(hash) => hash.hash(message).unwrap().as_bytes().to_vec(),
         name => crates::digest(hash, message).unwrap_or_else(|| panic!("{name} has no oracle: add one here")),
     }
@@ -40,6 +45,7 @@ pub fn merge(of: &Hash, left: &[u8], right: &[u8]) -> Vec<u8> {
     match of {
         _ if is_poseidon2(of) => of.merge(&digest(left), &digest(right)).unwrap().as_bytes().to_vec(),
         _ if *of == Hash::PLONKY3_SHA256_COMPRESS => models::sha256_compress(&[left, right].concat()),
+        _ if *of == Hash::EIDOS => eidos(0, 0, &[left, right].concat()),
         _ => hash(of, &[left, right].concat()),
     }
 }

@@ -17,7 +17,7 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
         module.starts_with("poseidon2-") && !module.contains("goldilocks") && !module.ends_with("-f64");
     match (module, kernel, arch) {
         // A thread that hashes several BLAKE3 chunks keeps a stack of subtrees, indexed at run time.
-        ("blake3", "rows" | "nonce", _) | ("blake3-tree", "chunks", _) => (512, 0),
+        ("blake3", "rows" | "nonce", _) | ("blake3-tree", "chunks", _) | ("blake3-lifted", ..) => (512, 0),
         // These kernels have a register limit that was tuned on the H100, where nothing may spill.
         (_, "reduce_pow2", 70) if has_64_bit_sha2 => (144, 320),
         (_, "reduce_pow2", 120) if has_64_bit_sha2 => (512, 960),

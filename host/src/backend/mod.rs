@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use hashgrove_kernels::field::Goldilocks2;
 use hashgrove_kernels::hash::blake3::Cv;
 
 use crate::types::hash::Instance;
@@ -22,9 +23,9 @@ pub use request::*;
 
 /// A back end for the length of one job. It may only queue its work: results are there, and faults are
 /// known, once a method that gives bytes to the host has returned.
-pub trait Backend: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings {}
+pub trait Backend: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting {}
 
-impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings> Backend for B {}
+impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting> Backend for B {}
 
 /// Memory and copies.
 pub trait Copies {
@@ -171,6 +172,18 @@ pub trait Openings {
 
     /// All the pieces, back to back.
     fn concatenate(&mut self, runs: &[Pieces]) -> Result<Memory>;
+}
+
+/// Hashing and summing lifted matrices, a tier at a time.
+pub trait Lifting {
+    /// The state after each row of a tier that is not the last.
+    fn absorb_tier(&mut self, job: &Absorption) -> Result<Memory>;
+
+    /// Writes the leaf after each row of the last tier, in natural order.
+    fn finish_leaves(&mut self, job: &Absorption, to: Output) -> Result<()>;
+
+    /// For each row, what it carries plus its weighted sum. Every word is read as Montgomery.
+    fn sum_tier(&mut self, tier: &Tier, weights: &[Goldilocks2]) -> Result<Memory>;
 }
 
 /// Searching for nonces.

@@ -15,3 +15,5 @@ pub mod poly;
 pub mod air;
 
 pub mod fri;
+
+pub mod lifted;

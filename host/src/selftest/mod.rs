@@ -7,6 +7,7 @@ mod arrays;
 mod checker;
 mod constraints;
 mod field;
+mod lifted;
 mod long;
 mod matrices;
 mod openings;
@@ -16,7 +17,7 @@ mod trees;
 
 use std::ops::ControlFlow;
 
-use hashgrove_kernels::registry::{IN_DOUBLES, Module, modules};
+use hashgrove_kernels::registry::{IN_DOUBLES, LIFTED, Module, modules};
 
 use self::checker::Checker;
 #[cfg(doc)]
@@ -83,6 +84,8 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["selectors", "tile", "interpret", "combine", "scan"], Suite::OfField(constraints::check)),
     (&["divide"], Suite::OfExtension(constraints::check_running_sum)),
     (&["reciprocals", "sum_columns", "sum_rows", "sum_fractions", "fold"], Suite::OfExtension(openings::check)),
+    (&["absorb_tier"], Suite::OfHash(lifted::check_leaves)),
+    (&["sum_tier"], Suite::Alone(lifted::check_sums)),
     (&["add_slices", "concatenate"], Suite::Alone(openings::check_common)),
 ];
 
@@ -142,7 +145,7 @@ impl Device {
 fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
     checker.enter(module.name);
     let mut suites = SUITES.iter().filter(|(kernels, _)| module.kernels.iter().any(|kernel| covers(kernels, kernel)));
-    let name = module.name.trim_end_matches(IN_DOUBLES);
+    let name = module.name.trim_end_matches(IN_DOUBLES).trim_end_matches(LIFTED);
     let hash = || Hash::named(name).expect("a hash's module has its name");
     suites.try_for_each(|(_, suite)| {
         checker.choosing(
@@ -150,7 +153,7 @@ fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
                 choices.reroutes_long_rows = false;
                 choices.uses_teams = matches!(suite, Suite::OfTeams(_));
                 if !choices.uses_teams {
-                    choices.uses_doubles = name != module.name;
+                    choices.uses_doubles = module.name.ends_with(IN_DOUBLES);
                 }
             },
             |checker| match suite {

@@ -2,8 +2,9 @@
 
 use super::TreeRules;
 use super::gather::Gather;
+use super::spec::index_in;
 use crate::ops::merkle::{self, Position};
-use crate::{Digest, Encoding, Field, Matrix, Tree};
+use crate::{Digest, Encoding, Field, Matrix, RowOrder, Tree};
 
 /// The nodes that a proof of these leaves needs in its lowest `levels` levels, as a level and an index each. They go level
 /// by level from the leaves up, and from left to right. The leaves may be in any order and repeat.
@@ -136,9 +137,12 @@ impl<'a> Request<'a> {
         places
     }
 
-    /// Asks for the rows of a matrix that is stored in the order of its leaves.
-    pub fn ask_leaf_rows(&mut self, gather: &mut Gather, matrix: Matrix) {
-        self.row_places = ask_for(gather, matrix, self.leaves.clone()).map(|place| vec![place]).collect();
+    /// Asks for the rows of a matrix that has one for each leaf, and is stored in `order`.
+    pub fn ask_leaf_rows(&mut self, gather: &mut Gather, matrix: Matrix, order: RowOrder) {
+        let log_height = matrix.height().ilog2();
+        let places = (0..self.leaves.len()).map(|query| self.queries.place_in(query, log_height));
+        let rows = places.map(|place| index_in(order, place, log_height)).collect();
+        self.row_places = ask_for(gather, matrix, rows).map(|place| vec![place]).collect();
     }
 
     /// Asks `tree` for each node that `position_in_tree` finds there.

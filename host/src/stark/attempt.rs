@@ -19,6 +19,11 @@ pub enum MemoryPlan {
     Least,
 }
 
+impl MemoryPlan {
+    /// Every plan, from the fastest on.
+    pub const ALL: [Self; 3] = [Self::Fastest, Self::Cosets, Self::Least];
+}
+
 /// Why the steps are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {

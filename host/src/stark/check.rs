@@ -5,6 +5,7 @@ use hashgrove_kernels::with_extension;
 use rayon::prelude::*;
 
 use super::answer::Queries;
+use super::spec::index_in;
 use super::{Answer, Fri, Row, Spec, TreeRules, reverse_bits};
 use crate::{Digest, Domain, Error, Result};
 
@@ -24,7 +25,7 @@ pub(super) fn queries(spec: &Spec, fri: &Fri, queries: &Queries, inputs: &[Answe
     for (commitment, answer) in fri.commitments.iter().zip(inputs) {
         let log_lens = commitment.polynomials.iter().map(|polynomials| polynomials.log_len());
         let tallest = log_lens.clone().max().unwrap_or(0);
-        let levels = log_lens.map(|log_len| tallest - log_len).collect();
+        let levels = log_lens.map(|log_len| if commitment.rules.is_lifted { 0 } else { tallest - log_len }).collect();
         trees.push(OpenedTree { rules: &commitment.rules, cap: commitment.cap(), levels, answer });
     }
     for (cap, answer) in fri.caps().zip(layers) {
@@ -95,7 +96,7 @@ impl Follower<'_> {
         for ((layer, answer), &log_arity) in self.fri.layers.iter().zip(self.layers).zip(&rules.log_arities) {
             let row = answer.rows(self.query).flat_map(|row| elements::<E>(row, rules.degree)).collect::<Vec<_>>();
             // From here on the values are in natural order.
-            let stored = |index| rules.trees.leaf_of(reverse_bits(index, log_arity), log_arity);
+            let stored = |index| index_in(rules.trees.stored_order(), reverse_bits(index, log_arity), log_arity);
             let values: Vec<_> = (0..row.len()).map(|index| row[stored(index)]).collect();
             let place = self.queries.place_in(self.query, log_size);
             let own = values[reverse_bits(place, log_arity)];
@@ -113,13 +114,14 @@ impl Follower<'_> {
         require_that(value == expected, "the last fold of FRI does not lie on its final polynomial")
     }
 
-    /// The DEEP composition of the matrices whose LDEs have `2^log_size` rows, from their opened rows.
+    /// The DEEP composition of the matrices whose LDEs have `2^log_size` rows once they are lifted, from their opened rows.
     fn deep<E: field::Extension>(&self, log_size: u32) -> Result<E> {
         let log_len = log_size - self.spec.log_blowup;
         let x = point::<E::Base>(self.spec.lde_domain(log_len)?, self.queries.place_in(self.query, log_size));
         let rows = self.inputs.iter().flat_map(|answer| answer.rows(self.query));
         let mut total = E::ZERO;
-        for ((matrix, weights), row) in self.fri.terms.iter().zip(rows).filter(|((it, _), _)| it.log_len == log_len) {
+        let terms = self.fri.terms.iter().zip(rows);
+        for ((matrix, weights), row) in terms.filter(|((matrix, _), _)| matrix.log_lifted_len == log_len) {
             let cells: Vec<_> = row.numbers().into_iter().map(E::Base::new).collect();
             let columns: Vec<E> = weights.columns.elements().collect();
             let points = matrix.points.elements::<E>().zip(weights.points.elements::<E>());

@@ -4,9 +4,10 @@
 
 use std::collections::BTreeSet;
 
+use hashgrove_kernels::field::{Extension as _, Field as _, Goldilocks2, Ring as _};
 use tracing::info_span;
 
-use super::{Attempt, Commitment, Scalars};
+use super::{Attempt, Commitment, Polynomials, Scalars};
 use crate::types::error::require;
 use crate::{Layout, Matrix, Opening, Result, RowOrder};
 
@@ -32,6 +33,8 @@ pub struct Weights {
 #[derive(Debug)]
 pub(super) struct OpenedMatrix {
     pub log_len: u32,
+    /// In a lifted proof, that of the tallest matrix. Otherwise the same.
+    pub log_lifted_len: u32,
     pub points: Scalars,
     /// For each point, the value of each column.
     pub values: Vec<Scalars>,
@@ -73,12 +76,16 @@ impl Attempt<'_, '_> {
         let _span = info_span!("evaluate at the points").entered();
         require!(!claims.is_empty(), "there is no commitment to open");
         let mut opened = Opened { commitments: Vec::new(), matrices: Vec::new(), first_cosets: Vec::new() };
+        let all = claims.iter().flat_map(|claim| &claim.commitment.polynomials);
+        let log_tallest = all.map(Polynomials::log_len).max().filter(|_| self.spec.is_lifted);
         for Claim { commitment, points } in claims {
             let count = commitment.polynomials.len();
             require!(points.len() == count, "there are {} lists of points for {count} matrices", points.len());
             for (polynomials, points) in commitment.polynomials.iter().zip(points) {
                 opened.first_cosets.push(self.coset(polynomials, 0)?);
-                opened.matrices.push(OpenedMatrix { log_len: polynomials.log_len(), points, values: Vec::new() });
+                let log_len = polynomials.log_len();
+                let log_lifted_len = log_tallest.unwrap_or(log_len);
+                opened.matrices.push(OpenedMatrix { log_len, log_lifted_len, points, values: Vec::new() });
             }
             opened.commitments.push(commitment);
         }
@@ -87,7 +94,8 @@ impl Attempt<'_, '_> {
         let groups = groups(&opened.matrices);
         let mut pending = Vec::new();
         for group in &groups {
-            let OpenedMatrix { log_len, points, .. } = &opened.matrices[group[0]];
+            let OpenedMatrix { log_len, log_lifted_len, points, .. } = &opened.matrices[group[0]];
+            let points = points.squared(log_lifted_len - log_len);
             let cosets: Vec<_> = group.iter().map(|&index| &opened.first_cosets[index]).collect();
             pending.push(self.pipeline.evaluate_at(
                 &cosets,
@@ -107,7 +115,7 @@ impl Attempt<'_, '_> {
     }
 
     /// For each height, the sum of `weight * (column(x) - value) / (x - point)` over all opened values of that height.
-    /// `weights` has an entry for each matrix, in the order of [`Opened::values`].
+    /// `weights` has an entry for each matrix, in the order of [`Opened::values`]. A lifted proof has only one height.
     pub fn deep<'c>(&mut self, opened: Opened<'c>, weights: Vec<Weights>) -> Result<Deep<'c>> {
         let _span = info_span!("reduce the openings").entered();
         let Opened { commitments, matrices, first_cosets } = opened;
@@ -117,6 +125,10 @@ impl Attempt<'_, '_> {
             "the weights do not match the opened matrices and their points"
         );
         let terms: Vec<_> = matrices.into_iter().zip(weights).collect();
+        if self.spec.is_lifted {
+            let columns = vec![self.lifted_deep(&terms, &first_cosets)?];
+            return Ok(Deep { commitments, terms, columns });
+        }
         let log_lens: BTreeSet<_> = terms.iter().map(|(matrix, _)| matrix.log_len).collect();
 
         let of_height = |log_len| {
@@ -132,6 +144,32 @@ impl Attempt<'_, '_> {
         };
         let columns = log_lens.into_iter().rev().map(of_height).collect::<Result<_>>()?;
         Ok(Deep { commitments, terms, columns })
+    }
+
+    /// The one column of a lifted proof. All matrices have the same points, so their columns are summed before any division.
+    fn lifted_deep(&mut self, terms: &[(OpenedMatrix, Weights)], first_cosets: &[Matrix]) -> Result<Matrix> {
+        let (first, Weights { points: factors, .. }) = &terms[0];
+        require!(
+            terms.iter().all(|(matrix, weights)| matrix.points == first.points && weights.points == *factors),
+            "the matrices of a lifted proof have the same points, with the same weights"
+        );
+        let weights = terms.iter().map(|(_, weights)| weights.columns.numbers());
+        let sum = self.pipeline.sum_lifted(&Vec::from_iter(first_cosets.iter().zip(weights)))?;
+
+        // The sum is opened as a matrix of its two coefficients, with the weights 1 and X.
+        let value_at = |point: usize| {
+            let products = terms.iter().flat_map(|(matrix, weights)| {
+                matrix.values[point].elements::<Goldilocks2>().zip(weights.columns.elements::<Goldilocks2>())
+            });
+            let value = products.fold(Goldilocks2::ZERO, |sum, (value, weight)| sum + value * weight);
+            [value.coefficient(0).canonical(), value.coefficient(1).canonical(), 0, 0]
+        };
+        let values: Vec<_> = (0..first.points.len()).map(value_at).collect();
+        let mut opening = Opening::new(&sum, &[1, 0, 0, 1]);
+        for ((point, values), factor) in first.points.each().zip(&values).zip(factors.each()) {
+            opening = opening.at(point, values, factor);
+        }
+        self.pipeline.reduce_openings(&[opening], self.spec.coset(first.log_lifted_len, 0)?, self.spec.extension)
     }
 }
 

@@ -1,8 +1,5 @@
 //! FRI: committing to a column and folding it, round by round, down to a short polynomial.
 
-use hashgrove_kernels::field::{self, Field as _};
-use hashgrove_kernels::with_extension;
-
 use super::deep::OpenedMatrix;
 use super::{Attempt, Commitment, Deep, Scalars, Spec, TreeRules, Weights};
 use crate::types::error::require;
@@ -11,7 +8,8 @@ use crate::{Digest, Domain, Error, Matrix, Result, RowOrder, Tree};
 /// How a prover runs FRI.
 #[derive(Clone, Debug)]
 pub struct FriRules {
-    /// The rules of each layer's tree. A leaf has the values that fold into one, in the same order as the leaves.
+    /// The rules of each layer's tree. A leaf has the values that fold into one. They are in the same order as the leaves,
+    /// but in a lifted tree in bit-reversed order.
     pub trees: TreeRules,
     /// The shift that the prover assumes for the domain of every layer.
     pub shift: u64,
@@ -84,7 +82,10 @@ impl Attempt<'_, '_> {
         let mut layers = Vec::new();
         for &log_arity in &rules.log_arities {
             let rows = self.layer_rows(rules, &values, log_arity)?;
-            let pending = self.pipeline.commit(&rules.trees.hash, &[rules.trees.rows_of(&rows)])?;
+            let pending = match rules.trees.is_lifted {
+                true => self.pipeline.commit_lifted(&rules.trees.hash, &[&rows])?,
+                false => self.pipeline.commit(&rules.trees.hash, &[rules.trees.rows_of(&rows)])?,
+            };
             let joining = shorter.next_if(|column| column.height() << log_blowup == rows.height());
             let joining = joining.map(|column| self.extend_column(&rules.trees, column)).transpose()?;
             let tree = self.pipeline.wait(pending)?;
@@ -92,8 +93,8 @@ impl Attempt<'_, '_> {
             let beta = challenge(&cap)?;
             extension.check_elements("beta", beta.numbers(), 1)?;
 
-            let weight = with_extension!(extension.id(), |E| squared::<E>(&beta, log_arity));
-            let plus = joining.as_ref().map(|column| (column, &weight[..]));
+            let weight = beta.squared(log_arity);
+            let plus = joining.as_ref().map(|column| (column, weight.numbers()));
             let on = rules.domain(&self.spec, values.height().ilog2())?;
             values = self.pipeline.fold(&values, on, extension, log_arity, beta.numbers(), plus)?;
             layers.push(Layer { rows, tree, cap, beta });
@@ -103,20 +104,20 @@ impl Attempt<'_, '_> {
         Ok(Fri { commitments, terms, rules: rules.clone(), log_size: log_len + log_blowup, layers, final_polynomial })
     }
 
-    /// The LDE of a column on the first coset, in the order of the leaves.
+    /// The LDE of a column on the first coset, in the order that its tree takes.
     fn extend_column(&mut self, rules: &TreeRules, mut column: Matrix) -> Result<Matrix> {
-        if rules.hash.field().is_none() {
+        if rules.hash.field().is_none() && !rules.is_lifted {
             // Folding keeps the encoding, so every layer is then hashed as it lies.
             let layout = column.layout().order(RowOrder::Natural).encoding(rules.words);
             column = self.pipeline.rearrange(column, layout)?;
         }
         let log_len = column.height().ilog2();
-        self.pipeline.lde(column, self.spec.coset(log_len, 0)?, self.spec.lde_domain(log_len)?, rules.leaves)
+        self.pipeline.lde(column, self.spec.coset(log_len, 0)?, self.spec.lde_domain(log_len)?, rules.stored_order())
     }
 
     /// A row for each set of values that fold into one. In bit-reversed order those are neighbours, and nothing moves.
     fn layer_rows(&mut self, rules: &FriRules, values: &Matrix, log_arity: u32) -> Result<Matrix> {
-        if rules.trees.leaves == RowOrder::BitReversed {
+        if rules.trees.stored_order() == RowOrder::BitReversed {
             return values.reshape(rules.degree << log_arity);
         }
         let height = values.height() >> log_arity;
@@ -137,10 +138,4 @@ impl Attempt<'_, '_> {
         }
         Ok(Scalars::new(self.spec.extension, on.field().numbers(low, coefficients.layout().encoding)))
     }
-}
-
-/// The coefficients of one element, squared `count` times.
-fn squared<E: field::Extension>(scalar: &Scalars, count: u32) -> Vec<u64> {
-    let powers = scalar.elements::<E>().map(|element| element.pow(1 << count));
-    powers.flat_map(|power| (0..E::DEGREE).map(move |index| power.coefficient(index).canonical())).collect()
 }

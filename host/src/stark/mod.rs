@@ -24,7 +24,8 @@
 //! use hashgrove::{Device, Domain, Encoding, Extension, Field, Hash, RowOrder, Rows};
 //!
 //! let (field, extension) = (Field::Goldilocks, Extension::Goldilocks2);
-//! let spec = Spec { extension, roots: Domain::plonky3(field, 32)?, shift: 7, log_blowup: 1, encoding: Encoding::Canonical };
+//! let roots = Domain::plonky3(field, 32)?;
+//! let spec = Spec { extension, roots, shift: 7, is_lifted: false, log_blowup: 1, encoding: Encoding::Canonical };
 //! let trees = TreeRules::new(Hash::BLAKE3, RowOrder::BitReversed);
 //! let rules = FriRules { trees: trees.clone(), shift: 1, log_arities: vec![2], degree: 2 };
 //! let scalar = |number| Scalars::new(extension, vec![number, 1]);

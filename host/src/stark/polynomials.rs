@@ -66,13 +66,15 @@ impl Attempt<'_, '_> {
         {
             return self.pipeline.rearrange(trace.clone(), trace.layout().order(order));
         }
+        let log_len = polynomials.log_len;
+        let log_cosets = on.log_size().saturating_sub(log_len);
         match &polynomials.form {
             Form::Coefficients(coefficients) => self.pipeline.evaluate(coefficients.clone(), on, order),
-            Form::Lde(lde) if on.size() <= lde.height() && on == self.spec.coset(on.log_size(), 0)? => {
+            Form::Lde(lde) if on.size() <= lde.height() && on == self.spec.first_cosets(log_len, log_cosets)? => {
                 self.pipeline.rearrange(lde.slice(0..on.size())?, lde.layout().order(order))
             }
             Form::Lde(lde) => {
-                let first = self.spec.coset(polynomials.log_len, 0)?;
+                let first = self.spec.coset(log_len, 0)?;
                 self.pipeline.lde(lde.slice(0..first.size())?, first, on, order)
             }
         }

@@ -35,7 +35,7 @@ impl Attempt<'_, '_> {
         }
         for layer in &fri.layers {
             let mut request = Request::new(&queries, &fri.rules.trees, layer.tree.depth(), layer.cap.len());
-            request.ask_leaf_rows(&mut gather, layer.rows.clone());
+            request.ask_leaf_rows(&mut gather, layer.rows.clone(), fri.rules.trees.stored_order());
             request.ask_nodes(&mut gather, layer.tree.clone(), Some);
             requests.push(request);
         }

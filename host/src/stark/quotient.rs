@@ -1,7 +1,8 @@
 //! The quotient of a table's constraints, a coset at a time.
 
-use super::{Attempt, Polynomials, Scalars, reverse_bits};
+use super::{Attempt, MemoryPlan, Polynomials, Scalars, reverse_bits};
 use crate::air::Program;
+use crate::backend::{MatrixShape, Pieces};
 use crate::{Domain, Matrix, Result, RowOrder};
 
 /// The constraints of one table, and all that they read.
@@ -40,28 +41,63 @@ impl Attempt<'_, '_> {
     /// The quotient's values on each of its cosets, with that coset. The cosets are in natural order: point `i` of coset `j`
     /// is point `i * 2^log_cosets + j` of their union. Provers differ in how they turn these into committed columns.
     pub fn quotient(&mut self, job: &Quotient) -> Result<Vec<(Matrix, Domain)>> {
-        let subgroup = self.spec.subgroup(job.log_height)?;
-        // The next row of a point is in its own coset, so one coset of the inputs is enough.
         let on_coset = |index| {
             let place = reverse_bits(index, job.log_cosets);
             let on = self.spec.coset(job.log_height, place)?;
-            let matrices =
-                job.inputs.iter().map(|input| self.input_on(input, on, place)).collect::<Result<Vec<_>>>()?;
-            let matrices: Vec<_> = matrices.iter().collect();
-            let weights = job.weights.numbers();
-            Ok((self.pipeline.quotient(job.program, subgroup, on, &matrices, job.parameters, weights)?, on))
+            Ok((self.quotient_on(job, on, |attempt, polynomials| attempt.coset(polynomials, place))?, on))
         };
         (0..1 << job.log_cosets).map(on_coset).collect()
     }
 
-    fn input_on(&mut self, input: &Input, on: Domain, place: usize) -> Result<Matrix> {
-        match input {
-            Input::Committed(polynomials) => self.coset(polynomials, place),
-            Input::Periodic { coefficients, log_period } => {
-                let shift = on.field().power(on.shift(), (on.size() >> log_period) as u64);
-                let powers = self.spec.subgroup(*log_period)?.shifted(shift)?;
-                self.pipeline.evaluate(coefficients.clone(), powers, RowOrder::BitReversed)
-            }
+    /// The quotient's values on the first `2^log_cosets` cosets, as one column in bit-reversed order. If those are more than
+    /// its degree demands, it is extended to the others.
+    pub fn whole_quotient(&mut self, job: &Quotient, log_cosets: u32) -> Result<Matrix> {
+        let on = self.spec.first_cosets(job.log_height, job.log_cosets)?;
+        let values = if self.plan == MemoryPlan::Fastest {
+            self.quotient_on(job, on, |attempt, polynomials| attempt.values_on(polynomials, on, RowOrder::BitReversed))?
+        } else {
+            let cosets = self.quotient(job)?;
+            let by_place = (0..cosets.len()).map(|place| &cosets[reverse_bits(place, job.log_cosets)].0);
+            self.stack(&Vec::from_iter(by_place))?
+        };
+        if log_cosets == job.log_cosets {
+            return Ok(values);
         }
+        self.pipeline.lde(values, on, self.spec.first_cosets(job.log_height, log_cosets)?, RowOrder::BitReversed)
+    }
+
+    /// The quotient on some whole cosets. The next row of a point is in its own coset, so the inputs need no others.
+    fn quotient_on(
+        &mut self,
+        job: &Quotient,
+        on: Domain,
+        values_of: impl Fn(&mut Self, &Polynomials) -> Result<Matrix>,
+    ) -> Result<Matrix> {
+        let mut matrices = Vec::new();
+        for input in &job.inputs {
+            matrices.push(match input {
+                Input::Committed(polynomials) => values_of(self, polynomials)?,
+                Input::Periodic { coefficients, log_period } => {
+                    let log_repeats = job.log_height - log_period;
+                    let shift = on.field().power(on.shift(), 1 << log_repeats);
+                    let powers = self.spec.subgroup(on.log_size() - log_repeats)?.shifted(shift)?;
+                    self.pipeline.evaluate(coefficients.clone(), powers, RowOrder::BitReversed)?
+                }
+            });
+        }
+        let subgroup = self.spec.subgroup(job.log_height)?;
+        let matrices = Vec::from_iter(&matrices);
+        self.pipeline.quotient(job.program, subgroup, on, &matrices, job.parameters, job.weights.numbers())
+    }
+
+    /// Row-major matrices of one shape, each below the one before.
+    fn stack(&mut self, matrices: &[&Matrix]) -> Result<Matrix> {
+        let mut pieces = Vec::new();
+        for matrix in matrices {
+            pieces.push(Pieces::whole(self.pipeline.view(matrix)?));
+        }
+        let memory = self.pipeline.step(|backend| backend.concatenate(&pieces))?;
+        let shape = matrices[0].shape();
+        Ok(self.pipeline.matrix(memory, MatrixShape { height: shape.height * matrices.len(), ..shape }))
     }
 }

@@ -48,6 +48,12 @@ pub enum Reason {
     Unsupported(String),
 }
 
+impl ProofReport {
+    pub(super) fn of_stock(reason: Reason) -> Self {
+        Self { place: Place::Stock, plan: None, reason }
+    }
+}
+
 impl fmt::Display for ProofReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.place {

@@ -19,7 +19,6 @@ use crate::types::error::Severity;
 use crate::util::lock;
 use crate::{Device, Error, Result};
 
-const PLANS: [MemoryPlan; 3] = [MemoryPlan::Fastest, MemoryPlan::Cosets, MemoryPlan::Least];
 /// A batch can come in any number of shapes, so a runner forgets their footprints when it knows this many.
 const MOST_FOOTPRINTS: usize = 256;
 
@@ -158,15 +157,25 @@ impl Runner {
 
     /// Makes the proof, or leaves it to the stock prover.
     pub fn prove<S: Statement>(&self, statement: &S) -> Result<Outcome<S::Proof>> {
-        let to_stock =
-            |reason| Outcome { proof: None, report: ProofReport { place: Place::Stock, plan: None, reason } };
-        let outcome = self.device.check_cancelled().and_then(|()| match self.reason_not_to_try(statement) {
-            Some(reason) => Ok(to_stock(reason)),
-            None => self.make_or_diagnose(statement).map(|(proof, report)| Outcome { proof: Some(proof), report }),
-        });
+        let to_stock = |reason| Outcome { proof: None, report: ProofReport::of_stock(reason) };
+        let outcome =
+            self.device.check_cancelled().and_then(|()| match self.reason_not_to_try(|| statement.is_small()) {
+                Some(reason) => Ok(to_stock(reason)),
+                None => self.make_or_diagnose(statement).map(|(proof, report)| Outcome { proof: Some(proof), report }),
+            });
         let outcome = outcome.or_else(|error| self.fall_back_after(error).map(to_stock))?;
         self.record(&outcome.report);
         Ok(outcome)
+    }
+
+    /// Leaves to the stock prover a proof that the adapter has no [`Statement`] for, where [`Self::prove`] would do so after
+    /// `error`. That is an [`Unsupported`](Error::Unsupported), which says what is missing.
+    pub fn decline(&self, error: Error) -> Result<ProofReport> {
+        self.device.check_cancelled()?;
+        let reason = self.reason_not_to_try(|| false).map_or_else(|| self.fall_back_after(error), Ok)?;
+        let report = ProofReport::of_stock(reason);
+        self.record(&report);
+        Ok(report)
     }
 
     /// Makes a proof that the stock prover cannot make in our place. Without a GPU, the steps run on the CPU back end.
@@ -179,11 +188,11 @@ impl Runner {
         lock(&self.counts).add(report);
     }
 
-    fn reason_not_to_try(&self, statement: &impl Statement) -> Option<Reason> {
+    fn reason_not_to_try(&self, is_small: impl FnOnce() -> bool) -> Option<Reason> {
         if self.fallback == Fallback::Never {
             return None;
         }
-        let is_small = self.device.is_auto() && statement.is_small();
+        let is_small = self.device.is_auto() && is_small();
         // A small proof does not start the driver. A build without CUDA has none to start, and says so even then.
         let no_gpu = if is_small && cfg!(feature = "cuda") { None } else { self.device.require_gpu().err() };
         if let Some(error) = no_gpu.as_ref().filter(|_| self.device.is_auto()) {
@@ -229,7 +238,7 @@ impl Runner {
     /// Makes the proof under the first plan that fits.
     fn make<S: Statement>(&self, statement: &S, purpose: Purpose) -> Result<(S::Proof, ProofReport)> {
         let place = if self.device.gpu().is_some() { Place::Gpu } else { Place::Cpu };
-        let plans = self.plan.as_ref().map_or(&PLANS[..], std::slice::from_ref);
+        let plans = self.plan.as_ref().map_or(&MemoryPlan::ALL[..], std::slice::from_ref);
         let mut reason = if self.plan.is_some() { Reason::Chosen } else { Reason::Fastest };
         for (index, &plan) in plans.iter().enumerate() {
             let is_last = index + 1 == plans.len();

@@ -1,6 +1,7 @@
 //! Challenges, weights and opened values.
 
-use hashgrove_kernels::field;
+use hashgrove_kernels::field::{self, Field as _};
+use hashgrove_kernels::with_extension;
 
 use crate::Extension;
 use crate::types::extension::element;
@@ -31,6 +32,18 @@ impl Scalars {
     /// The canonical coefficients, back to back.
     pub fn numbers(&self) -> &[u64] {
         &self.numbers
+    }
+
+    /// Each element, squared `count` times.
+    pub(super) fn squared(&self, count: u32) -> Self {
+        fn numbers<E: field::Extension>(scalars: &Scalars, count: u32) -> Vec<u64> {
+            let powers = scalars.elements::<E>().map(|element| element.pow(1 << count));
+            powers.flat_map(|power| (0..E::DEGREE).map(move |index| power.coefficient(index).canonical())).collect()
+        }
+        match count {
+            0 => self.clone(),
+            _ => Self::new(self.extension, with_extension!(self.extension.id(), |E| numbers::<E>(self, count))),
+        }
     }
 
     /// The coefficients of each element.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
-use hashgrove_kernels::cpu::Routines;
+use hashgrove_kernels::cpu::{LiftedRoutines, Routines};
 use hashgrove_kernels::registry::{Module, modules, routines};
 
 use crate::types::error::require;
@@ -31,6 +31,9 @@ pub struct Hash {
     /// Round constants that replace the standard ones.
     constants: Option<Arc<[u64]>>,
 }
+
+/// A thread hashes a whole lifted leaf, and BLAKE3 takes a little over this many elements in one call.
+const MAX_LIFTED_WIDTH: usize = 1 << 18;
 
 struct Entry {
     id: Id,
@@ -98,6 +101,29 @@ impl Hash {
         !self.name().starts_with("poseidon2") && self.id != Id::PLONKY3_KECCAK
     }
 
+    /// If the hash can make a [lifted tree](crate::Pipeline::commit_lifted), the elements in one of its blocks. Appending
+    /// zeros to a row, up to a multiple of that, changes no leaf.
+    ///
+    /// ```
+    /// use hashgrove::Hash;
+    ///
+    /// assert_eq!([Hash::EIDOS, Hash::SHA256].map(|hash| hash.lifted_alignment()), [Some(8), None]);
+    /// ```
+    pub fn lifted_alignment(&self) -> Option<usize> {
+        self.routines().lifted.as_ref().map(|routines| routines.alignment)
+    }
+
+    /// The elements in a lifted leaf whose rows have these widths, once each row is aligned.
+    pub(crate) fn aligned_width(&self, widths: impl Iterator<Item = usize>) -> Result<u32> {
+        let Some(alignment) = self.lifted_alignment() else {
+            let names: Vec<_> = Self::all().filter(|it| it.lifted_alignment().is_some()).map(|it| it.name()).collect();
+            return Err(Error::Unsupported(format!("{self} makes no lifted tree; choose from {}", names.join(", "))));
+        };
+        let width: usize = widths.map(|width| width.next_multiple_of(alignment)).sum();
+        require!(width <= MAX_LIFTED_WIDTH, "a lifted leaf has at most {MAX_LIFTED_WIDTH} elements, not {width}");
+        Ok(width as u32)
+    }
+
     /// Whether the hash is broken, and here only for formats that demand it.
     pub fn is_legacy(&self) -> bool {
         self.id == Id::SHA1
@@ -136,7 +162,7 @@ impl Hash {
 
     /// The digest of one message: bytes, or canonical little-endian field elements.
     ///
-    /// A field hash runs no permutation on the empty message, and gives zeros.
+    /// Rescue and Poseidon2 run no permutation on the empty message, and give zeros.
     ///
     /// # Errors
     ///
@@ -231,6 +257,13 @@ pub(crate) struct Instance<'a> {
     pub hash: &'a Hash,
     pub params: &'a [u64],
     pub digest_len: usize,
+}
+
+impl Instance<'_> {
+    /// The routines for lifted leaves, of a hash that has passed [`Hash::aligned_width`].
+    pub fn lifted(&self) -> &'static LiftedRoutines {
+        self.hash.routines().lifted.as_ref().expect("the hash was checked")
+    }
 }
 
 /// Whether two names are the same but for case, `-` and `_`.

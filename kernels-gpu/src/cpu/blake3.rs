@@ -103,7 +103,7 @@ impl Job for Chunks<'_> {
 
 /// The compression function. The parameters are the counter's two words, the length and the flags.
 #[cfg_attr(optimised, inline(always))]
-fn compress<V: Vector>(cv: &mut [V; 8], m: [V; 16], parameters: [u32; 4]) {
+pub(super) fn compress<V: Vector>(cv: &mut [V; 8], m: [V; 16], parameters: [u32; 4]) {
     let mut v = [V::zeroed(); 16];
     for i in 0..4 {
         [v[i], v[i + 4], v[i + 8], v[i + 12]] = [cv[i], cv[i + 4], V::splat32(IV[i]), V::splat32(parameters[i])];

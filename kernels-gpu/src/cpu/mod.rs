@@ -17,7 +17,9 @@ use crate::word::Words;
 
 mod blake3;
 mod blocks;
+mod eidos;
 mod keccak;
+mod lifted;
 mod multi_buffer;
 mod native;
 mod one_state;
@@ -30,6 +32,7 @@ mod rescue;
 mod tests;
 mod vector;
 
+pub use lifted::{LiftedRoutines, with_lifted};
 pub use multi_buffer::multi_buffer;
 pub use native::{Native, native};
 
@@ -58,6 +61,8 @@ pub struct Routines {
     pub bytes: Option<ByteRoutines>,
     /// What a hash of field elements adds.
     pub permutation: Option<FieldRoutines>,
+    /// What a hash with lifted leaves adds.
+    pub lifted: Option<LiftedRoutines>,
 }
 
 /// See [`ByteHash`].
@@ -129,6 +134,7 @@ pub const fn plain<H: Hash>() -> Routines {
         },
         bytes: None,
         permutation: None,
+        lifted: None,
     }
 }
 

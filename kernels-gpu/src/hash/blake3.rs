@@ -107,6 +107,13 @@ impl Node {
     }
 }
 
+/// The compression function as other hashes use it. `parameters` stand for the counter's two words, the length and the flags.
+#[inline(always)]
+pub fn compress_with(cv: Cv, block: [u32; 16], parameters: [u32; 4], aim: Aim) -> Cv {
+    let [low, high, len_bytes, flags] = parameters;
+    Node { cv, block, counter: u64::from(high) << 32 | u64::from(low), len_bytes, flags }.chain_for(aim)
+}
+
 /// The parent mode, under one key: the hash whose `merge` joins two subtrees of one input.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -8,6 +8,7 @@ pub mod array;
 pub mod chunks;
 pub mod copy;
 pub mod fri;
+pub mod lifted;
 mod list;
 pub mod matrix;
 pub mod ntt;

@@ -8,7 +8,7 @@ macro_rules! with_hashes {
     ($then:ident) => {
         $then! {
             /// BLAKE3. A Merkle parent is the ordinary hash of 64 bytes, not BLAKE3's parent mode.
-            pub BLAKE3: multi_buffer::<blake3::Blake3>();
+            pub BLAKE3: with_lifted::<blake3::Blake3>();
             /// BLAKE2b with a digest length of 32, which is not BLAKE2b-512 cut in half.
             pub BLAKE2B_256: multi_buffer::<Midstate<blake2b::Blake2b<8>>>();
             /// BLAKE2b with a digest length of 64, as `b2sum` computes it.
@@ -43,6 +43,8 @@ macro_rules! with_hashes {
             pub RP64_256: field::<Native<rescue::Rp64>>();
             /// Rescue-Prime Optimized as in miden-crypto 0.22 to 0.36.
             pub RPO256: field::<Native<rescue::Rpo>>();
+            /// Eidos over Goldilocks as in miden-crypto 1.0: `hash_elements`, and `merge` for parents.
+            pub EIDOS: with_lifted::<eidos::Eidos>();
             /// Plonky3's Poseidon2 over BabyBear: width 16, rate 8.
             pub POSEIDON2_BABYBEAR_16: multi_buffer::<poseidon2::BabyBear16>();
             /// Plonky3's Poseidon2 over BabyBear: width 24 and rate 16, with parents of width 16.
@@ -54,10 +56,10 @@ macro_rules! with_hashes {
             /// Plonky3's Poseidon2 over Goldilocks: width 8, rate 4.
             pub POSEIDON2_GOLDILOCKS_8: multi_buffer::<poseidon2::Goldilocks8>();
             /// Plonky3's Poseidon2 over Goldilocks: width 12, rate 8.
-            pub POSEIDON2_GOLDILOCKS_12: multi_buffer::<poseidon2::Goldilocks12>();
+            pub POSEIDON2_GOLDILOCKS_12: with_lifted::<poseidon2::Goldilocks12>();
             /// Plonky3's `PaddingFreeSponge<KeccakF, 25, 17, 4>`, which is not Keccak-256. It has no
             /// padding, so it is safe only for messages of one length, such as the rows of a matrix.
-            pub PLONKY3_KECCAK: multi_buffer::<Midstate<keccak::OverwriteSponge>>();
+            pub PLONKY3_KECCAK: with_lifted::<Midstate<keccak::OverwriteSponge>>();
             /// SHA-256 for messages, and for parents Plonky3's `Sha256Compress`: one block, no padding.
             pub PLONKY3_SHA256_COMPRESS: bytes::<Midstate<Sha256Nodes<COMPRESS, Native<sha2::Sha256>>>>();
             /// The leaves and parents of RFC 6962.
@@ -73,7 +75,7 @@ macro_rules! with_hashes {
 /// The CPU routines of every hash, by its constant.
 #[cfg(feature = "cpu")]
 pub mod routines {
-    use crate::cpu::{Native, Routines, bytes, field, multi_buffer, native, plain};
+    use crate::cpu::{Native, Routines, bytes, field, multi_buffer, native, plain, with_lifted};
     use crate::hash::blocks::Midstate;
     use crate::hash::sha256_nodes::{COMPRESS, RFC_6962, Sha256Nodes, TWICE};
     use crate::hash::*;

@@ -13,6 +13,8 @@ use crate::field::FieldId;
 
 /// How the name of a module that computes in double precision ends.
 pub const IN_DOUBLES: &str = "-f64";
+/// How the name of the module for a hash's lifted leaves ends.
+pub const LIFTED: &str = "-lifted";
 
 /// A PTX module.
 #[derive(Debug)]
@@ -40,7 +42,16 @@ impl Module {
     /// The module that has some of the same kernels for a card with a fast double-precision pipe. Its name is this
     /// one's and [`IN_DOUBLES`].
     pub fn in_doubles(&self) -> Option<&'static Module> {
-        modules::with_shared().find(|variant| variant.name.strip_suffix(IN_DOUBLES) == Some(self.name))
+        self.with_suffix(IN_DOUBLES)
+    }
+
+    /// The module for the lifted leaves of this module's hash. Its name is this one's and [`LIFTED`].
+    pub fn lifted(&self) -> Option<&'static Module> {
+        self.with_suffix(LIFTED)
+    }
+
+    fn with_suffix(&self, suffix: &str) -> Option<&'static Module> {
+        modules::with_shared().find(|other| other.name.strip_suffix(suffix) == Some(self.name))
     }
 
     /// The kernels whose code is in this module's PTX.

@@ -1,9 +1,9 @@
-//! The command line that both `prove` examples share.
+//! The command line that the `prove` examples share.
 
 use std::ops::RangeInclusive;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Parser, ValueEnum};
+use clap::{Args, Parser, ValueEnum};
 use hashgrove::Device;
 
 use crate::{Result, Shape};
@@ -54,7 +54,9 @@ pub struct Arguments {
 ///
 /// Every combination of the lists is run. `--and` starts another set of them; the other flags hold for all sets.
 #[derive(Parser)]
-struct Flags {
+struct Flags<Own: Args> {
+    #[command(flatten)]
+    own: Own,
     #[command(flatten)]
     choices: Choices,
     /// Where hashgrove works [default: auto]
@@ -80,7 +82,7 @@ struct Flags {
     json: bool,
 }
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(Args, Default, PartialEq)]
 struct Choices {
     /// The AIRs
     #[arg(long, value_delimiter = ',')]
@@ -111,12 +113,14 @@ fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {
 }
 
 impl Arguments {
-    /// Reads the process's arguments. The first of `statements` is the default.
-    pub fn parse(statements: &[Statement]) -> Result<Self> {
+    /// Reads the process's arguments, with an example's own flags. Those choose its statements, of which the first is the
+    /// default.
+    pub fn parse<'a, Own: Args>(statements: impl FnOnce(&Own) -> &'a [Statement]) -> Result<(Self, Own)> {
         let words: Vec<_> = std::env::args().collect();
-        let parse = |set| Flags::parse_from(words[..1].iter().chain(set));
-        let sets: Vec<_> = words[1..].split(|word| word == "--and").map(parse).collect();
-        let is_set = |flag: fn(&Flags) -> bool| sets.iter().any(flag);
+        let parse = |set| Flags::<Own>::parse_from(words[..1].iter().chain(set));
+        let mut sets: Vec<_> = words[1..].split(|word| word == "--and").map(parse).collect();
+        let statements = statements(&sets[0].own);
+        let is_set = |flag: fn(&Flags<Own>) -> bool| sets.iter().any(flag);
 
         let device = match sets.iter().find_map(|set| set.device) {
             None | Some(DeviceName::Auto) => Device::auto(),
@@ -130,9 +134,11 @@ impl Arguments {
         let only_checks = is_set(|set| set.check);
         let mut cases = Vec::new();
         if only_checks && sets.len() == 1 && sets[0].choices == Choices::default() {
-            let Statement { name: air, hashes, .. } = statements[0];
-            for hash in hashes {
-                cases.extend(CHECKED.map(|shape| Case { air, hash, shape, log_blowup: None, is_alone }));
+            let Statement { name: air, hashes, shape, columns } = &statements[0];
+            let has_any_width = CHECKED.iter().all(|checked| columns.contains(&checked.columns));
+            let shapes = if has_any_width { &CHECKED[..] } else { &[*shape] };
+            for hash in *hashes {
+                cases.extend(shapes.iter().map(|&shape| Case { air, hash, shape, log_blowup: None, is_alone }));
             }
         } else {
             for set in &sets {
@@ -140,14 +146,9 @@ impl Arguments {
             }
         }
         let runs = sets.iter().find_map(|set| set.runs).unwrap_or(DEFAULT_RUNS);
-        Ok(Self {
-            cases,
-            device,
-            runs,
-            only_checks,
-            compares_bytes: !is_set(|set| set.no_bytes),
-            is_json: is_set(|set| set.json),
-        })
+        let compares_bytes = !is_set(|set| set.no_bytes);
+        let is_json = is_set(|set| set.json);
+        Ok((Self { cases, device, runs, only_checks, compares_bytes, is_json }, sets.swap_remove(0).own))
     }
 }
 

@@ -12,9 +12,6 @@ pub type Prove = Box<dyn Fn() -> Result<(Vec<u8>, Duration)> + Send + Sync>;
 /// Verifies the bytes of a proof.
 pub type Verify = Box<dyn Fn(&[u8]) -> Result<()>>;
 
-/// The memory plans, from the fastest on.
-pub const PLANS: [MemoryPlan; 3] = [MemoryPlan::Fastest, MemoryPlan::Cosets, MemoryPlan::Least];
-
 /// The size of a trace.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -31,8 +28,20 @@ pub struct Contest {
     /// Other ways to the same proof, each after the suffix of its `op` and its name.
     pub variants: Vec<(&'static str, &'static str, Prove)>,
     pub verify: Verify,
-    /// What the adapter says beforehand about the device memory that each of the [`PLANS`] needs.
+    /// What the adapter says beforehand about the device memory that each of [`MemoryPlan::ALL`] needs.
     pub memory: Option<[u64; 3]>,
+    pub details: Details,
+}
+
+/// What only some examples have to say about a case.
+#[derive(Default)]
+pub struct Details {
+    /// What follows the example's `op` in the results.
+    pub op_suffix: &'static str,
+    /// The size of the trace, if the command line does not decide it.
+    pub shape: Option<Shape>,
+    /// Times more than the proof, given the number of runs, and describes that.
+    pub more_times: Option<Box<dyn Fn(usize) -> Result<String>>>,
 }
 
 impl Contest {
@@ -63,7 +72,7 @@ pub fn require_same(ours: &[u8], theirs: &[u8]) -> Result<()> {
 
 /// The value of [`Contest::memory`].
 pub fn memory_of_plans(needed: impl Fn(MemoryPlan) -> hashgrove::Result<u64>) -> Result<[u64; 3]> {
-    let [fastest, cosets, least] = PLANS.map(needed);
+    let [fastest, cosets, least] = MemoryPlan::ALL.map(needed);
     Ok([fastest?, cosets?, least?])
 }
 

@@ -1,4 +1,4 @@
-//! What both `prove` examples do: check each case, time its provers, and report.
+//! What the `prove` examples do: check each case, time its provers, and report.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -10,19 +10,26 @@ use serde_json::{Value, json};
 use crate::arguments::Arguments;
 use crate::{Case, Contest, Prove, Result, Shape, Statement, race, require_same};
 
-/// Sets up the provers of a case.
-type Setup = fn(Case, &Device) -> Result<Contest>;
+/// The `main` of an example, whose results are called `op`. The first of `statements` is the default, and `setup` makes
+/// the provers of a case.
+pub fn main(op: &str, statements: &[Statement], setup: fn(Case, &Device) -> Result<Contest>) -> ExitCode {
+    main_with(op, |&()| statements, |case, device, &()| setup(case, device))
+}
 
-/// The `main` of an example, whose results are called `op`. The first of `statements` is the default.
-pub fn main(op: &str, statements: &[Statement], setup: Setup) -> ExitCode {
-    let Err(error) = Arguments::parse(statements).and_then(|arguments| run(op, arguments, setup)) else {
-        return ExitCode::SUCCESS;
-    };
+/// The same, for an example that has flags of its own.
+pub fn main_with<'a, Own: clap::Args>(
+    op: &str,
+    statements: impl FnOnce(&Own) -> &'a [Statement],
+    setup: impl Fn(Case, &Device, &Own) -> Result<Contest>,
+) -> ExitCode {
+    let outcome = Arguments::parse(statements)
+        .and_then(|(arguments, own)| run(op, arguments, &|case, device| setup(case, device, &own)));
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
     ExitCode::FAILURE
 }
 
-fn run(op: &str, arguments: Arguments, setup: Setup) -> Result<()> {
+fn run(op: &str, arguments: Arguments, setup: &dyn Fn(Case, &Device) -> Result<Contest>) -> Result<()> {
     let Arguments { cases, device, runs, only_checks, compares_bytes, is_json } = arguments;
     let mut report: Box<dyn Write> = if is_json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
     let card = device.gpu_info().map_or_else(|reason| format!("no GPU ({reason})"), |gpu| gpu.name);
@@ -31,8 +38,9 @@ fn run(op: &str, arguments: Arguments, setup: Setup) -> Result<()> {
     let mut results = Vec::new();
     let mut proofs = Vec::new();
     for case in cases {
+        let mut contest = setup(case, &device).map_err(|error| format!("{case}: {error}"))?;
+        let case = Case { shape: contest.details.shape.unwrap_or(case.shape), ..case };
         let named = |error| format!("{case}: {error}");
-        let mut contest = setup(case, &device).map_err(named)?;
         let jobs = device.stats().gpu_jobs;
         device.release_memory();
         // The first call resets the peak to what is held now.
@@ -64,11 +72,14 @@ fn run(op: &str, arguments: Arguments, setup: Setup) -> Result<()> {
             for (suffix, mut result) in race::race(&contest, expected, runs, &device, &mut report).map_err(named)? {
                 let Case { air, hash, shape: Shape { columns, log_rows }, .. } = case;
                 let keys = json!({
-                    "op": format!("{op}{suffix}"), "air": air, "hash": hash, "log_size": log_rows, "columns": columns,
+                    "op": format!("{op}{}{suffix}", contest.details.op_suffix), "air": air, "hash": hash, "log_size": log_rows, "columns": columns,
                     "verified": compares_bytes,
                 });
                 result.extend(keys.as_object().cloned().unwrap_or_default());
                 results.push(Value::Object(result));
+            }
+            if let Some(more_times) = &contest.details.more_times {
+                writeln!(report, "\n{}", more_times(runs).map_err(named)?)?;
             }
         }
         proofs.extend(compares_bytes.then_some((case, proof, contest.reproducible)));

@@ -8,6 +8,6 @@ mod phases;
 mod race;
 
 pub use arguments::{Case, Statement};
-pub use contest::{Contest, PLANS, Prove, Result, Shape, memory_of_plans, require_same, timed};
-pub use example::main;
+pub use contest::{Contest, Details, Prove, Result, Shape, memory_of_plans, require_same, timed};
+pub use example::{main, main_with};
 pub use faults::survives_every_fault;

@@ -42,6 +42,7 @@ pub struct Graph {
     known: HashMap<Node, u32>,
     /// The nodes of the coefficients of each extension value.
     polynomials: Vec<Vec<u32>>,
+    known_polynomials: HashMap<Vec<u32>, u32>,
     /// The coefficients of each constraint. One in the base field has only the first.
     pub(super) constraints: Vec<Vec<u32>>,
     pub(super) error: Option<Error>,
@@ -103,6 +104,7 @@ impl Graph {
             nodes: Vec::new(),
             known: HashMap::new(),
             polynomials: Vec::new(),
+            known_polynomials: HashMap::new(),
             constraints: Vec::new(),
             error: None,
         };
@@ -232,8 +234,11 @@ impl Graph {
         if let [index] = coefficients[..] {
             return Expr { graph: self.id, is_extension: false, index };
         }
-        self.polynomials.push(coefficients);
-        Expr { graph: self.id, is_extension: true, index: self.polynomials.len() as u32 - 1 }
+        let index = *self.known_polynomials.entry(coefficients).or_insert_with_key(|coefficients| {
+            self.polynomials.push(coefficients.clone());
+            self.polynomials.len() as u32 - 1
+        });
+        Expr { graph: self.id, is_extension: true, index }
     }
 
     fn coefficient_wise(&mut self, operation: fn([u32; 2]) -> Node, a: Expr, b: Expr) -> Expr {

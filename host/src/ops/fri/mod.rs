@@ -54,6 +54,6 @@ fn unit<F: Field>(encoding: Encoding) -> F {
 }
 
 /// The factor that turns words in one encoding into words in another.
-fn recode<F: Field>(from: Encoding, to: Encoding) -> F {
+pub(super) fn recode<F: Field>(from: Encoding, to: Encoding) -> F {
     if from == to { F::ONE } else { unit::<F>(to) * unit::<F>(from).inverse() }
 }

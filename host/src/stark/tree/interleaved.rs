@@ -1,4 +1,4 @@
-//! The tree whose leaves are in natural order, as Winterfell's are.
+//! The tree whose leaves are in natural order, as Winterfell's and Miden's are.
 //!
 //! The cosets take turns at the leaves. So with a blowup of `2^k`, node `i` of level `k` covers row `i` of every coset. The
 //! leanest plan keeps only the levels from there up, and the host computes the few nodes below them that a query needs.
@@ -15,7 +15,8 @@ use crate::stark::gather::Gather;
 use crate::stark::{Attempt, Commitment, MemoryPlan, Polynomials, TreeRules, reverse_bits};
 use crate::{Digest, Error, Layout, Result, Tree};
 
-/// A kept LDE is put in natural order and hashed in parts of at least this many rows, which fill the card.
+/// A kept LDE is put in natural order and hashed in parts of at least this many rows, which fill the card. A lifted tree
+/// needs no such copy.
 const LOG_PART_ROWS: u32 = 20;
 
 #[derive(Clone, Debug)]
@@ -43,13 +44,14 @@ impl Interleaved {
         rules: &TreeRules,
         polynomials: &[Polynomials],
     ) -> Result<(Nodes, Vec<Digest>)> {
-        if polynomials.iter().any(|other| other.log_len() != polynomials[0].log_len()) {
+        if !rules.is_lifted && polynomials.iter().any(|other| other.log_len() != polynomials[0].log_len()) {
             return Err(Error::Unsupported("a tree with leaves in natural order takes matrices of one height".into()));
         }
         let _span = tracing::info_span!("commit", hash = %rules.hash).entered();
         let log_height = log_height(attempt, polynomials);
         let log_blowup = attempt.spec.log_blowup;
-        let log_hashed_parts = log_height.saturating_sub(LOG_PART_ROWS).clamp(log_parts(attempt), log_blowup);
+        let log_copied_parts = if rules.is_lifted { 0 } else { log_height.saturating_sub(LOG_PART_ROWS) };
+        let log_hashed_parts = log_copied_parts.clamp(log_parts(attempt), log_blowup);
         let part_len = rules.hash.digest_len() << (log_height - log_hashed_parts);
         let hasher = Hasher { rules, polynomials, log_parts: log_hashed_parts, part_len };
 
@@ -149,9 +151,12 @@ impl Hasher<'_> {
 
     /// Hashes the rows of one part, in natural order.
     fn hash(&self, attempt: &mut Attempt, part: usize, to: Output) -> Result<()> {
+        let stored = attempt.part_of_each(self.polynomials, reverse_bits(part, self.log_parts), self.log_parts)?;
+        if self.rules.is_lifted {
+            return attempt.pipeline.hash_lifted(&self.rules.hash, &Vec::from_iter(&stored), to);
+        }
         // This pass also converts the words for a byte hash, at no cost.
         let natural = Layout::default().encoding(self.rules.words);
-        let stored = attempt.part_of_each(self.polynomials, reverse_bits(part, self.log_parts), self.log_parts)?;
         let matrices = stored.into_iter().map(|matrix| attempt.pipeline.rearrange(matrix, natural));
         let matrices = matrices.collect::<Result<Vec<_>>>()?;
         let rows: Vec<_> =

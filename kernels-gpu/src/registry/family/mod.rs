@@ -141,8 +141,10 @@ families! {
     blake2b
     blake3
     common
+    eidos
     fri
     keccak
+    lifted
     matrix
     ntt
     poseidon2

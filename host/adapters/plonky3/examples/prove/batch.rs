@@ -25,6 +25,7 @@ pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) 
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     Ok(Contest {
+        details: Default::default(),
         memory: Some(memory_of_plans(|plan| gpu.memory_needed(&heights, plan))?),
         stock: Box::new(stock),
         reproducible: Box::new(move || pool.install(stock)),

@@ -59,6 +59,7 @@ where
     let has_variants = !is_alone && device.gpu_info().is_ok();
     let resident = has_variants.then(|| upload(device, hash, &trace)).transpose()?;
     Ok(Contest {
+        details: Default::default(),
         stock: stock(),
         reproducible: Box::new(move || pool.install(&on_pool)),
         adapter: ours(None),

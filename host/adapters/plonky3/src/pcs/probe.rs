@@ -50,6 +50,7 @@ where
         trees
     });
     let spec = Spec {
+        is_lifted: false,
         extension,
         roots: Domain::plonky3(F::FIELD, F::TWO_ADICITY as u32)?,
         shift: F::GENERATOR.as_canonical_u64(),

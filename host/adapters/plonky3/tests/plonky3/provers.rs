@@ -82,6 +82,7 @@ fn between<C: Stark>(air: CubicAir, stock: C, adapter: impl Stark) -> Result<Con
     let on_pool = proving(air, stock.clone());
     let (_, result) = air.trace::<Val<C>>();
     Ok(Contest {
+        details: Default::default(),
         stock: proving(air, stock.clone()),
         reproducible: Box::new(move || pool.install(&on_pool)),
         adapter: proving(air, adapter),

@@ -168,6 +168,7 @@ where
     let reproducible = || WithCoin::<H, T, OneThreadCoin<H>>(options.clone(), PhantomData);
     let parts = proving(Adapter::<H, T>(options.clone(), PhantomData), Prover::prove, &trace);
     Contest {
+        details: Default::default(),
         stock: proving(stock::<H, T>(&options), Prover::prove, &trace),
         reproducible: proving(reproducible(), Prover::prove, &trace),
         adapter: proving(reproducible(), hashgrove_winterfell::prove, &trace),

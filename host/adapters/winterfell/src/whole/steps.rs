@@ -30,6 +30,7 @@ pub fn spec(air: &impl Air<BaseField = F>) -> Result<Spec> {
     }
     let is_cubic = air.options().field_extension() == FieldExtension::Cubic;
     Ok(Spec {
+        is_lifted: false,
         extension: if is_cubic { Extension::WinterfellCubic } else { Extension::WinterfellQuadratic },
         roots: Domain::winterfell(F::TWO_ADICITY)?,
         shift: air.domain_offset().as_int(),

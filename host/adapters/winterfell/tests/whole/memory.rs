@@ -1,6 +1,6 @@
 //! The memory plans: their bytes, and that `memory_needed` is their peak.
 
-use harness::{PLANS, Shape};
+use harness::Shape;
 use hashgrove::Error;
 use hashgrove_winterfell::{MemoryPlan, Prover, counts, device, memory_needed};
 use winter_air::BatchingMethod::Linear;
@@ -15,7 +15,7 @@ use crate::{Blake3, OPTIONS, assert_on_gpu, assert_stock_bytes, gpu, on_one_thre
 fn peaks(trace: &impl Witness<BaseField = F>, options: &ProofOptions) -> [u64; 3] {
     let (expected, _) = on_one_thread(&contest::<Blake3, _>(trace.clone(), options.clone()).stock).unwrap();
     let stock = stock::<Blake3, _>(options);
-    PLANS.map(|plan| {
+    MemoryPlan::ALL.map(|plan| {
         let device = gpu();
         let prover = Prover::new(&device, &stock).with_plan(plan);
         assert!(prover.prove(trace.clone()).unwrap().to_bytes() == expected, "{plan:?}");
@@ -42,7 +42,7 @@ fn each_plan_has_the_same_bytes_and_needs_exactly_its_peak() {
 fn a_limit_chooses_the_plan_and_below_the_least_the_stock_prover_takes_over() {
     let trace = full_design(8).trace::<F>();
     let needed = |plan| memory_needed(&stock::<Blake3, _>(&OPTIONS), &trace, plan).unwrap();
-    for plan in PLANS {
+    for plan in MemoryPlan::ALL {
         let _turn = take(gpu());
         device().limit_memory(needed(plan));
         assert_on_gpu::<Blake3>(&trace, &OPTIONS);

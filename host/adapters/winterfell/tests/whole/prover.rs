@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use harness::PLANS;
 use hashgrove::{Device, Error, Field, Result, Rows};
 use hashgrove_winterfell::{Place, Prover, Reason};
 use tracing::span::{Attributes, Id};
@@ -27,7 +26,7 @@ fn stock_proof(trace: &Varied<F>) -> winter_prover::Proof {
 fn our_own_steps_give_the_stock_bytes_on_the_cpu_under_every_plan() -> Result<()> {
     let stock = stock::<Blake3, _>(&OPTIONS);
     let trace = full_design(4).trace();
-    for plan in PLANS {
+    for plan in MemoryPlan::ALL {
         let prover = Prover::new(&Device::cpu(), &stock).with_own_steps().with_plan(plan);
         let (proof, report) = prover.prove_with_report(trace.clone())?;
         assert!(proof == stock_proof(&trace), "{report}");

@@ -32,7 +32,7 @@ macro_rules! compare {
             let data = ProverData::from_instances(&config, &instances).unwrap();
             let expected = prove_batch(&config, &instances, &data).unwrap();
             let mut prover = BatchProver::new(&device(), &config, &fri, &airs, &data, $hash).unwrap().with_own_steps();
-            for plan in harness::PLANS {
+            for plan in hashgrove::MemoryPlan::ALL {
                 prover = prover.with_plan(plan);
                 let (proof, report) = prover.prove_with_report(traces.clone(), &public_values).unwrap();
                 assert!(postcard::to_allocvec(&proof) == postcard::to_allocvec(&expected), "{fri:?}, {report}");

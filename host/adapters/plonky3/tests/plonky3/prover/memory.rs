@@ -2,7 +2,6 @@
 
 #![cfg(feature = "cuda")]
 
-use harness::PLANS;
 use hashgrove::{Device, Error, Hash, Result};
 use hashgrove_plonky3::{BatchProver, MemoryPlan, Place, Prover, Reason};
 use p3_baby_bear::BabyBear;
@@ -36,7 +35,7 @@ fn each_plan_has_the_same_bytes_and_needs_exactly_its_peak() -> Result<()> {
         let expected = stock_bytes(&config, air, log_height, 0);
         let (trace, public_values) = air.trace(log_height, 0);
         let mut peaks = Vec::new();
-        for plan in PLANS {
+        for plan in MemoryPlan::ALL {
             let device = device();
             let prover = Prover::new(&device, &config, &fri, air, Hash::BLAKE3)?.with_plan(plan);
             if air.preprocessed.is_some() {
@@ -63,7 +62,7 @@ fn a_batch_needs_exactly_its_peak() -> Result<()> {
     let tables: [(_, &[_]); 4] = [(5, &[Kind::Local]), (7, &[]), (3, &[Kind::Packed, Kind::Preprocessed]), (5, &[])];
     let (airs, traces, public_values) = with_traces(&tables.map(|(log, lookups)| LookupAir::new(log, lookups)));
     let data = ProverData::from_airs_and_degrees(&config, &airs, &[5, 7, 3, 5]).unwrap();
-    for plan in PLANS {
+    for plan in MemoryPlan::ALL {
         let device = device();
         let prover = BatchProver::new(&device, &config, &fri, &airs, &data, HASH)?.with_plan(plan);
         let prove = || prover.prove(&Vec::from_iter(&traces), &public_values);
@@ -90,7 +89,7 @@ fn a_limit_chooses_the_fastest_plan_that_fits_and_below_the_least_the_bytes_are_
         assert!(bytes(&proof) == expected, "{report}");
         report
     };
-    for plan in PLANS {
+    for plan in MemoryPlan::ALL {
         let report = prove_within(prover.memory_needed(1 << 8, plan)?);
         assert_eq!((report.place, report.plan), (Place::Gpu, Some(plan)));
         assert_eq!(matches!(report.reason, Reason::ShortOfMemory(_)), plan != MemoryPlan::Fastest);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use harness::PLANS;
 use hashgrove::{Device, Error, Field, Result, Rows};
 use hashgrove_plonky3::{GpuChallenger, GpuDft, GpuMmcs, GpuPcs, MemoryPlan, Place, Prover, Reason};
 use p3_baby_bear::BabyBear;
@@ -27,7 +26,7 @@ fn our_own_steps_give_the_stock_bytes_on_the_cpu_under_every_plan() -> Result<()
     let expected = stock_bytes(&config, &air, 4, 0);
     for device in [Device::cpu(), Device::auto_on(99)] {
         let mut prover = Prover::new(&device, &config, &fri, &air, HASH)?.with_own_steps();
-        for plan in PLANS {
+        for plan in MemoryPlan::ALL {
             prover = prover.with_plan(plan);
             let (proof, report) = prover.prove_with_report(&trace, &public_values)?;
             assert!(bytes(&proof) == expected, "{report}");

@@ -1,0 +1,73 @@
+//! The one quotient of all tables.
+
+use hashgrove::stark::{Attempt, Commitment, Input, Quotient, Source, Trace, reverse_bits};
+use hashgrove::{Result, RowOrder};
+use p3_matrix::Matrix as _;
+use p3_matrix::dense::RowMajorMatrix;
+use tracing::info_span;
+
+use super::super::air::MultiAir;
+use super::super::convert::{extension_elements, rows, scalars};
+use super::super::instance::falling_powers;
+use super::{Committed, Felt, Job, QuadFelt};
+
+impl<MA: MultiAir<Felt, QuadFelt>> Job<'_, MA> {
+    /// The chunks of the weighted sum of all tables' quotients, side by side. Chunk `t` equals that sum on coset `t`.
+    pub(super) fn quotient(
+        &self,
+        attempt: &mut Attempt,
+        committed: &Committed,
+        aux: &Commitment,
+        challenges: &[QuadFelt],
+        aux_values: &[Vec<QuadFelt>],
+        [alpha, beta]: [QuadFelt; 2],
+    ) -> Result<Source<'static>> {
+        let _span = info_span!("evaluate the constraints").entered();
+        let instance = &self.instance;
+        let log_chunks = instance.log_chunks();
+        let mut quotients = Vec::new();
+        for (rank, &index) in instance.order.iter().enumerate() {
+            let table = &instance.tables[index];
+            let mut inputs = Vec::from_iter(self.polynomials(committed, rank).into_iter().map(Input::Committed));
+            inputs.extend(table.periodic.as_ref().map(|period| periodic_input(attempt, period)).transpose()?);
+            inputs.push(Input::Committed(&aux.polynomials()[rank]));
+            let program = &self.programs(index)?.constraints;
+            let job = Quotient {
+                program,
+                log_height: instance.log_height(index),
+                log_cosets: table.log_degree,
+                inputs,
+                parameters: &self.parameters(index, challenges, &aux_values[index]),
+                weights: &scalars(&falling_powers(alpha, program.constraint_count())),
+            };
+            quotients.push(attempt.whole_quotient(&job, log_chunks)?);
+        }
+
+        // A quotient is a matrix of its two coefficients, so a table's weight also comes times `X`.
+        let x = extension_elements(&[0, 1])[0];
+        let weights: Vec<_> =
+            falling_powers(beta, quotients.len()).into_iter().map(|it| scalars(&[it, it * x])).collect();
+        let terms = Vec::from_iter(quotients.iter().zip(weights.iter().map(|weights| weights.numbers())));
+        let sum = attempt.pipeline().sum_lifted(&terms)?;
+        drop(quotients);
+
+        let log_height = instance.log_tallest();
+        let mut chunks = Vec::new();
+        for chunk in 0..1 << log_chunks {
+            let place = reverse_bits(chunk, log_chunks);
+            let values = sum.slice(place << log_height..(place + 1) << log_height)?;
+            let coset = attempt.spec().coset(log_height, place)?;
+            chunks.push(attempt.pipeline().interpolate(values, coset, RowOrder::Natural)?);
+        }
+        let parts = Vec::from_iter(chunks.iter().map(|chunk| (chunk, 0..chunk.width())));
+        Ok(Source::Coefficients(attempt.pipeline().join(&parts)?))
+    }
+}
+
+fn periodic_input(attempt: &mut Attempt, period: &RowMajorMatrix<Felt>) -> Result<Input<'static>> {
+    let log_period = period.height().ilog2();
+    let values = attempt.upload(Trace::Rows(rows(period)))?;
+    let subgroup = attempt.spec().subgroup(log_period)?;
+    let coefficients = attempt.pipeline().interpolate(values, subgroup, RowOrder::Natural)?;
+    Ok(Input::Periodic { coefficients, log_period })
+}
