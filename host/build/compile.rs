@@ -81,7 +81,9 @@ impl Compiler {
         if !ptx.lines().any(|line| line == format!(".target {TARGET}")) {
             return Err(format!("the module `{name}` was not compiled for {TARGET}").into());
         }
-        if ptx.contains(".func") {
+        // These modules are nothing but the functions that compiled constraints call.
+        let has_functions = name.starts_with("arithmetic-");
+        if ptx.contains(if has_functions { "call.uni" } else { ".func" }) {
             return Err(format!("the module `{name}` calls a function: look for a check that can panic").into());
         }
         Ok(ptx)

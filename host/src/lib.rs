@@ -58,6 +58,7 @@ pub mod input;
 
 mod selftest;
 
+pub use backend::Compiling;
 pub use data::array::{Array, Integer};
 pub use data::buffer::{Buffer, Data};
 pub use data::digests::Digests;
@@ -73,7 +74,7 @@ pub use ops::merkle::{Claim, Part, Proof, SavedTree, Scheme, Tree, TreeBuilder, 
 pub use ops::search::{Hit, Nonces, Search};
 pub use ops::{air, autolykos};
 pub use selftest::{SelftestReport, SelftestScope};
-pub use stark::{MemoryPlan, Place, ProofCounts, ProofReport, Reason};
+pub use stark::{Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
 pub use types::digest::Digest;
 pub use types::domain::Domain;
 pub use types::error::{Error, Result};

@@ -8,6 +8,14 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Warns through `tracing`, or on standard error if nothing listens there. `what` follows "hashgrove is".
+pub fn warn(what: std::fmt::Arguments) {
+    if !tracing::enabled!(tracing::Level::WARN) {
+        eprintln!("warning: hashgrove is {what}");
+    }
+    tracing::warn!("{what}");
+}
+
 /// Reads until `bytes` is full or the input ends, and gives the length.
 pub fn fill(reader: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
     let mut len = 0;

@@ -58,7 +58,8 @@ fn every_page_with_rust_in_it_is_a_doctest() {
     let pages = pages.map(|name| format!("docs/{}", name.display()));
     let with_rust: Vec<_> = pages.filter(|page| read(page).contains("```rust")).collect();
     assert!(!with_rust.is_empty());
+    let crates = read("host/src/lib.rs") + &read("host/adapters/miden/src/lib.rs");
     for page in with_rust {
-        assert!(read("host/src/lib.rs").contains(&format!(r#"include_str!("../../{page}")"#)), "lib.rs lacks {page}");
+        assert!(crates.contains(&format!(r#"/{page}")"#)), "no lib.rs includes {page}");
     }
 }

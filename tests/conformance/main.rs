@@ -9,6 +9,7 @@ mod extensions;
 mod fields;
 mod groups;
 mod known;
+mod lifted;
 mod long;
 mod models;
 mod oracle;

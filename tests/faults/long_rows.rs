@@ -24,7 +24,8 @@ fn launches(mock: &Mock, job: impl Fn(&Device) -> Result<Vec<u8>> + Sync) -> u64
 fn two_long_rows_of_any_serial_hash_take_no_launch() {
     let mock = Mock::take("");
     for hash in Hash::all().filter(|hash| *hash != Hash::BLAKE3) {
-        let len = if hash.field().is_some() { 32 * KIB } else { 256 * KIB };
+        // Eidos is over a field, but as fast as a byte hash.
+        let len = if hash.field().is_some() && hash != Hash::EIDOS { 32 * KIB } else { 256 * KIB };
         let field = hash.field().unwrap_or(Field::Goldilocks);
         let data = random_elements(field, 1, (2 * len + 8) / field.element_len());
         let launched = launches(&mock, |device| {

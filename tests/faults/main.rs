@@ -6,6 +6,7 @@ mod auto;
 mod bands;
 mod calls;
 mod cancelling;
+mod compiled;
 mod contexts;
 mod controls;
 mod launches;

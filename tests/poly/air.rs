@@ -1,7 +1,7 @@
 //! Constraint programs, against the plain evaluation of their expressions at each point.
 
 use hashgrove::air::{Expr, Graph, Program, Row, Selector};
-use hashgrove::{Device, Domain, Extension, Field, Layout, Result};
+use hashgrove::{Compiling, Device, Domain, Extension, Field, Layout, Result};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -11,6 +11,17 @@ use rand::{RngExt, SeedableRng};
 use crate::element::{Element, column, extensions, flat};
 use common::matrices::{Plain, layouts};
 use common::{assert_invalid, devices};
+
+/// Every device, and then a GPU that compiles every program, if there is one.
+fn evaluators() -> Vec<Device> {
+    let compiling = Device::cuda(0).inspect(|device| device.set_compiling(Compiling::Always));
+    devices().into_iter().chain(compiling).collect()
+}
+
+/// A compiled kernel that is wrong gives way to the interpreter, so the results alone would not show it.
+fn was_compiled(evaluators: &[Device]) -> bool {
+    evaluators[devices().len()..].iter().all(|device| device.stats().interpreted_runs == 0)
+}
 
 /// An expression in the graph, and its value at each point.
 type Traced = (Expr, Vec<Element>);
@@ -100,13 +111,15 @@ impl Model {
         });
         let Self { graph, trace, on, matrices, parameters, .. } = self;
         let program = graph.compile().unwrap();
-        for device in devices() {
-            let matrices = [0, 1].map(|i| matrices[i].upload(&device, layouts[i]));
+        let evaluators = evaluators();
+        for device in &evaluators {
+            let matrices = [0, 1].map(|i| matrices[i].upload(device, layouts[i]));
             let quotient = device.pipeline(|pipeline| {
                 pipeline.quotient(&program, trace, on, &matrices.each_ref(), &parameters, &flat(&weights))
             });
             column(&expected).assert_is(&quotient.unwrap(), &format!("{program:?}"));
         }
+        assert!(was_compiled(&evaluators) || format!("{program:?}").contains("compiled_parts: 0"), "{program:?}");
         program
     }
 
@@ -206,6 +219,24 @@ fn a_chain_of_100_000_terms_compiles_on_a_small_stack() {
         .unwrap();
 }
 
+/// The shorter sum is compiled, and the longer is too large for that.
+#[test]
+fn long_sums_of_products_do_not_overflow() {
+    for (count, parts) in [(3_000, 1), (100_000, 0)] {
+        let mut model = Model::new(Extension::Goldilocks2, [0, 0], 500);
+        model.matrices[0].numbers.iter_mut().step_by(2).for_each(|number| *number = Field::Goldilocks.modulus() - 1);
+        let cells: Vec<_> = (0..500).map(|column| model.cell(0, column, Row::Current)).collect();
+        let sum = (0..count).fold(cells[0].clone(), |sum, i| {
+            let product = model.apply('*', &cells[i % 250], &cells[250 + i / 400]);
+            let product = model.apply('*', &product, &cells[i % 401]);
+            model.apply('+', &sum, &product)
+        });
+        model.assert_zero(&sum);
+        let program = format!("{:?}", model.check([Layout::default(); 2]));
+        assert!(program.contains(&format!("compiled_parts: {parts} ")), "{program}");
+    }
+}
+
 /// On the trace's own domain the model has no cosets, so its points are the rows.
 #[test]
 fn running_sums_equal_the_plain_sums_of_their_fractions() {
@@ -242,8 +273,9 @@ fn running_sums_equal_the_plain_sums_of_their_fractions() {
         let expected = Plain { field: extension.field(), width: 4 * extension.degree(), numbers };
         let sums = sums.map(|sum| sum.iter().map(|fraction| fraction.map(|(expr, _)| *expr)).collect());
         let fractions = model.graph.compile_fractions(&sums).unwrap();
-        for (device, layout) in devices().into_iter().zip(layouts().into_iter().cycle().skip(log_height as usize)) {
-            let matrices = model.matrices.each_ref().map(|matrix| matrix.upload(&device, layout));
+        let evaluators = evaluators();
+        for (device, layout) in evaluators.iter().zip(layouts().into_iter().cycle().skip(log_height as usize)) {
+            let matrices = model.matrices.each_ref().map(|matrix| matrix.upload(device, layout));
             let (columns, results) = device
                 .pipeline(|pipeline| {
                     let mut sum = || pipeline.running_sum(&fractions, &matrices.each_ref(), &model.parameters);
@@ -256,6 +288,7 @@ fn running_sums_equal_the_plain_sums_of_their_fractions() {
             assert_eq!((&results[0].total, &results[0]), (&flat(&[total]), &results[1]));
             assert_eq!(results[0].zero_denominator.map(|at| (at.row, at.sum, at.fraction)), fault);
         }
+        assert!(was_compiled(&evaluators));
     }
 }
 

@@ -3,5 +3,6 @@
 mod air;
 mod element;
 mod fri;
+mod lifted;
 mod matrix;
 mod ntt;

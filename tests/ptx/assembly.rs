@@ -1,6 +1,7 @@
 //! Every module must assemble for every generation of card, with no local memory beyond what is listed here.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 
 use hashgrove_kernels::registry::{Module, modules};
@@ -28,16 +29,21 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
     }
 }
 
-/// Assembles a module, and describes each of its kernels that uses more local memory than it may.
-fn excesses(module: &Module, arch: u32) -> Vec<String> {
+/// What ptxas reports of a file.
+pub fn assemble(file: &Path, arch: u32) -> String {
     let mut ptxas = Command::new(env::var_os("PTXAS").unwrap_or("ptxas".into()));
     let out = tempfile::tempdir().unwrap();
-    ptxas.arg("--verbose").arg(format!("--gpu-name=sm_{arch}")).arg(crate::path(module));
+    ptxas.arg("--verbose").arg(format!("--gpu-name=sm_{arch}")).arg(file);
     let run = ptxas.arg("-o").arg(out.path().join("cubin")).output();
     let run = run.expect("there is no ptxas; run `scripts/ptx assemble`");
     let report = String::from_utf8_lossy(&run.stderr);
-    assert!(run.status.success(), "ptxas refused {} for sm_{arch}: {report}", module.name);
+    assert!(run.status.success(), "ptxas refused {file:?} for sm_{arch}: {report}");
+    report.into()
+}
 
+/// Assembles a module, and describes each of its kernels that uses more local memory than it may.
+fn excesses(module: &Module, arch: u32) -> Vec<String> {
+    let report = assemble(&crate::path(module), arch);
     let kernels: Vec<_> = report.split("Function properties for ").skip(1).collect();
     assert_eq!(kernels.len(), module.own_kernels().count(), "{report}");
     let excess = |properties: &str| {
@@ -54,7 +60,9 @@ fn excesses(module: &Module, arch: u32) -> Vec<String> {
 #[test]
 #[ignore = "needs ptxas"]
 fn every_module_assembles_for_every_card_with_only_the_listed_spills_and_frames() {
-    let jobs = modules::with_shared().flat_map(|module| ARCHS.map(|arch| (module, arch)));
+    let jobs = modules::with_shared()
+        .filter(|module| !module.kernels.is_empty())
+        .flat_map(|module| ARCHS.map(|arch| (module, arch)));
     let excesses: Vec<_> = jobs.par_bridge().flat_map_iter(|(module, arch)| excesses(module, arch)).collect();
     assert!(excesses.is_empty(), "{excesses:#?}");
 }

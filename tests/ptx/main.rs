@@ -1,6 +1,8 @@
 //! Gates on the shipped PTX, for the faults that neither rustc nor the emulator can see.
 
 mod assembly;
+mod compiled;
+mod goldilocks;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -128,7 +130,9 @@ fn only_the_leaves_of_rfc_6962_have_a_prefix() {
 fn nothing_is_called_and_nothing_traps() {
     for module in modules::with_shared() {
         let ptx = text(module);
-        for word in [".func", "call.uni", "trap;"] {
+        // These are the functions that compiled constraints inline.
+        let has_functions = module.name.starts_with("arithmetic-");
+        for word in [".func", "call.uni", "trap;"].into_iter().skip(has_functions.into()) {
             assert!(!ptx.contains(word), "{} has `{word}`", module.name);
         }
     }

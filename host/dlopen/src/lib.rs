@@ -92,6 +92,12 @@ forward! {
     cuEventElapsedTime(milliseconds: Pointer, start: Pointer, end: Pointer);
 
     cuModuleLoadDataEx(module: Pointer, image: Pointer, count: u32, options: Pointer, values: Pointer);
+    cuLinkCreate_v2(count: u32, options: Pointer, values: Pointer, linker: Pointer);
+    cuLinkAddData_v2(
+        linker: Pointer, kind: u32, data: Pointer, len: usize, name: Pointer, count: u32, options: Pointer, values: Pointer
+    );
+    cuLinkComplete(linker: Pointer, cubin: Pointer, len: Pointer);
+    cuLinkDestroy(linker: Pointer);
     cuModuleUnload(module: Pointer);
     cuModuleGetFunction(function: Pointer, module: Pointer, name: Pointer);
     cuFuncGetAttribute(value: Pointer, attribute: u32, function: Pointer);

@@ -157,6 +157,11 @@ pub trait Constraints {
     /// A row-major matrix in natural order and in Montgomery form, and its summary: a `u64` that reports a division by
     /// zero, and then the total.
     fn running_sum(&mut self, job: &Summation) -> Result<[Memory; 2]>;
+
+    /// How many of this job's runs so far were interpreted, and how many were compiled. Only a GPU counts them.
+    fn runs(&self) -> [u64; 2] {
+        [0; 2]
+    }
 }
 
 /// Opening commitments to polynomials.

@@ -10,15 +10,8 @@ use super::Device;
 use super::cost::Cost;
 use crate::backend::Backend;
 use crate::types::error::Severity;
+use crate::util::warn;
 use crate::{Error, Result};
-
-/// Warns through `tracing`, or on standard error if nothing listens there. `what` follows "hashgrove is".
-pub(crate) fn warn(what: std::fmt::Arguments) {
-    if !tracing::enabled!(tracing::Level::WARN) {
-        eprintln!("warning: hashgrove is {what}");
-    }
-    tracing::warn!("{what}");
-}
 
 impl Device {
     /// Runs `job` on this device. If the GPU fails or lacks the memory, `job` runs again on the CPU.

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "formats")]
 mod background;
+mod compiling;
 pub mod cost;
 mod dry_run;
 pub mod fallback;

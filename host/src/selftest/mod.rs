@@ -5,6 +5,7 @@
 
 mod arrays;
 mod checker;
+mod compiled;
 mod constraints;
 mod field;
 mod lifted;
@@ -23,7 +24,7 @@ use self::checker::Checker;
 #[cfg(doc)]
 use crate::Error;
 use crate::types::hash::same_name;
-use crate::{Device, Extension, Field, GpuInfo, Hash, Progress, Result};
+use crate::{Compiling, Device, Extension, Field, GpuInfo, Hash, Progress, Result};
 
 /// How thorough [`Device::selftest`] is. Every kernel runs in either scope.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,6 +83,8 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["rearrange"], Suite::OfField(matrices::check_rearrange)),
     (&["pass", "middle", "horner", "scale", "powers", "powers_of_tiles"], Suite::OfField(matrices::check_transforms)),
     (&["selectors", "tile", "interpret", "combine", "scan"], Suite::OfField(constraints::check)),
+    // The kernels of compiled constraints exist only at run time, and stand in for the interpreter.
+    (&["interpret"], Suite::OfField(compiled::check)),
     (&["divide"], Suite::OfExtension(constraints::check_running_sum)),
     (&["reciprocals", "sum_columns", "sum_rows", "sum_fractions", "fold"], Suite::OfExtension(openings::check)),
     (&["absorb_tier"], Suite::OfHash(lifted::check_leaves)),
@@ -151,6 +154,7 @@ fn check_module(checker: &mut Checker, module: &'static Module) -> Result<()> {
         checker.choosing(
             |choices| {
                 choices.reroutes_long_rows = false;
+                choices.compiling = Compiling::Never;
                 choices.uses_teams = matches!(suite, Suite::OfTeams(_));
                 if !choices.uses_teams {
                     choices.uses_doubles = module.name.ends_with(IN_DOUBLES);

@@ -130,10 +130,11 @@ impl<'p> Attempt<'_, 'p> {
             return work(self);
         }
         let mut verdict = Ok(());
-        let result = rayon::in_place_scope(|scope| {
+        let (result, _waiting) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| verdict = check());
-            work(self)
-        })?;
+            (work(self), tracing::info_span!("wait for the check").entered())
+        });
+        let result = result?;
         verdict.map(|()| result)
     }
 

@@ -80,7 +80,7 @@ pub use grinder::{Grinder, permute_in_vectors};
 pub use parts::{RebuildableTree, finish};
 pub use polynomials::{Polynomials, Source};
 pub use quotient::{Input, Quotient};
-pub use report::{Place, ProofCounts, ProofReport, Reason};
+pub use report::{Evaluator, Place, ProofCounts, ProofReport, Reason};
 pub use runner::{Outcome, Runner, Statement, blame_input};
 pub use scalars::Scalars;
 pub use spec::{Spec, TreeRules};

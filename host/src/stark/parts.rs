@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use crate::device::fallback::warn;
+use crate::util::warn;
 use crate::{Device, Digest, Error, Result, Tree};
 
 /// Runs `job` on `device`. If the GPU fails or the device is cancelled, `job` runs again on the CPU, after a warning.

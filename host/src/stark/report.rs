@@ -14,6 +14,32 @@ pub struct ProofReport {
     pub plan: Option<MemoryPlan>,
     /// Why.
     pub reason: Reason,
+    /// What evaluated the constraints and the lookups, if a GPU made the proof.
+    pub evaluator: Option<Evaluator>,
+}
+
+/// What a GPU ran the programs of one proof with. See [`Compiling`](crate::Compiling).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Evaluator {
+    /// The interpreter ran them all.
+    Interpreter,
+    /// The driver had compiled them all.
+    Compiled,
+    /// Some were compiled. The others were too short to gain, too large to compile, or not ready.
+    Both,
+}
+
+impl Evaluator {
+    /// From the number of interpreted runs, and that of compiled ones.
+    pub(super) fn of(runs: [u64; 2]) -> Option<Self> {
+        match runs {
+            [0, 0] => None,
+            [_, 0] => Some(Self::Interpreter),
+            [0, _] => Some(Self::Compiled),
+            _ => Some(Self::Both),
+        }
+    }
 }
 
 /// Who made a proof.
@@ -50,7 +76,7 @@ pub enum Reason {
 
 impl ProofReport {
     pub(super) fn of_stock(reason: Reason) -> Self {
-        Self { place: Place::Stock, plan: None, reason }
+        Self { place: Place::Stock, plan: None, reason, evaluator: None }
     }
 }
 
@@ -64,6 +90,12 @@ impl fmt::Display for ProofReport {
         if let Some(plan) = self.plan {
             write!(f, " under the plan {plan:?}")?;
         }
+        f.write_str(match self.evaluator {
+            None => "",
+            Some(Evaluator::Interpreter) => ", with interpreted constraints",
+            Some(Evaluator::Compiled) => ", with compiled constraints",
+            Some(Evaluator::Both) => ", with some constraints compiled",
+        })?;
         match &self.reason {
             Reason::Fastest => Ok(()),
             Reason::Chosen => f.write_str(", as was asked"),

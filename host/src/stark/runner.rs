@@ -11,12 +11,11 @@ use std::collections::HashMap;
 use std::sync::{Mutex, Once};
 
 use super::attempt::{Purpose, Setting, SharedCommitment};
-use super::{Attempt, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
+use super::{Attempt, Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
 use crate::backend::Footprint;
-use crate::device::fallback::warn;
 use crate::device::memory::MemoryLease;
 use crate::types::error::Severity;
-use crate::util::lock;
+use crate::util::{lock, warn};
 use crate::{Device, Error, Result};
 
 /// A batch can come in any number of shapes, so a runner forgets their footprints when it knows this many.
@@ -243,7 +242,10 @@ impl Runner {
         for (index, &plan) in plans.iter().enumerate() {
             let is_last = index + 1 == plans.len();
             let setting = Setting { spec: statement.spec()?, plan, purpose, shared: &self.shared };
-            let prove = |attempt: &mut Attempt| statement.prove(attempt);
+            let prove = |attempt: &mut Attempt| {
+                let proof = statement.prove(attempt)?;
+                Ok((proof, Evaluator::of(attempt.pipeline.step(|backend| Ok(backend.runs()))?)))
+            };
             let result = match place {
                 Place::Gpu => (self.make_room(statement, plan, is_last))
                     .and_then(|footprint| setting.run_in(&self.device, &footprint, prove)),
@@ -254,7 +256,10 @@ impl Runner {
                 Err(error @ Error::OutOfMemory { free: Some(_), .. }) if !is_last => {
                     reason = Reason::ShortOfMemory(error.to_string());
                 }
-                result => return result.map(|proof| (proof, ProofReport { place, plan: Some(plan), reason })),
+                result => {
+                    let (proof, evaluator) = result?;
+                    return Ok((proof, ProofReport { place, plan: Some(plan), reason, evaluator }));
+                }
             }
         }
         unreachable!("the last plan returns its result")

@@ -27,6 +27,10 @@ pub struct Stats {
     pub uploaded_bytes: u64,
     /// Bytes of results that came back.
     pub downloaded_bytes: u64,
+    /// Runs of constraints or of fractions that the GPU interpreted.
+    pub interpreted_runs: u64,
+    /// Those that it had compiled code for.
+    pub compiled_runs: u64,
 }
 
 impl AddAssign for Stats {
@@ -40,6 +44,8 @@ impl AddAssign for Stats {
         self.cpu += other.cpu;
         self.uploaded_bytes += other.uploaded_bytes;
         self.downloaded_bytes += other.downloaded_bytes;
+        self.interpreted_runs += other.interpreted_runs;
+        self.compiled_runs += other.compiled_runs;
     }
 }
 

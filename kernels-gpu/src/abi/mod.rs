@@ -9,6 +9,7 @@ use crate::field::FieldId;
 use crate::message::Encoding;
 
 mod air;
+mod arithmetic;
 mod array;
 mod autolykos;
 mod chunks;
@@ -24,6 +25,7 @@ mod search;
 mod tree;
 
 pub use air::*;
+pub use arithmetic::*;
 pub use array::*;
 pub use autolykos::*;
 pub use chunks::*;

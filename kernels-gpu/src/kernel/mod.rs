@@ -4,6 +4,7 @@ use crate::abi::Arguments;
 use crate::block::Block;
 
 pub mod air;
+pub mod arithmetic;
 pub mod array;
 pub mod chunks;
 pub mod copy;

@@ -20,6 +20,8 @@ pub struct Card {
     pub queues: BTreeMap<Handle, Queue>,
     pub events: HashMap<Handle, Event>,
     pub modules: HashMap<Handle, Module>,
+    /// The PTX that each linker has been given. It also stands for the cubin.
+    pub linkers: HashMap<Handle, String>,
     /// The launches since the last `mockConfigure`.
     pub launches: u64,
     /// The simulated time, which launches and copies advance.
@@ -34,13 +36,14 @@ impl Card {
         self.queues.clear();
         self.events.clear();
         self.modules.clear();
+        self.linkers.clear();
         demand(leaked == 0, INVALID_CONTEXT, &format!("the context ends before {leaked} of its objects"))
     }
 
-    /// The allocations, streams, events and modules that have not been given back.
+    /// The allocations, streams, events, modules and linkers that have not been given back.
     pub fn live_objects(&self) -> u64 {
         let streams = self.queues.values().filter(|queue| queue.is_open).count();
-        (self.regions.len() + streams + self.events.len() + self.modules.len()) as u64
+        (self.regions.len() + streams + self.events.len() + self.modules.len() + self.linkers.len()) as u64
     }
 
     pub fn device_bytes(&self) -> u64 {

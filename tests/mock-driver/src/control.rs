@@ -15,6 +15,9 @@
 //! | `flip=N` | the Nth launch from now has such a bit flipped |
 //! | `dies=CARD:N` | from its Nth launch on, that card gives error 719 |
 //! | `slows=CARD:N` | from its Nth launch on, that card's kernels take twice as long |
+//! | `refuses` | it does not load a kernel that was written at run time |
+//! | `miscompiles` | in such a kernel, every subtraction is an addition |
+//! | `save=FOLDER` | the module of each such kernel is saved there |
 //! | `nvml` | the library also answers as NVML |
 //! | `fail=cuInit:803` | every call of that function fails with that code |
 //! | `fail=17:700` | the 17th call from now fails with that code |
@@ -23,6 +26,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 
 use crate::Text;
 use crate::card::{Card, MAX_CARDS};
@@ -43,6 +47,9 @@ pub struct Settings {
     /// Each with its card and its number of launches.
     defects: Vec<(Defect, usize, NonZeroU64)>,
     pub flipped_launch: Option<u64>,
+    pub refuses: bool,
+    pub miscompiles: bool,
+    pub folder_for_modules: Option<PathBuf>,
     pub has_nvml: bool,
     pub has_mig: bool,
     pub name: Option<String>,
@@ -70,6 +77,9 @@ impl Settings {
     fn set(&mut self, word: &str) -> Option<()> {
         match word.split_once('=').unwrap_or((word, "")) {
             ("quiet", "") => self.is_quiet = true,
+            ("refuses", "") => self.refuses = true,
+            ("miscompiles", "") => self.miscompiles = true,
+            ("save", folder) => self.folder_for_modules = Some(folder.into()),
             ("nvml", "") => self.has_nvml = true,
             ("mig", "") => self.has_mig = true,
             ("name", name) => self.name = Some(name.into()),

@@ -1,12 +1,14 @@
-//! Modules and launches. A launch runs the Rust source of the kernel, not its PTX.
+//! Modules and launches. A launch of an embedded kernel runs its Rust source, not its PTX.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use hashgrove_kernels::abi::ARGUMENT_WORDS;
+use hashgrove_kernels::abi::{ARGUMENT_WORDS, Arguments, CompiledArgs};
 use hashgrove_kernels::block::{Block, Grid, Order};
 use hashgrove_kernels::registry::{Emulated, emulated, modules};
 
+use crate::compiled::Program;
 use crate::control::Defect;
 use crate::memory::Region;
 use crate::state::{
@@ -31,11 +33,22 @@ struct Function {
     symbol: String,
     /// The most that a launch may ask for.
     shared_bytes: u32,
+    /// Its code, if it was written at run time.
+    program: Option<Arc<Program>>,
 }
 
+/// Runs one block.
+type Run = Box<dyn Fn(&Block, &[u64; ARGUMENT_WORDS])>;
+
 impl Function {
-    fn emulated(&self) -> Result<Emulated> {
-        emulated(&self.symbol).ok_or_else(|| misuse(NOT_FOUND, format!("{} is not in the registry", self.symbol)))
+    /// The number of its parameters, and its code.
+    fn emulated(&self) -> Result<(usize, Run)> {
+        if let Some(program) = self.program.clone() {
+            return Ok((CompiledArgs::WORDS, Box::new(move |block, words| program.run(block, words))));
+        }
+        let missing = || misuse(NOT_FOUND, format!("{} is not in the registry", self.symbol));
+        let Emulated { parameter_count, run } = emulated(&self.symbol).ok_or_else(missing)?;
+        Ok((parameter_count, Box::new(run)))
     }
 }
 
@@ -60,8 +73,12 @@ fn symbols(image: &str) -> Vec<String> {
 
 impl Driver {
     fn load(&mut self, module: Out<Handle>, image: &Text) -> Result {
-        let symbols = symbols(image.get()).into_iter();
-        let functions: Vec<_> = symbols.map(|symbol| Function { symbol, shared_bytes: DEFAULT_SHARED_BYTES }).collect();
+        let image = image.get();
+        let mut functions = Vec::new();
+        for symbol in symbols(image) {
+            let program = Program::read(image, &symbol).map(Arc::new);
+            functions.push(Function { symbol, shared_bytes: DEFAULT_SHARED_BYTES, program });
+        }
         demand(!functions.is_empty(), INVALID_IMAGE, "the image is not PTX; build with HASHGROVE_CUDA_ARCHS=none")?;
         let handle = self.new_handle();
         self.card_mut().modules.insert(handle, Module(functions));
@@ -82,7 +99,7 @@ impl Driver {
     fn run_kernel(&mut self, function: Handle, grid: &Grid, words: &[u64; ARGUMENT_WORDS], is_flipped: bool) -> Result {
         let function = self.function(function)?;
         let symbol = function.symbol.clone();
-        let kernel = function.emulated()?.run;
+        let (_, kernel) = function.emulated()?;
         let launch = self.card().launches + 1;
         let [is_flaky, dies, is_slow] = [Defect::Flaky, Defect::Dies, Defect::Slows]
             .map(|defect| self.settings.shows(defect, self.ordinal, launch));
@@ -156,7 +173,7 @@ exports! {
         demand(!parameters.is_null() && extra == 0, INVALID_VALUE, "the parameters must come as an array")?;
         let kernel = driver.function(function)?;
         demand(shared_bytes <= kernel.shared_bytes, INVALID_VALUE, "more shared memory than the kernel opted in to")?;
-        let words = words_of(parameters, kernel.emulated()?.parameter_count)?;
+        let words = words_of(parameters, kernel.emulated()?.0)?;
         let is_f64 = kernel.symbol.contains("_F64_");
         driver.counters.f64_launches += u64::from(is_f64);
         let grid = Grid { blocks, threads, shared_bytes, order: driver.next_order() };

@@ -26,9 +26,11 @@ macro_rules! exports {
 }
 
 mod card;
+mod compiled;
 mod context;
 mod control;
 mod launch;
+mod linker;
 mod memory;
 mod nvml;
 mod state;

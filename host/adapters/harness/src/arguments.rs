@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, ValueEnum};
-use hashgrove::Device;
+use hashgrove::{Compiling, Device};
 
 use crate::{Result, Shape};
 
@@ -65,6 +65,9 @@ struct Flags<Own: Args> {
     /// A limit on the GPU memory that hashgrove may use
     #[arg(long, value_name = "BYTES")]
     memory: Option<u64>,
+    /// When the driver compiles the constraints [default: background]
+    #[arg(long)]
+    compile: Option<When>,
     /// The timed runs of each prover [default: 11]
     #[arg(long, value_parser = between(1, 1000))]
     runs: Option<usize>,
@@ -108,6 +111,13 @@ enum DeviceName {
     Cpu,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum When {
+    Background,
+    Always,
+    Never,
+}
+
 fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(least..=most)
 }
@@ -130,6 +140,11 @@ impl Arguments {
         if let Some(bytes) = sets.iter().find_map(|set| set.memory) {
             device.limit_memory(bytes);
         }
+        device.set_compiling(match sets.iter().find_map(|set| set.compile) {
+            None | Some(When::Background) => Compiling::InBackground,
+            Some(When::Always) => Compiling::Always,
+            Some(When::Never) => Compiling::Never,
+        });
         let is_alone = is_set(|set| set.alone);
         let only_checks = is_set(|set| set.check);
         let mut cases = Vec::new();

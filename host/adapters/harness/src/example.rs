@@ -8,7 +8,7 @@ use hashgrove::Device;
 use serde_json::{Value, json};
 
 use crate::arguments::Arguments;
-use crate::{Case, Contest, Prove, Result, Shape, Statement, race, require_same};
+use crate::{Case, Contest, Prove, Result, Shape, Statement, race, require_same, timed};
 
 /// The `main` of an example, whose results are called `op`. The first of `statements` is the default, and `setup` makes
 /// the provers of a case.
@@ -52,8 +52,15 @@ fn run(op: &str, arguments: Arguments, setup: &dyn Fn(Case, &Device) -> Result<C
         let on_gpu = device.stats().gpu_jobs > jobs;
         let compares_bytes = compares_bytes && on_gpu;
         contest.variants.retain(|_| on_gpu);
+        let ((), compile_time) = timed(|| device.wait_for_compiler());
+        let before = device.stats();
         let proof = contest.verified_proof().map_err(named)?;
         writeln!(report, "\n{case}: the first proof took {time:.2?}, and the stock verifier accepts it")?;
+        let compiled = device.stats().compiled_runs - before.compiled_runs;
+        if compiled > 0 {
+            let all = compiled + device.stats().interpreted_runs - before.interpreted_runs;
+            writeln!(report, "the compiler was done {compile_time:.2?} later, and then ran {compiled} of {all} runs")?;
+        }
         if !on_gpu {
             writeln!(report, "the stock prover made it in the GPU's place, so there are no bytes to compare")?;
         } else if let Some(needed) = contest.memory {

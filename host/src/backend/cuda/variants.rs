@@ -9,7 +9,7 @@ use super::runtime::card::Card;
 use super::runtime::launch::LaunchConfig;
 use super::runtime::module::Kernel;
 use super::{Gpu, Job};
-use crate::backend::Choices;
+use crate::backend::{Choices, Compiling};
 use crate::{Error, Hash, Result};
 
 /// The environment variable that overrides [`has_fast_doubles`].
@@ -31,7 +31,13 @@ fn choices(card: &Card, setting: &str) -> Result<Choices> {
         "off" => false,
         _ => return Err(Error::Invalid(format!("{SETTING} is {setting:?}; use `on` or `off`, or unset it"))),
     };
-    Ok(Choices { shared_bytes: card.shared_bytes, uses_doubles, uses_teams: true, reroutes_long_rows: true })
+    Ok(Choices {
+        shared_bytes: card.shared_bytes,
+        uses_doubles,
+        uses_teams: true,
+        reroutes_long_rows: true,
+        compiling: Compiling::default(),
+    })
 }
 
 impl Gpu {

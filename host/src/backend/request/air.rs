@@ -1,11 +1,12 @@
 //! A compiled constraint program, and one run of it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashgrove_kernels::air::{Position, RowMap};
 use hashgrove_kernels::field::Field;
 
-use super::{MatrixShape, View};
+use super::{Listing, MatrixShape, View};
 use crate::{Domain, Extension, RowOrder};
 
 /// Where a program's cell comes from.
@@ -29,6 +30,10 @@ pub struct Code {
     pub position_words: Range<usize>,
     /// The program's cells that come from each source.
     pub sources: Vec<(CellSource, Range<usize>)>,
+    /// Whether each chunk's result is wanted. Otherwise only their sum is.
+    pub is_separate: bool,
+    /// The same program for the driver to compile, unless it is too large.
+    pub listing: Option<Arc<Listing>>,
 }
 
 impl Code {
@@ -50,7 +55,17 @@ impl Code {
             first += run.len();
         }
         let digest = bytemuck::cast(*blake3::hash(bytemuck::cast_slice(&words)).as_bytes());
-        Self { extension, slot_count, spill_count, words, digest, position_words, sources }
+        Self {
+            extension,
+            slot_count,
+            spill_count,
+            words,
+            digest,
+            position_words,
+            sources,
+            is_separate: false,
+            listing: None,
+        }
     }
 
     /// The start of each chunk, and the end of the last.

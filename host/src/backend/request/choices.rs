@@ -11,4 +11,19 @@ pub struct Choices {
     pub uses_teams: bool,
     /// Whether long messages that are too few to fill the card go where they are faster than on a thread each.
     pub reroutes_long_rows: bool,
+    pub compiling: Compiling,
+}
+
+/// When a GPU's driver compiles a program of constraints or of fractions. Until then an interpreter runs it, with the same
+/// results. See [`Device::set_compiling`](crate::Device::set_compiling).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compiling {
+    /// From the first run that is long enough to gain, on another thread. No run waits for it.
+    #[default]
+    InBackground,
+    /// At the first run of any length, which waits for it.
+    Always,
+    /// Every run is interpreted.
+    Never,
 }

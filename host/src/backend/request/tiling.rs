@@ -38,8 +38,13 @@ impl Tiling {
         Self { tiles: all.div_ceil(batches), groups }
     }
 
+    /// The columns of sums for each tile, which are enough for the interpreter and for the compiled kernel.
+    pub fn sum_columns(self, code: &Code) -> usize {
+        self.groups.max(code.listing.as_ref().map_or(0, |listing| listing.groups)) * code.extension.degree()
+    }
+
     /// The cells, spills and sums of one batch.
-    pub fn scratch_bytes(self, code: &Code) -> usize {
-        self.tiles * (code.columns().len() + self.groups * (code.spill_count + code.extension.degree())) * COLUMN_BYTES
+    fn scratch_bytes(self, code: &Code) -> usize {
+        self.tiles * (code.columns().len() + self.groups * code.spill_count + self.sum_columns(code)) * COLUMN_BYTES
     }
 }

@@ -91,6 +91,19 @@ pub(super) enum Node {
     Mul([u32; 2]),
 }
 
+impl Node {
+    pub fn operands(&self) -> &[u32] {
+        if let Self::Add(operands) | Self::Sub(operands) | Self::Mul(operands) = self { operands } else { &[] }
+    }
+
+    pub fn with_operands(mut self, change: impl Fn(u32) -> u32) -> Self {
+        if let Self::Add(operands) | Self::Sub(operands) | Self::Mul(operands) = &mut self {
+            *operands = operands.map(change);
+        }
+        self
+    }
+}
+
 /// Every graph starts with this node.
 const ZERO: u32 = 0;
 

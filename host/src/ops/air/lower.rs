@@ -10,7 +10,7 @@ use std::mem::take;
 use hashgrove_kernels::air::Opcode;
 use hashgrove_kernels::field::Field;
 
-use super::graph::{Graph, Node};
+use super::graph::Node;
 use super::value::{Operation, Value, ValueId};
 
 /// A shared combination of up to this many terms is copied into its users. A longer one is computed once.
@@ -28,15 +28,15 @@ pub struct Share {
 }
 
 /// The values, of which some are unused, and the shares. Scalar 0 is the number 1, and the parameters follow it.
-pub fn lower<F: Field>(graph: &Graph) -> (Vec<Value>, Vec<Share>) {
+pub fn lower<F: Field>(nodes: &[Node], constraints: &[Vec<u32>]) -> (Vec<Value>, Vec<Share>) {
     let mut pass = Lowering::<F> {
         values: Vec::new(),
         known: HashMap::new(),
         inverses: HashMap::new(),
         forms: Vec::new(),
-        uses: count_uses(graph),
+        uses: count_uses(nodes, constraints),
     };
-    for (index, &node) in graph.nodes.iter().enumerate() {
+    for (index, &node) in nodes.iter().enumerate() {
         let form = if pass.uses[index] == 0 { Form::constant(F::ZERO) } else { pass.rewrite(node) };
         let limit = if pass.uses[index] > 1 { MAX_SHARED_TERMS } else { MAX_TERMS };
         let form = if form.terms.len() > limit { pass.shorten(form) } else { form };
@@ -44,7 +44,7 @@ pub fn lower<F: Field>(graph: &Graph) -> (Vec<Value>, Vec<Share>) {
     }
     let one = pass.compute(Opcode::Scalar, &[], &[0]);
     let mut shares = Vec::new();
-    for (constraint, coefficients) in graph.constraints.iter().enumerate() {
+    for (constraint, coefficients) in constraints.iter().enumerate() {
         for (power, &node) in coefficients.iter().enumerate() {
             let form = pass.short_form(node);
             let terms = form.terms.into_iter().chain([(one, form.constant)]).filter(|&(_, scale)| scale != F::ZERO);
@@ -61,10 +61,10 @@ pub fn lower<F: Field>(graph: &Graph) -> (Vec<Value>, Vec<Share>) {
 }
 
 /// How often each node is asserted, or is an operand of a node that is needed.
-fn count_uses(graph: &Graph) -> Vec<u32> {
-    let mut uses = vec![0; graph.nodes.len()];
-    graph.constraints.iter().flatten().for_each(|&node| uses[node as usize] += 1);
-    for (index, node) in graph.nodes.iter().enumerate().rev() {
+fn count_uses(nodes: &[Node], constraints: &[Vec<u32>]) -> Vec<u32> {
+    let mut uses = vec![0; nodes.len()];
+    constraints.iter().flatten().for_each(|&node| uses[node as usize] += 1);
+    for (index, node) in nodes.iter().enumerate().rev() {
         if let (Node::Add([a, b]) | Node::Sub([a, b]) | Node::Mul([a, b]), 1..) = (*node, uses[index]) {
             uses[a as usize] += 1;
             uses[b as usize] += u32::from(a != b);
@@ -149,8 +149,7 @@ impl<F: Field> Lowering<F> {
     fn rewrite(&mut self, node: Node) -> Form<F> {
         match node {
             Node::Cell(source, column) => Form::of(self.value(Value::Cell(source, column))),
-            // No list of parameters is as long as an index that saturates, so such a program never runs.
-            Node::Parameter(index) => Form::of(self.compute(Opcode::Scalar, &[], &[(index as u64).saturating_add(1)])),
+            Node::Parameter(index) => Form::of(self.compute(Opcode::Scalar, &[], &[index as u64 + 1])),
             Node::Constant(value) => Form::constant(F::new(value)),
             Node::Add([a, b]) => self.sum(a, F::ONE, b),
             Node::Sub([a, b]) => self.sum(a, -F::ONE, b),

@@ -4,16 +4,20 @@
 //! [`Pipeline::quotient`](crate::Pipeline::quotient) then evaluates the program for any trace of any height. The same
 //! expressions make the [`Fractions`] of a lookup argument.
 
-// The compiler's passes are `lower`, `schedule` and `allocate`, in that order. None of them recurses.
+// The compiler's first passes are `uniform` and `lower`. Then `schedule` and `allocate` make the interpreter's instructions,
+// and `parts` and `generate` make a kernel for the driver to compile. None of them recurses.
 
 mod allocate;
+mod generate;
 mod graph;
 mod lower;
+mod parts;
 mod program;
 mod quotient;
 mod run;
 mod running_sum;
 mod schedule;
+mod uniform;
 mod value;
 
 pub use graph::{Expr, Graph, Row, Selector};

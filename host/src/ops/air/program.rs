@@ -9,9 +9,11 @@ use hashgrove_kernels::field::{self, Field as _};
 use hashgrove_kernels::with_field;
 
 use super::allocate::{Allocator, analyse, slot_count};
+use super::generate::{Source, generate};
 use super::graph::{Graph, Node};
 use super::lower::{Share, lower};
 use super::schedule::{Step, schedule};
+use super::uniform::Uniforms;
 use super::value::{Value, ValueId};
 use crate::Extension;
 use crate::backend::{CellSource, Code};
@@ -29,6 +31,7 @@ pub(super) struct Compiled {
     /// The last column that the graph names in each matrix that it names.
     pub last_columns: BTreeMap<usize, usize>,
     pub last_parameter: Option<usize>,
+    pub uniforms: Uniforms,
     /// Each share, after the number of the folded result that it belongs to.
     shares: Vec<(usize, Share)>,
 }
@@ -49,19 +52,25 @@ impl Compiled {
     /// With `is_separate`, each constraint is a chunk of its own, so that a run gives each one's value.
     pub fn new(graph: &Graph, is_separate: bool) -> Self {
         let _span = tracing::info_span!("compile constraints", nodes = graph.nodes.len()).entered();
-        let (values, shares) = with_field!(graph.extension.field().id(), |F| lower::<F>(graph));
+        let field = graph.extension.field().id();
+        let (uniforms, nodes) = Uniforms::hoist(&graph.nodes, &graph.constraints);
+        let (values, shares) = with_field!(field, |F| lower::<F>(&nodes, &graph.constraints));
         let mut groups: Vec<Vec<Share>> = Vec::new();
         groups.resize_with(if is_separate { graph.constraints.len() } else { 1 }, Vec::new);
         shares.into_iter().for_each(|share| groups[if is_separate { share.constraint } else { 0 }].push(share));
 
         let mut chunks = Vec::new();
         let mut shares = Vec::new();
+        let mut units = Vec::new();
         let mut fold_count = 0;
         for group in groups {
             let own = schedule(&values, &group.iter().map(|share| share.value).collect::<Vec<_>>());
             let folded = own.iter().flatten().filter(|step| step.is_folded);
             let folds: HashMap<_, _> = folded.map(|step| step.value).zip(fold_count..).collect();
             fold_count += folds.len();
+            let mut roots = Vec::from_iter(folds.iter().map(|(&value, &fold)| (value, fold)));
+            roots.sort_unstable_by_key(|&(_, fold)| fold);
+            units.extend(if is_separate { vec![roots] } else { roots.into_iter().map(|root| vec![root]).collect() });
             shares.extend(group.into_iter().map(|share| (folds[&share.value], share)));
             chunks.extend(if is_separate { vec![own.concat()] } else { own });
         }
@@ -78,9 +87,13 @@ impl Compiled {
                 _ => {}
             }
         }
-        let code = assemble(graph.extension, &values, &chunks);
+        let extension = graph.extension;
+        let (code, columns) = assemble(extension, &values, &chunks);
+        let source = Source { extension, values: &values, columns: &columns, units: &units, is_separate };
+        let listing = with_field!(field, |F| generate::<F>(&source)).map(Arc::new);
+        let code = Code { is_separate, listing, ..code };
         let constraint_count = graph.constraints.len();
-        Self { code, constraint_count, last_columns, last_parameter, shares }
+        Self { code, constraint_count, last_columns, last_parameter, uniforms, shares }
     }
 
     /// Sums the constraints' canonical weights into one for each value that the program accumulates. The list ends with a
@@ -95,7 +108,8 @@ impl Compiled {
     }
 }
 
-fn assemble(extension: Extension, values: &[Value], chunks: &[Vec<Step>]) -> Code {
+/// The interpreter's code, and the column of each cell in its tiles.
+fn assemble(extension: Extension, values: &[Value], chunks: &[Vec<Step>]) -> (Code, HashMap<ValueId, u32>) {
     let field = extension.field().id();
     let operands = chunks.iter().flatten().flat_map(|step| values[step.value].operands());
     let cell =
@@ -117,7 +131,8 @@ fn assemble(extension: Extension, values: &[Value], chunks: &[Vec<Step>]) -> Cod
     let words = allocator.instructions.iter().flat_map(|instruction| &instruction.0[..Instruction::len_words(field)]);
     let instructions: Vec<u32> = words.copied().collect();
     let cells: Vec<_> = cells.into_keys().collect();
-    Code::new(extension, &instructions, &positions, &cells, [slot_count, allocator.place_count as usize])
+    let code = Code::new(extension, &instructions, &positions, &cells, [slot_count, allocator.place_count as usize]);
+    (code, columns)
 }
 
 impl fmt::Debug for Program {
@@ -130,6 +145,7 @@ impl fmt::Debug for Program {
             .field("chunks", &code.chunk_count())
             .field("slots", &code.slot_count)
             .field("spills", &code.spill_count)
+            .field("compiled_parts", &code.listing.as_ref().map_or(0, |listing| listing.part_count))
             .finish()
     }
 }

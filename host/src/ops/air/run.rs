@@ -1,6 +1,6 @@
 //! Checking the inputs of a program, and describing its run to a back end.
 
-use hashgrove_kernels::field::{self, Field as _};
+use hashgrove_kernels::field;
 use hashgrove_kernels::with_extension;
 
 use super::program::Compiled;
@@ -26,8 +26,7 @@ impl Pipeline<'_> {
         parameters.iter().try_for_each(|&parameter| on.field().check_element("a parameter", parameter))?;
 
         let (weights, scalars) = with_extension!(program.code.extension.id(), |E| {
-            let scalar = |&number| <E as field::Extension>::Base::new(number);
-            let scalars: Vec<_> = [1].iter().chain(parameters).map(scalar).collect();
+            let scalars = program.uniforms.scalars::<<E as field::Extension>::Base>(parameters);
             (program.fold_weights::<E>(weights), bytemuck::pod_collect_to_vec(&scalars))
         });
         let matrices = matrices.iter().map(|matrix| Ok((self.view(matrix)?, matrix.shape()))).collect::<Result<_>>()?;

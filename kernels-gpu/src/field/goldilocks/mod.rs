@@ -57,7 +57,13 @@ impl Goldilocks {
     /// The dot product, with one reduction for all the terms.
     #[inline(always)]
     pub fn dot<const N: usize>(a: &[Self; N], b: &[Self; N]) -> Sum {
-        let (low, high) = (0..N).fold(Dot::EMPTY, |sum, i| sum.add_product(a[i].0, b[i].0)).split();
+        Self::over_radix((0..N).fold(Dot::EMPTY, |sum, i| sum.add_product(a[i].0, b[i].0)))
+    }
+
+    /// A number that is congruent to `sum / 2^64`.
+    #[inline(always)]
+    fn over_radix(sum: Dot) -> Sum {
+        let (low, high) = sum.split();
         high + Sum::new(Self::leave_montgomery(low), 0)
     }
 
@@ -195,7 +201,7 @@ impl Field for Goldilocks {
 
     #[inline(always)]
     fn dot_value(sum: Dot) -> Self {
-        let (low, high) = sum.split();
-        Self(arithmetic::divide(low, high.reduce()))
+        // The high part may reduce to p - 1, which `divide` does not take.
+        Self(Self::over_radix(sum).reduce())
     }
 }

@@ -77,10 +77,11 @@ pub fn subtract(a: u64, b: u64) -> u64 {
     rest.wrapping_sub(0u32.wrapping_sub(negative.into()).into())
 }
 
-/// `(high:low) / 2^64 mod p`, for `high` below p.
+/// `(high:low) / 2^64 mod p`, for `high` below p - 1, as in any product with one factor below p. At p - 1, the carry
+/// chain in `ptx.rs` can overflow.
 #[inline(always)]
 pub fn divide(low: u64, high: u64) -> u64 {
-    debug_assert!(high < P);
+    debug_assert!(high < P - 1);
     let (t, e) = low.overflowing_add(low << 32);
     subtract(high, t.wrapping_sub(t >> 32).wrapping_sub(e.into()))
 }

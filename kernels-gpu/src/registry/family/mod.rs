@@ -74,6 +74,7 @@ macro_rules! family {
         }
 
         #[cfg(feature = "emulator")]
+        #[allow(unused_variables, reason = "a family may have no kernel")]
         pub fn emulated(symbol: &str) -> Option<crate::registry::Emulated> {
             $(use crate::kernel::$kernels::*;)*
             $(offer!(symbol, $id, ($($type)?), $list);)*
@@ -136,6 +137,7 @@ macro_rules! families {
 
 families! {
     air
+    arithmetic
     array
     autolykos
     blake2b

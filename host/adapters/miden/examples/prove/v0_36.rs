@@ -9,15 +9,15 @@ pub mod programs;
 #[path = "shared/workload.rs"]
 pub mod workload;
 
+pub use ::miden_air;
+pub use ::miden_assembly;
+pub use ::miden_core;
+pub use ::miden_core_lib;
+pub use ::miden_crypto;
+pub use ::miden_processor;
+pub use ::miden_prover;
+pub use ::miden_verifier;
 pub use hashgrove_miden::v0_36 as adapter;
-pub use miden_air_0_36 as miden_air;
-pub use miden_assembly_0_36 as miden_assembly;
-pub use miden_core_0_36 as miden_core;
-pub use miden_core_lib_0_36 as miden_core_lib;
-pub use miden_crypto_0_36 as miden_crypto;
-pub use miden_processor_0_36 as miden_processor;
-pub use miden_prover_0_36 as miden_prover;
-pub use miden_verifier_0_36 as miden_verifier;
 
 pub use miden_core_lib::dsa::falcon512_poseidon2 as falcon;
 use miden_processor::trace::VmTrace;

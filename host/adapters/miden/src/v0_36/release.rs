@@ -1,12 +1,12 @@
 //! What `shared` needs to know of Miden 0.36.
 
+pub use ::miden_air;
+pub use ::miden_core;
+pub use ::miden_crypto;
+pub use ::miden_processor;
+pub use ::miden_prover;
 use hashgrove::stark::Grinder;
 use hashgrove::{Digest, Hash, Result, Search};
-pub use miden_air_0_36 as miden_air;
-pub use miden_core_0_36 as miden_core;
-pub use miden_crypto_0_36 as miden_crypto;
-pub use miden_processor_0_36 as miden_processor;
-pub use miden_prover_0_36 as miden_prover;
 
 use miden_air::MidenMultiAir;
 use miden_air::config::Poseidon2Config;

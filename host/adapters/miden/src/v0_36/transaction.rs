@@ -1,5 +1,7 @@
 //! The prover of a whole transaction.
 
+use std::sync::LazyLock;
+
 use miden_protocol::account::{AccountPatch, AccountUpdateDetails, PartialAccount};
 use miden_protocol::transaction::{ProvenTransaction, TransactionInputs, TransactionKernel, TxAccountUpdate};
 use miden_tx::{
@@ -10,7 +12,9 @@ use miden_tx::{
 use super::Prover;
 use super::release::miden_core::Word;
 use super::release::miden_core::proof::HashFunction;
-use super::release::miden_processor::{ExecutionError, ExecutionOptions, FastProcessor};
+use super::release::miden_processor::{
+    ExecutionError, ExecutionOptions, FastProcessor, LoadedMastForest, MastForestStore, MemMastForestStore,
+};
 
 /// Stands in for `miden_tx::LocalTransactionProver`, and gives the same `ProvenTransaction`.
 ///
@@ -62,7 +66,7 @@ impl LocalTransactionProver {
         let inputs = inputs.into();
         let (stack, advice) = TransactionKernel::prepare_inputs(&inputs);
         let advice = advice.into_advice_inputs();
-        let code = TransactionMastStore::new();
+        let code = Code::of(&inputs);
         let mut host = host_for(&inputs, &code)?;
 
         let witness = tracing::info_span!("execute").in_scope(|| {
@@ -96,14 +100,34 @@ impl LocalTransactionProver {
     }
 }
 
-/// The host that answers the kernel's requests. It reads the code of every account in the transaction from `code`.
+/// The code of a transaction's accounts, and behind it that of the kernel and the libraries.
+struct Code(MemMastForestStore);
+
+impl Code {
+    fn of(inputs: &TransactionInputs) -> Self {
+        let mut accounts = MemMastForestStore::default();
+        for account in std::iter::once(inputs.account().code()).chain(inputs.foreign_account_code()) {
+            accounts.insert_loaded(account.loaded_mast_forest());
+        }
+        Self(accounts)
+    }
+}
+
+impl MastForestStore for Code {
+    fn get(&self, procedure: &Word) -> Option<LoadedMastForest> {
+        // The stock prover decodes these for each transaction, which takes about as long as our proof.
+        static LIBRARIES: LazyLock<TransactionMastStore> = LazyLock::new(TransactionMastStore::new);
+        self.0.get(procedure).or_else(|| LIBRARIES.get(procedure))
+    }
+}
+
+/// The host that answers the kernel's requests.
 fn host_for<'a>(
     inputs: &TransactionInputs,
-    code: &'a TransactionMastStore,
-) -> Result<TransactionProverHost<'a, TransactionMastStore>, TransactionProverError> {
+    code: &'a Code,
+) -> Result<TransactionProverHost<'a, Code>, TransactionProverError> {
     let own = inputs.account().code();
     let foreign = inputs.foreign_account_code();
-    std::iter::once(own).chain(foreign).for_each(|account| code.load_account_code(account));
     let procedures = AccountProcedureIndexMap::new(foreign.iter().chain([own]));
     let notes = inputs.input_notes();
     let scripts = ScriptMastForestStore::new(inputs.tx_script(), notes.iter().map(|input| input.note().script()));

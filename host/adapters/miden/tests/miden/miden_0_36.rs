@@ -11,6 +11,7 @@ use mock::Mock;
 use release::miden_core::Felt;
 use release::miden_core::field::QuadFelt;
 use release::miden_crypto::stark::air::{MultiAir, Statement};
+use release::miden_processor::ExecutionOptions;
 use release::miden_prover::{self, HashFunction};
 use release::programs::built_in;
 
@@ -46,6 +47,18 @@ fn a_transaction_keeps_the_limit_on_memory() {
     else {
         panic!("{error:?}");
     };
+}
+
+/// Unoptimised, the stock prover takes minutes over the large table of Miden 1.0.
+#[test]
+fn with_no_card_every_entry_gives_the_stock_proof() {
+    let mut workload = built_in("smallest", 0).unwrap();
+    let expected = on_one_thread(|| Ok(workload.run_and_prove_with_stock(&miden_prover::Prover::new())?)).unwrap();
+    let prover = Prover::new().with_device(&Device::cpu());
+    workload.options = ExecutionOptions::default().with_overlapped_trace_build(false);
+    assert!(on_one_thread(|| Ok(workload.run_and_prove(&prover)?)).unwrap() == expected);
+    assert!(on_one_thread(|| Ok(prover.prove_vm_witness(workload.witness()?.into_parts().0)?)).unwrap() == expected);
+    assert_eq!(prover.counts().without_gpu, 2);
 }
 
 #[test]

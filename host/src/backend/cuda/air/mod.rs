@@ -3,6 +3,7 @@
 //! Matrices are best stored by rows, but the interpreter wants adjacent points side by side. So the cells of a batch
 //! are first copied into tiles, which also finds the next rows and repeats the periodic ones.
 
+mod compiled;
 mod running_sum;
 
 use std::ops::Range;
@@ -32,10 +33,10 @@ impl Constraints for Job<'_> {
         let memory = self.allocate(points.saturating_mul(degree * size))?;
         let out = self.span(memory.view())?;
         let selectors = self.selectors(job)?;
-        self.interpret(job, selectors, tiling, |this, batch, sums| {
+        self.run_program(job, selectors, tiling, |this, batch, sums, groups| {
             let arguments = CombineArgs {
                 sums,
-                groups: tiling.groups as u64,
+                groups: groups as u64,
                 degree: degree as u64,
                 factors: part(selectors, (INVERSE_VANISHING * points + batch.start) * size, batch.len() * size),
                 out: part(out, batch.start * degree * size, batch.len() * degree * size),
@@ -51,21 +52,26 @@ impl Constraints for Job<'_> {
     fn running_sum(&mut self, job: &Summation) -> Result<[Memory; 2]> {
         self.sum_fractions(job)
     }
+
+    fn runs(&self) -> [u64; 2] {
+        [self.stats.interpreted_runs, self.stats.compiled_runs]
+    }
 }
 
 impl Job<'_> {
-    /// Runs the program on each batch of points, and gives `finish` the points and the sums of their groups.
-    fn interpret(
+    /// Runs the program on each batch of points, and gives `finish` the points, the sums of their groups, and the number of
+    /// groups.
+    fn run_program(
         &mut self,
         job: &Run,
         selectors: Span,
-        Tiling { tiles, groups }: Tiling,
-        mut finish: impl FnMut(&mut Self, Range<usize>, Span) -> Result<()>,
+        tiling: Tiling,
+        mut finish: impl FnMut(&mut Self, Range<usize>, Span, usize) -> Result<()>,
     ) -> Result<()> {
+        let Tiling { tiles, groups } = tiling;
         let code = job.code;
         let field = job.on.field();
         let points = job.on.size();
-        let degree = code.extension.degree();
         let module = module_for("air", field);
         let program = self.program(code)?;
         let vector_points = VECTOR_BYTES / field.element_len();
@@ -75,15 +81,19 @@ impl Job<'_> {
             instructions: part(program, 0, 4 * code.position_words.start),
             chunks: part(program, 4 * code.position_words.start, 4 * code.position_words.len()),
             groups: groups as u64,
-            weights: self.upload_small(bytemuck::cast_slice(&job.weights))?,
-            scalars: self.upload_small(bytemuck::cast_slice(&job.scalars))?,
+            weights: self.scratch(size_of_val(&job.weights[..]))?,
+            scalars: self.scratch(size_of_val(&job.scalars[..]))?,
             vectors: 0,
             tiles: self.scratch(tiles * tile_width * COLUMN_BYTES)?,
             tile_width: tile_width as u64,
             spills: self.scratch(tiles * groups * code.spill_count * COLUMN_BYTES)?,
             spill_count: code.spill_count as u64,
-            sums: self.scratch(tiles * groups * degree * COLUMN_BYTES)?,
+            sums: self.scratch(tiles * tiling.sum_columns(code) * COLUMN_BYTES)?,
         };
+        let compiled = self.compiled(job, &run)?;
+        *if compiled.is_some() { &mut self.stats.compiled_runs } else { &mut self.stats.interpreted_runs } += 1;
+        self.put(bytemuck::cast_slice(&job.weights), run.weights)?;
+        self.put(bytemuck::cast_slice(&job.scalars), run.scalars)?;
 
         let batch_points = tiles * TILE_VECTORS as usize * vector_points;
         for first in self.passes((0..points).step_by(batch_points)) {
@@ -97,17 +107,29 @@ impl Job<'_> {
                 // SAFETY: the matrix is aligned and has these rows and columns, and the tiles have room for the batch.
                 unsafe { self.launch(module, &copy, config) }?;
             }
-            let blocks = vectors.div_ceil(TILE_VECTORS.into()) * run.groups;
-            let config = LaunchConfig { blocks, threads: TILE_VECTORS, shared_bytes: 0 }
-                .sharing((code.slot_count * VECTOR_BYTES) as u64);
-            // SAFETY: the compiler keeps the instructions within these slots, places, cells, weights and scalars, and
-            // each block has its own spills and sums.
+            // SAFETY: the tiles hold the batch, and the sums have room for the groups of either kernel.
             unsafe {
-                self.launch_named(module, &format!("interpret_{degree}"), &InterpretArgs { vectors, ..run }, config)
+                match &compiled {
+                    Some(compiled) => self.launch_compiled(compiled, &run, batch.len()),
+                    None => self.launch_interpreter(code, &InterpretArgs { vectors, ..run }),
+                }
             }?;
-            finish(self, batch, run.sums)?;
+            finish(self, batch, run.sums, compiled.as_ref().map_or(groups, |compiled| compiled.listing.groups))?;
         }
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The spans of `run` are those of `code`, with room for its vectors and its groups.
+    unsafe fn launch_interpreter(&mut self, code: &Code, run: &InterpretArgs) -> Result<()> {
+        let blocks = run.vectors.div_ceil(TILE_VECTORS.into()) * run.groups;
+        let config = LaunchConfig { blocks, threads: TILE_VECTORS, shared_bytes: 0 }
+            .sharing((code.slot_count * VECTOR_BYTES) as u64);
+        let name = format!("interpret_{}", code.extension.degree());
+        // SAFETY: the compiler keeps the instructions within these slots, places, cells, weights and scalars, and each
+        // block has its own spills and sums.
+        unsafe { self.launch_named(module_for("air", code.extension.field()), &name, run, config) }
     }
 
     /// The cached words of a program.

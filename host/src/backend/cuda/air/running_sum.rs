@@ -23,7 +23,7 @@ impl Job<'_> {
         self.put(&Summation::NO_FAULT.to_le_bytes(), fault)?;
 
         let module = module_for_extension("divide", code.extension);
-        self.interpret(&job.run, Span::default(), Tiling::by_chunk(code, on.size()), |this, batch, sums| {
+        self.run_program(&job.run, Span::default(), Tiling::by_chunk(code, on.size()), |this, batch, sums, _| {
             let first_point = batch.start as u64;
             let count = batch.len() as u64;
             let log_height = on.log_size().into();

@@ -66,6 +66,19 @@ functions! {
         options: *mut c_uint,
         values: *mut *mut c_void,
     ) -> i32;
+    pub fn cuLinkCreate_v2(option_count: c_uint, options: *mut c_uint, values: *mut *mut c_void, linker: *mut Handle) -> i32;
+    pub fn cuLinkAddData_v2(
+        linker: Handle,
+        kind: c_uint,
+        data: *mut c_void,
+        len: usize,
+        name: *const c_char,
+        option_count: c_uint,
+        options: *mut c_uint,
+        values: *mut *mut c_void,
+    ) -> i32;
+    pub fn cuLinkComplete(linker: Handle, cubin: *mut *mut c_void, len: *mut usize) -> i32;
+    pub fn cuLinkDestroy(linker: Handle) -> i32;
     pub fn cuModuleUnload(module: Handle) -> i32;
     pub fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char) -> i32;
     pub fn cuFuncGetAttribute(value: *mut u32, attribute: c_uint, function: Handle) -> i32;

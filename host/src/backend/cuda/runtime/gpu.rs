@@ -8,6 +8,7 @@ use hashgrove_kernels::registry::Module;
 
 use super::card::Card;
 use super::codes::while_loading;
+use super::compiler::{self, Compiler};
 use super::driver::Context;
 use super::job::StreamSlot;
 use super::memory::Allocation;
@@ -16,7 +17,7 @@ use super::pool::MemoryPool;
 use super::query;
 use super::staging::StagingRing;
 use super::tables::Tables;
-use crate::backend::{Capacity, Choices};
+use crate::backend::{Capacity, Choices, Listing};
 use crate::util::lock;
 use crate::{GpuInfo, Result};
 
@@ -24,6 +25,7 @@ pub struct Gpu {
     card: Card,
     choices: Mutex<Choices>,
     modules: Mutex<HashMap<&'static str, Loaded>>,
+    pub(in crate::backend::cuda) compiler: Compiler,
     pub(super) tables: Mutex<Tables>,
     /// Streams that no job is using.
     pub(super) slots: Mutex<Vec<StreamSlot>>,
@@ -61,6 +63,7 @@ impl Gpu {
             card,
             choices: Mutex::new(choices),
             modules: Mutex::default(),
+            compiler: Compiler::default(),
             tables: Mutex::default(),
             slots: Mutex::default(),
             staging_rings: Mutex::default(),
@@ -94,10 +97,14 @@ impl Gpu {
         *lock(&self.choices)
     }
 
+    pub fn change_choices(&self, change: impl FnOnce(&mut Choices)) {
+        change(&mut lock(&self.choices));
+    }
+
     /// Runs `work` with the launches that another card would get.
     pub fn with_choices<T>(&self, change: impl FnOnce(&mut Choices), work: impl FnOnce() -> T) -> T {
         let before = self.choices();
-        change(&mut lock(&self.choices));
+        self.change_choices(change);
         let result = work();
         *lock(&self.choices) = before;
         result
@@ -139,6 +146,16 @@ impl Gpu {
     pub unsafe fn borrow(&self, address: u64, len: usize, stream: *mut c_void) -> Result<Allocation> {
         // SAFETY: the caller's promise is the one that this asks for.
         self.context.with(|| unsafe { Allocation::borrow(&self.pool, address, len, stream) })
+    }
+
+    /// Starts to compile `listing`, which calls the functions in `module`.
+    pub fn compile(&self, module: &'static Module, listing: &Arc<Listing>) -> Arc<compiler::Entry> {
+        self.compiler.start(&self.context, module, listing)
+    }
+
+    /// See [`crate::Device::wait_for_compiler`].
+    pub fn wait_for_compiler(&self) {
+        self.compiler.wait();
     }
 
     /// A kernel that `module` offers. The module that holds its code is loaded on first use.

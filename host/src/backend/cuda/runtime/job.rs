@@ -10,6 +10,7 @@ use super::clock::{Activity, Clock};
 use super::gpu::Gpu;
 use super::launch::LaunchConfig;
 use super::memory::{Allocation, Backing};
+use super::module::Kernel;
 use super::pinned::Pinned;
 use super::pool::{Block, Fence};
 use super::stream::{Event, Stream, end, overlap, part};
@@ -52,6 +53,8 @@ pub struct Job<'a> {
     held: Vec<Allocation>,
     /// The memory of closed scopes, and reused blocks, until the work that is queued on them has run.
     in_flight: Vec<Allocation>,
+    /// The kernels from the compiler that it has queued. The card may drop those at any time.
+    compiled: Vec<Arc<Kernel>>,
     /// Where the job allocates first, if it follows a footprint.
     pub(super) workspace: Option<Arc<Workspace>>,
     /// The parts of the workspace that are free again, but that queued work may still use.
@@ -76,6 +79,7 @@ impl<'a> Job<'a> {
                 slot: Some(spare.map_or_else(|| new_slot(gpu), Ok)?),
                 held: Vec::new(),
                 in_flight: Vec::new(),
+                compiled: Vec::new(),
                 workspace: None,
                 retired: Vec::new(),
                 pinned_used: 0,
@@ -273,6 +277,26 @@ impl<'a> Job<'a> {
         self.switch(Activity::Kernels)?;
         // SAFETY: the caller's promise is the one that this asks for.
         unsafe { self.slot().stream.launch(&kernel, arguments, config) }
+    }
+
+    /// Queues a kernel that was compiled at run time, and holds it until the job ends.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    pub unsafe fn launch_kernel(
+        &mut self,
+        kernel: &Arc<Kernel>,
+        arguments: &impl Arguments,
+        config: LaunchConfig,
+    ) -> Result<()> {
+        self.check_cancelled()?;
+        if !self.compiled.iter().any(|held| Arc::ptr_eq(held, kernel)) {
+            self.compiled.push(kernel.clone());
+        }
+        self.switch(Activity::Kernels)?;
+        // SAFETY: the caller's promise is the one that this asks for.
+        unsafe { self.slot().stream.launch(kernel, arguments, config) }
     }
 
     pub(super) fn switch(&mut self, activity: Activity) -> Result<()> {

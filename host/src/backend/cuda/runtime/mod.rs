@@ -3,11 +3,13 @@
 pub mod card;
 mod clock;
 mod codes;
+pub mod compiler;
 pub mod driver;
 pub mod footprint;
 pub mod gpu;
 #[cfg(feature = "cuda")]
 mod images;
+mod inline;
 pub mod job;
 pub mod launch;
 #[cfg(feature = "cuda")]

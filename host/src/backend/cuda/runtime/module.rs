@@ -1,4 +1,4 @@
-//! The embedded kernels, loaded a module at a time.
+//! Kernels, loaded a module at a time.
 
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
@@ -37,6 +37,13 @@ impl Kernel {
     pub fn dry(context: &Arc<Context>, max_shared_bytes: u32) -> Self {
         let code = Arc::new(Code { handle: null_mut(), context: context.clone() });
         Self { handle: null_mut(), max_threads: 1024, max_shared_bytes, has_opted_in: true.into(), _code: code }
+    }
+
+    /// Has the driver compile `ptx`, whose only kernel uses no shared memory.
+    ///
+    /// It goes through the driver's linker, because loading PTX holds up every launch of the context until it is compiled.
+    pub fn compile(context: &Arc<Context>, ptx: String, symbol: &str) -> Result<Self> {
+        Code::load(context, link(ptx.into())?)?.kernel(symbol, 0)
     }
 
     /// Lets a launch have `bytes` of shared memory for each block.
@@ -81,8 +88,68 @@ impl Loaded {
     }
 }
 
-fn missing(name: &str) -> Error {
+pub fn missing(name: &str) -> Error {
     Error::Unsupported(format!("this build has no GPU code for `{name}`; use the CPU"))
+}
+
+/// Calls the driver's compiler with the options that give it a log, which goes into any error, and then with `more`.
+fn with_log(
+    function: &'static str,
+    more: &[(u32, usize)],
+    call: impl FnOnce(u32, *mut u32, *mut *mut c_void) -> i32,
+) -> Result<()> {
+    const ERROR_LOG_BUFFER: u32 = 5;
+    const ERROR_LOG_BUFFER_SIZE: u32 = 6;
+    let mut log = [0u8; 512];
+    let mut options = vec![ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
+    let mut values = vec![log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
+    options.extend(more.iter().map(|&(option, _)| option));
+    values.extend(more.iter().map(|&(_, value)| std::ptr::without_provenance_mut(value)));
+    let code = call(options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
+    if code == 0 {
+        return Ok(());
+    }
+    let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().replace('\n', "; ");
+    Err(codes::failure(function, code, log))
+}
+
+/// The cubin of some PTX, for the current context.
+fn link(mut ptx: Vec<u8>) -> Result<Vec<u8>> {
+    const INPUT_PTX: u32 = 1;
+    /// With 128 registers a thread, an SM holds 16 warps to hide the loads. The few values that do not fit are spilled.
+    const MOST_REGISTERS: (u32, usize) = (0, 128);
+    ptx.push(0);
+    let mut copy = Vec::new();
+    // SAFETY: the PTX is whole and ends in a NUL. The log outlives the linker, and the cubin is copied before that is destroyed.
+    with_log("cuLinkAddData", &[MOST_REGISTERS], |count, options, values| unsafe {
+        let mut linker = null_mut();
+        let mut code = driver::cuLinkCreate_v2(count, options, values, &mut linker);
+        if code != 0 {
+            return code;
+        }
+        let mut cubin = null_mut();
+        let mut len = 0;
+        let name = c"constraints".as_ptr();
+        code = driver::cuLinkAddData_v2(
+            linker,
+            INPUT_PTX,
+            ptx.as_mut_ptr().cast(),
+            ptx.len(),
+            name,
+            0,
+            null_mut(),
+            null_mut(),
+        );
+        if code == 0 {
+            code = driver::cuLinkComplete(linker, &mut cubin, &mut len);
+        }
+        if code == 0 {
+            copy.extend_from_slice(std::slice::from_raw_parts(cubin.cast(), len));
+        }
+        driver::cuLinkDestroy(linker);
+        code
+    })?;
+    Ok(copy)
 }
 
 /// A module that the driver has loaded.
@@ -99,21 +166,12 @@ unsafe impl Sync for Code {}
 impl Code {
     /// Loads an embedded cubin, or PTX. An error has the log of the driver's compiler.
     fn load(context: &Arc<Context>, mut image: Vec<u8>) -> Result<Arc<Self>> {
-        const ERROR_LOG_BUFFER: u32 = 5;
-        const ERROR_LOG_BUFFER_SIZE: u32 = 6;
         image.push(0);
-        let mut log = [0u8; 512];
         let mut handle = null_mut();
-        let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE];
-        let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len())];
         // SAFETY: the image is whole and ends in a NUL, and the options name the log and its size.
-        let code = unsafe {
-            driver::cuModuleLoadDataEx(&mut handle, image.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
-        };
-        if code != 0 {
-            let log = String::from_utf8_lossy(&log).trim_end_matches('\0').trim().replace('\n', "; ");
-            return Err(codes::failure("cuModuleLoadDataEx", code, log));
-        }
+        with_log("cuModuleLoadDataEx", &[], |count, options, values| unsafe {
+            driver::cuModuleLoadDataEx(&mut handle, image.as_ptr().cast(), count, options, values)
+        })?;
         Ok(Arc::new(Self { handle, context: context.clone() }))
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use harness::{Case, Contest, Details, Prove, Result, Shape, memory_of_plans, timed};
+use harness::{Case, Contest, Details, Prove, Result, Shape, memory_of_plans, require_same, timed};
 use hashgrove::Device;
 use p3_air::BaseAir;
 
@@ -28,7 +28,20 @@ pub fn of_case(case: Case, files: Option<(&Path, Option<&Path>)>, device: &Devic
     let prover = Prover::new().with_hash_fn(hash_fn).with_device(device);
     // This loads the kernels and commits to the preprocessed columns, as `new` does in the other examples.
     prover.prove(programs::built_in("smallest", 0)?.witness()?)?;
+    if case.air == "precompile" && device.is_auto() {
+        check_with_precompile(&workload, hash_fn, &prover)?;
+    }
     between(workload, hash_fn, prover)
+}
+
+/// The contest leaves a precompile unproved. This checks the whole proof, of which the stock prover makes that part.
+fn check_with_precompile(workload: &Workload, hash_fn: HashFunction, prover: &Prover) -> Result<()> {
+    let stock = miden_prover::Prover::new().with_hash_fn(hash_fn);
+    let ours = on_one_thread(|| Ok(workload.run_and_prove(prover)?))?;
+    let theirs = on_one_thread(|| Ok(workload.run_and_prove_with_stock(&stock)?))?;
+    require_same(&ours.to_bytes(), &theirs.to_bytes())?;
+    let is_complete = Verifier::new().verify(&workload.witness()?.claim(), &ours)?.is_complete();
+    if is_complete { Ok(()) } else { Err("the precompile is not proved".into()) }
 }
 
 /// `prover` has `hash_fn`.

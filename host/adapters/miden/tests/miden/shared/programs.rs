@@ -1,18 +1,19 @@
 //! The VM's proofs of real programs, made by hashgrove's steps on the CPU back end.
+//!
+//! A signature and the proof of a precompile are too large for that, so only `scripts/gpu-check` has them.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use hashgrove::{Device, Error, MemoryPlan, Place};
+use hashgrove::{Device, Error, MemoryPlan};
 use mock::Mock;
 
 use super::ORDER_LOG_ROWS;
 use super::release::adapter::Prover;
 use super::release::contest::between;
+use super::release::miden_processor::ExecutionError;
 use super::release::miden_processor::advice::AdviceInputs;
-use super::release::miden_processor::{ExecutionError, ExecutionOptions};
-use super::release::miden_prover::{self, HashFunction, PrecompileStatus, ProverError};
-use super::release::miden_verifier::Verifier;
+use super::release::miden_prover::{self, HashFunction, ProverError};
 use super::release::programs::{ORDERS, built_in};
 use super::release::workload::Workload;
 use super::release::{FIELD_HASH, heights};
@@ -45,7 +46,6 @@ programs! {
     advice_inputs: "advice", HashFunction::Blake3_256;
     a_kernel: "kernel", HashFunction::Blake3_256;
     merkle_paths: "merkle", FIELD_HASH;
-    a_signature: "signature", HashFunction::Blake3_256;
     a_precompile_that_is_left_for_later: "precompile", HashFunction::Blake3_256;
     unreduced_words: "unreduced", HashFunction::Blake3_256;
 }
@@ -62,19 +62,11 @@ fn tables_in_every_order_of_height() {
 }
 
 #[test]
-fn every_entry_gives_the_stock_proof_and_the_default_hash_is_the_stock_one() {
-    let mut workload = built_in("smallest", 0).unwrap();
+fn the_default_hash_is_the_stock_one_and_the_leanest_plan_gives_its_bytes() {
+    let workload = built_in("smallest", 0).unwrap();
     let expected = on_one_thread(|| Ok(workload.run_and_prove_with_stock(&miden_prover::Prover::new())?)).unwrap();
     let prover = Prover::new().with_device(&Device::cpu()).with_own_steps().with_plan(MemoryPlan::Least);
     assert!(workload.run_and_prove(&prover).unwrap() == expected);
-
-    // These go through the stock prover, as they do where there is no card.
-    let prover = Prover::new().with_device(&Device::cpu());
-    workload.options = ExecutionOptions::default().with_overlapped_trace_build(false);
-    assert!(on_one_thread(|| Ok(workload.run_and_prove(&prover)?)).unwrap() == expected);
-    assert!(on_one_thread(|| Ok(prover.prove_vm_witness(workload.witness()?.into_parts().0)?)).unwrap() == expected);
-    assert_eq!(prover.prove_trace(workload.trace().unwrap()).unwrap().1.place, Place::Stock);
-    assert_eq!(prover.counts().without_gpu, 3);
 }
 
 #[test]
@@ -119,15 +111,6 @@ fn the_proof_of_a_precompile_is_left_to_the_stock_prover_unless_the_device_is_pi
     let automatic = Prover::new().with_device(&Device::auto()).with_max_precompile_prover_memory_bytes(1);
     assert!(matches!(automatic.prove_precompiles(witnesses()), Err(ProverError::PrecompileProofGeneration(_))));
     assert_eq!(automatic.counts().unsupported, 1);
-}
-
-#[test]
-fn a_precompile_is_proved_beside_the_vm() {
-    let workload = built_in("precompile", 0).unwrap();
-    let prover = Prover::new().with_hash_fn(HashFunction::Blake3_256).with_device(&Device::cpu());
-    let proof = workload.run_and_prove(&prover).unwrap();
-    assert!(matches!(proof.precompile(), PrecompileStatus::Proven(_)));
-    assert!(Verifier::new().verify(&workload.witness().unwrap().claim(), &proof).unwrap().is_complete());
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn each_proof_says_where_it_was_made_and_why() -> Result<()> {
     assert_eq!((on_cpu.place, on_cpu.plan), (Place::Stock, None));
     if cfg!(feature = "cuda") {
         let on_gpu = report(device(), 2)?;
-        assert_eq!(on_gpu.to_string(), "made on the GPU under the plan Fastest");
+        assert_eq!(on_gpu.to_string(), "made on the GPU under the plan Fastest, with interpreted constraints");
         assert_eq!(
             (on_gpu.place, on_gpu.plan, on_gpu.reason),
             (Place::Gpu, Some(MemoryPlan::Fastest), Reason::Fastest)

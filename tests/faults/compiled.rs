@@ -1,0 +1,104 @@
+//! Constraints that the driver compiles: when it does, and what happens if it fails.
+
+use common::matrices::Plain;
+use hashgrove::air::{Graph, Program, Row};
+use hashgrove::{Compiling, Device, Domain, Extension, Field, Layout};
+use mock::Mock;
+
+const FIELD: Field = Field::Goldilocks;
+
+/// `(cell - constant)` is squared, `len` times over.
+fn program(constant: u64, len: usize) -> Program {
+    let mut graph = Graph::new(Extension::Goldilocks2);
+    let constant = graph.constant(constant);
+    let mut value = graph.cell(0, 0, Row::Current);
+    for _ in 0..len {
+        let difference = graph.sub(value, constant);
+        value = graph.mul(difference, difference);
+    }
+    graph.assert_zero(value);
+    graph.compile().unwrap()
+}
+
+/// Checks a run at `2^log_points` points against the CPU's, and tells whether it was compiled.
+#[track_caller]
+fn runs_compiled(device: &Device, program: &Program, log_points: u32) -> bool {
+    let trace = Domain::plonky3(FIELD, log_points).unwrap();
+    let quotient_on = |device: &Device| {
+        let matrix = Plain::random(FIELD, trace.size(), 1, 0).upload(device, Layout::default());
+        let quotient = device.pipeline(|it| it.quotient(program, trace, trace.shifted(7)?, &[&matrix], &[], &[3, 4]));
+        quotient.unwrap().to_vec(Layout::default()).unwrap()
+    };
+    device.take_stats();
+    assert!(quotient_on(device) == quotient_on(&Device::cpu()));
+    let stats = device.stats();
+    assert_eq!(stats.compiled_runs + stats.interpreted_runs, 1);
+    stats.compiled_runs == 1
+}
+
+fn card(compiling: Compiling) -> Device {
+    let device = Device::cuda(0).unwrap();
+    device.set_compiling(compiling);
+    device
+}
+
+#[test]
+fn a_long_run_starts_the_compiler_and_its_kernel_then_serves_every_height() {
+    let mock = Mock::take("");
+    let device = card(Compiling::InBackground);
+    let program = program(5, 2048);
+    for _ in 0..2 {
+        assert!(!runs_compiled(&device, &program, 3), "a short run compiles nothing");
+        device.wait_for_compiler();
+    }
+    runs_compiled(&device, &program, 12);
+    device.wait_for_compiler();
+    assert!(runs_compiled(&device, &program, 3));
+    mock.configure("");
+    assert!(runs_compiled(&device, &program, 0));
+    assert_eq!(mock.calls("cuModuleLoadDataEx"), 0);
+    device.set_compiling(Compiling::Never);
+    assert!(!runs_compiled(&device, &program, 3));
+}
+
+#[test]
+fn programs_that_differ_in_one_constant_keep_their_own_kernels() {
+    let _mock = Mock::take("");
+    let device = card(Compiling::Always);
+    for constant in [5, 6, 5, 6] {
+        assert!(runs_compiled(&device, &program(constant, 3), 4));
+    }
+}
+
+#[test]
+fn the_interpreter_stays_in_charge_if_the_driver_refuses_or_miscompiles() {
+    for settings in ["refuses", "miscompiles"] {
+        let mock = Mock::take(settings);
+        let device = card(Compiling::Always);
+        assert!(!runs_compiled(&device, &program(5, 3), 4), "{settings}");
+        mock.configure("");
+        assert!(!runs_compiled(&device, &program(5, 3), 4), "{settings}: the program is not tried again");
+        assert!(runs_compiled(&device, &program(6, 3), 4), "{settings}");
+    }
+}
+
+#[test]
+fn a_run_takes_the_same_memory_either_way() {
+    let _mock = Mock::take("");
+    let peaks = [Compiling::Never, Compiling::Always].map(|compiling| {
+        let device = card(compiling);
+        runs_compiled(&device, &program(5, 3), 9);
+        device.take_peak_memory()
+    });
+    assert_eq!(peaks[0], peaks[1]);
+}
+
+#[test]
+fn a_card_keeps_the_kernels_of_64_programs() {
+    let mock = Mock::take("");
+    let device = card(Compiling::Always);
+    for constant in 1..=70 {
+        assert!(runs_compiled(&device, &program(constant, 1), 0));
+    }
+    assert_eq!(mock.calls("cuModuleUnload"), 6);
+}
