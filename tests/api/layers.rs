@@ -87,21 +87,34 @@ fn a_family_of_operations_imports_only_from_those_before_it() {
 }
 
 #[test]
-fn a_whole_prover_uses_the_parts_only_for_its_fallback() {
-    for adapter in ["plonky3", "winterfell"] {
-        let source = &format!("host/adapters/{adapter}/src");
-        let mut layers = declared(&format!("{source}/lib.rs"));
-        assert_eq!(upward_imports(source, &[], &layers), []);
-        layers.reverse();
-        assert!(
-            upward_imports(source, &[], &layers).contains(&("whole".into(), "convert".into())),
-            "the check sees nothing"
-        );
+fn a_folder_of_the_plonky3_adapter_takes_from_its_parent_only_the_folders_before_it() {
+    let source = "host/adapters/plonky3/src/shared";
+    let folders = declared(&format!("{source}/mod.rs"));
+    assert_eq!(folders, ["convert", "challenger", "pcs", "whole", "parts"]);
+    for (rank, folder) in folders.iter().enumerate() {
+        let text = read(format!("{source}/{folder}/mod.rs"));
+        let taken = text.lines().filter(|line| line.starts_with("use super::") && !line.contains("super::p3::"));
+        let taken: Vec<_> = taken.flat_map(words).collect();
+        assert!(taken.contains(&"p3"), "the check sees nothing");
+        assert!(!folders[rank + 1..].iter().any(|later| taken.contains(&later.as_str())), "{folder}: {taken:?}");
+        assert!(!code(&repository().join(source).join(folder)).contains("super::super"), "{folder}");
+    }
+}
 
-        for entry in fs::read_dir(repository().join(source).join("whole")).unwrap() {
-            let path = entry.unwrap().path();
-            let uses_parts = imports(source, &code(&path)).iter().any(|import| import[0] == "parts");
-            assert_eq!(uses_parts, path.ends_with("whole/stock.rs"), "{path:?}");
-        }
+#[test]
+fn winterfells_whole_prover_uses_the_parts_only_for_its_fallback() {
+    let source = "host/adapters/winterfell/src";
+    let mut layers = declared(&format!("{source}/lib.rs"));
+    assert_eq!(upward_imports(source, &[], &layers), []);
+    layers.reverse();
+    assert!(
+        upward_imports(source, &[], &layers).contains(&("whole".into(), "convert".into())),
+        "the check sees nothing"
+    );
+
+    for entry in fs::read_dir(repository().join(source).join("whole")).unwrap() {
+        let path = entry.unwrap().path();
+        let uses_parts = imports(source, &code(&path)).iter().any(|import| import[0] == "parts");
+        assert_eq!(uses_parts, path.ends_with("whole/stock.rs"), "{path:?}");
     }
 }

@@ -14,6 +14,7 @@ mod long_rows;
 mod machines;
 mod memory;
 mod ordering;
+mod secrets;
 mod transforms;
 
 use hashgrove::{Device, Digest, Hash, Hasher, Messages, Result};

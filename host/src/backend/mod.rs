@@ -23,9 +23,15 @@ pub use request::*;
 
 /// A back end for the length of one job. It may only queue its work: results are there, and faults are
 /// known, once a method that gives bytes to the host has returned.
-pub trait Backend: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting {}
+pub trait Backend:
+    Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding
+{
+}
 
-impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting> Backend for B {}
+impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding> Backend
+    for B
+{
+}
 
 /// Memory and copies.
 pub trait Copies {
@@ -189,6 +195,15 @@ pub trait Lifting {
 
     /// For each row, what it carries plus its weighted sum. Every word is read as Montgomery.
     fn sum_tier(&mut self, tier: &Tier, weights: &[Goldilocks2]) -> Result<Memory>;
+}
+
+/// Masking the matrices of a hiding proof.
+pub trait Hiding {
+    /// The elements of the stream. Both back ends give the same.
+    fn draw(&mut self, stream: &RandomStream) -> Result<Memory>;
+
+    /// The combinations, back to back and in the encoding of their terms.
+    fn mix(&mut self, job: &Mixture) -> Result<Memory>;
 }
 
 /// Searching for nonces.

@@ -9,6 +9,7 @@ pub mod fallback;
 pub mod memory;
 pub mod pipeline;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -58,6 +59,8 @@ struct Shared {
     is_starting: AtomicBool,
     /// Why a job first had to be done again on the CPU.
     first_fallback: OnceLock<Error>,
+    /// The names of the provers' warm-ups that have run.
+    warm_ups: Mutex<HashSet<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,8 +80,13 @@ impl Device {
             forgone_seconds: Mutex::default(),
             is_starting: false.into(),
             first_fallback: OnceLock::new(),
+            warm_ups: Mutex::default(),
         });
         Self { shared, reports_shortage: false, is_kept_to_cpu: false, cancellation: None }
+    }
+
+    pub(crate) fn warm_ups(&self) -> &Mutex<HashSet<String>> {
+        &self.shared.warm_ups
     }
 
     /// Runs each job on GPU 0 or on the CPU, whichever is faster, and on the CPU if there is no GPU.

@@ -155,7 +155,7 @@ impl<'p> Pipeline<'p> {
         self.device.is_dry_run()
     }
 
-    pub(super) fn job(&mut self) -> Option<&mut Job<'p>> {
+    pub(crate) fn job(&mut self) -> Option<&mut Job<'p>> {
         self.job.as_mut()
     }
 

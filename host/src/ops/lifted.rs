@@ -114,7 +114,7 @@ impl<'p> Pipeline<'p> {
             let tier = self.tier(matrices, &sums)?;
             sums = Some((self.step(|backend| backend.sum_tier(&tier, &recoded))?, tier.log_height));
         }
-        let (memory, log_height) = sums.expect("there is a matrix");
+        let (memory, log_height) = sums.ok_or(crate::Error::NoLeaves)?;
         let layout = Layout::default().order(RowOrder::BitReversed).encoding(Encoding::Montgomery);
         let shape =
             MatrixShape { field: Field::Goldilocks, height: 1 << log_height, width: extension.degree(), layout };

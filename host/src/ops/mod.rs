@@ -17,3 +17,5 @@ pub mod air;
 pub mod fri;
 
 pub mod lifted;
+
+pub mod hiding;

@@ -65,7 +65,7 @@ fn quotient(device: &Device, program: &Program, words: &[u8], log_points: u32) -
 fn edge_rows(field: Field, height: usize) -> Vec<u8> {
     let modulus = field.modulus();
     let edges = [0, modulus - 1, 1, (1 << 32) - 1, 1 << 32, 1 << 48, modulus - 2, modulus / 2].map(|it| it % modulus);
-    let word = |index: usize| edges[index / WIDTH >> (3 * (index % WIDTH)) & 7].to_le_bytes();
+    let word = |index: usize| edges[((index / WIDTH) >> (3 * (index % WIDTH))) & 7].to_le_bytes();
     (0..height * WIDTH).flat_map(|index| word(index).into_iter().take(field.element_len())).collect()
 }
 

@@ -8,6 +8,7 @@ mod checker;
 mod compiled;
 mod constraints;
 mod field;
+mod hiding;
 mod lifted;
 mod long;
 mod matrices;
@@ -89,6 +90,7 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["reciprocals", "sum_columns", "sum_rows", "sum_fractions", "fold"], Suite::OfExtension(openings::check)),
     (&["absorb_tier"], Suite::OfHash(lifted::check_leaves)),
     (&["sum_tier"], Suite::Alone(lifted::check_sums)),
+    (&["draw", "mix"], Suite::OfField(hiding::check)),
     (&["add_slices", "concatenate"], Suite::Alone(openings::check_common)),
 ];
 

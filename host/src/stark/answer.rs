@@ -79,7 +79,8 @@ pub(super) struct Request<'a> {
     sibling_count: usize,
     most_nodes: usize,
     digest_len: usize,
-    /// For each query, the row of each matrix.
+    is_salted: bool,
+    /// For each query, the row of each matrix, followed by its salts if it has any.
     row_places: Vec<Vec<RowPlace>>,
     node_places: Vec<usize>,
 }
@@ -104,6 +105,7 @@ impl<'a> Request<'a> {
             sibling_count,
             most_nodes: (0..levels).map(most_at).sum(),
             digest_len: rules.hash.digest_len(),
+            is_salted: rules.salt_len > 0,
             row_places: vec![Vec::new(); count],
             node_places: vec![0; nodes.len()],
             nodes,
@@ -142,7 +144,9 @@ impl<'a> Request<'a> {
         let log_height = matrix.height().ilog2();
         let places = (0..self.leaves.len()).map(|query| self.queries.place_in(query, log_height));
         let rows = places.map(|place| index_in(order, place, log_height)).collect();
-        self.row_places = ask_for(gather, matrix, rows).map(|place| vec![place]).collect();
+        for (of_query, place) in self.row_places.iter_mut().zip(ask_for(gather, matrix, rows)) {
+            of_query.push(place);
+        }
     }
 
     /// Asks `tree` for each node that `position_in_tree` finds there.
@@ -204,7 +208,21 @@ impl<'a> Answer<'a> {
 
     /// The row of each matrix for one query.
     pub fn rows(&self, query: usize) -> impl Iterator<Item = Row<'a>> {
+        self.hashed_rows(query).step_by(self.rows_per_matrix())
+    }
+
+    /// The salts of each of those rows, if the tree is salted.
+    pub fn salts(&self, query: usize) -> impl Iterator<Item = Row<'a>> {
+        self.hashed_rows(query).skip(1).step_by(2).filter(|_| self.request.is_salted)
+    }
+
+    /// The rows and their salts, in the order that they are hashed.
+    pub(super) fn hashed_rows(&self, query: usize) -> impl Iterator<Item = Row<'a>> {
         self.request.row_places[query].iter().map(|place| place.read(self.bytes))
+    }
+
+    pub(super) fn rows_per_matrix(&self) -> usize {
+        1 + usize::from(self.request.is_salted)
     }
 
     /// The bytes of each node that the proof needs, in the order of [`siblings`].

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::hiding::Hiding;
 use super::{Commitment, Grinder, Spec};
 use crate::backend::Footprint;
 use crate::util::lock;
@@ -52,6 +53,7 @@ pub struct Attempt<'a, 'p> {
     pub(super) pipeline: &'a mut Pipeline<'p>,
     pub(super) spec: Spec,
     pub(super) plan: MemoryPlan,
+    pub(super) hiding: Option<Hiding>,
     purpose: Purpose,
     shared: &'a SharedCommitment,
     grinder: Grinder,
@@ -81,7 +83,7 @@ impl Setting<'_> {
     fn run_on<T>(self, pipeline: &mut Pipeline, work: impl FnOnce(&mut Attempt) -> Result<T>) -> Result<T> {
         let Self { spec, plan, purpose, shared } = self;
         let grinder = Grinder::of_attempt(pipeline.device());
-        let mut attempt = Attempt { pipeline, spec, plan, purpose, shared, grinder };
+        let mut attempt = Attempt { pipeline, spec, plan, hiding: None, purpose, shared, grinder };
         let result = work(&mut attempt);
         attempt.grinder.take_error().map_or(result, Err)
     }

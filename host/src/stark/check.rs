@@ -59,7 +59,8 @@ impl OpenedTree<'_> {
     fn follow_path(&self, query: usize, checked: usize) -> Result<Digest> {
         let hash = &self.rules.hash;
         let hash_rows_at = |level| {
-            let rows = self.answer.rows(query).zip(&self.levels).filter(|&(_, &own)| own == level);
+            let joins_here = |index: usize| self.levels[index / self.answer.rows_per_matrix()] == level;
+            let rows = self.answer.hashed_rows(query).zip(0..).filter(|&(_, index)| joins_here(index));
             self.rules.hash_rows(rows.map(|(row, _)| row))
         };
         let leaf = self.answer.leaves()[query];

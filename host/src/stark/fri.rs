@@ -1,7 +1,7 @@
 //! FRI: committing to a column and folding it, round by round, down to a short polynomial.
 
 use super::deep::OpenedMatrix;
-use super::{Attempt, Commitment, Deep, Scalars, Spec, TreeRules, Weights};
+use super::{Attempt, Commitment, Deep, Mask, Scalars, Spec, TreeRules, Weights};
 use crate::types::error::require;
 use crate::{Digest, Domain, Error, Matrix, Result, RowOrder, Tree};
 
@@ -30,6 +30,7 @@ impl FriRules {
 pub(super) struct Layer {
     /// A row for each leaf.
     pub rows: Matrix,
+    pub salts: Option<Matrix>,
     pub tree: Tree,
     pub cap: Vec<Digest>,
     pub beta: Scalars,
@@ -82,9 +83,14 @@ impl Attempt<'_, '_> {
         let mut layers = Vec::new();
         for &log_arity in &rules.log_arities {
             let rows = self.layer_rows(rules, &values, log_arity)?;
+            let shape = [rows.height(), rules.trees.salt_len];
+            let salts =
+                (shape[1] > 0).then(|| self.draw(Mask::LayerSalts, layers.len(), shape, rows.layout().encoding));
+            let salts = salts.transpose()?;
+            let hashed = || Vec::from_iter([&rows].into_iter().chain(&salts).map(|matrix| rules.trees.rows_of(matrix)));
             let pending = match rules.trees.is_lifted {
                 true => self.pipeline.commit_lifted(&rules.trees.hash, &[&rows])?,
-                false => self.pipeline.commit(&rules.trees.hash, &[rules.trees.rows_of(&rows)])?,
+                false => self.pipeline.commit(&rules.trees.hash, &hashed())?,
             };
             let joining = shorter.next_if(|column| column.height() << log_blowup == rows.height());
             let joining = joining.map(|column| self.extend_column(&rules.trees, column)).transpose()?;
@@ -97,7 +103,7 @@ impl Attempt<'_, '_> {
             let plus = joining.as_ref().map(|column| (column, weight.numbers()));
             let on = rules.domain(&self.spec, values.height().ilog2())?;
             values = self.pipeline.fold(&values, on, extension, log_arity, beta.numbers(), plus)?;
-            layers.push(Layer { rows, tree, cap, beta });
+            layers.push(Layer { rows, salts, tree, cap, beta });
         }
         require!(shorter.next().is_none(), "FRI's rounds skip the height of an opened matrix");
         let final_polynomial = self.final_polynomial(rules, values)?;

@@ -39,6 +39,11 @@ impl Grinder {
         lock(self.error.as_ref()?).take()
     }
 
+    /// Whether its attempt only counts memory, so that any nonce will do.
+    pub fn is_dry_run(&self) -> bool {
+        self.device.is_dry_run()
+    }
+
     /// The lowest of `nonces` that `is_valid`, where one in `2^bits` is. `search` gives the same test as a search for the
     /// device, if there is one; otherwise the host's threads call `is_valid`.
     ///

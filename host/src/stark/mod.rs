@@ -14,6 +14,8 @@
 //! | [`Attempt::fri`] | FRI's layers and its final polynomial |
 //! | [`Attempt::answer`] | the rows and nodes that the queries ask for |
 //!
+//! After [`Attempt::hide`], the same steps make a hiding proof.
+//!
 //! An LDE is stored in bit-reversed order, which makes it a sequence of *cosets*. Each coset has as many rows as the
 //! polynomials have coefficients, and determines them. Only a commitment and its queries need every coset.
 //!
@@ -60,6 +62,8 @@ mod deep;
 mod fri;
 mod gather;
 mod grinder;
+mod hiding;
+mod masks;
 mod parts;
 mod polynomials;
 mod queries;
@@ -77,6 +81,7 @@ pub use commitment::Commitment;
 pub use deep::{Claim, Deep, Opened, Weights};
 pub use fri::{Fri, FriRules};
 pub use grinder::{Grinder, permute_in_vectors};
+pub use masks::{Draw, FreshMasks, Mask, Masks};
 pub use parts::{RebuildableTree, finish};
 pub use polynomials::{Polynomials, Source};
 pub use quotient::{Input, Quotient};

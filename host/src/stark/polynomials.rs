@@ -8,7 +8,7 @@ use crate::{Domain, Encoding, Hash, Matrix, Result, RowOrder};
 /// What defines the polynomials of one matrix of a commitment.
 #[derive(Debug)]
 pub enum Source<'a> {
-    /// Their values on the subgroup of that height.
+    /// Their values on the subgroup of that height. An attempt that [hides](Attempt::hide) masks them.
     Trace(Trace<'a>),
     /// The same, for a trace that [`Attempt::values_on`] will be asked for. The fastest plan keeps it until
     /// [`Commitment::drop_traces`](super::Commitment::drop_traces).
@@ -29,6 +29,8 @@ pub struct Polynomials {
     log_len: u32,
     /// See [`Source::KeptTrace`].
     pub(super) trace: Option<Matrix>,
+    /// In a salted tree, a row for each row of the LDE. Every plan keeps them.
+    pub(super) salts: Option<Matrix>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,14 @@ impl Polynomials {
         self.log_len
     }
 
+    fn new(form: Form, log_len: u32) -> Self {
+        Self { form, log_len, trace: None, salts: None }
+    }
+
+    pub(super) fn encoding(&self) -> Encoding {
+        self.matrix().layout().encoding
+    }
+
     pub(super) fn lde(&self) -> Option<&Matrix> {
         if let Form::Lde(lde) = &self.form { Some(lde) } else { None }
     }
@@ -59,15 +69,22 @@ impl Polynomials {
 }
 
 impl Attempt<'_, '_> {
-    /// The values of `polynomials` on a domain that has at least as many points as they have coefficients.
+    /// The values of `polynomials` on a domain. Those of a masked trace may come with its random columns.
     pub fn values_on(&mut self, polynomials: &Polynomials, on: Domain, order: RowOrder) -> Result<Matrix> {
         if let Some(trace) = &polynomials.trace
-            && on == self.spec.subgroup(polynomials.log_len)?
+            && on == self.spec.subgroup(trace.height().ilog2())?
         {
             return self.pipeline.rearrange(trace.clone(), trace.layout().order(order));
         }
         let log_len = polynomials.log_len;
-        let log_cosets = on.log_size().saturating_sub(log_len);
+        if on.log_size() < log_len {
+            // In bit-reversed order, a domain begins with the smaller ones that have its shift.
+            let larger = self.spec.subgroup(log_len)?.shifted(on.shift())?;
+            let values = self.values_on(polynomials, larger, RowOrder::BitReversed)?.slice(0..on.size())?;
+            let layout = values.layout().order(order);
+            return self.pipeline.rearrange(values, layout);
+        }
+        let log_cosets = on.log_size() - log_len;
         match &polynomials.form {
             Form::Coefficients(coefficients) => self.pipeline.evaluate(coefficients.clone(), on, order),
             Form::Lde(lde) if on.size() <= lde.height() && on == self.spec.first_cosets(log_len, log_cosets)? => {
@@ -89,11 +106,17 @@ impl Attempt<'_, '_> {
         }
     }
 
-    /// The polynomials of `source`, in the form that the plan keeps. With a `hash`, it may also give their leaves.
-    pub(super) fn polynomials(&mut self, source: Source, hash: Option<&Hash>) -> Result<(Polynomials, Option<Memory>)> {
+    /// The polynomials of source number `part`, in the form that the plan keeps. With a `hash`, it may also give their leaves.
+    pub(super) fn polynomials(
+        &mut self,
+        source: Source,
+        part: usize,
+        hash: Option<&Hash>,
+    ) -> Result<(Polynomials, Option<Memory>)> {
         let is_fastest = self.plan == MemoryPlan::Fastest;
         let is_kept = is_fastest && matches!(source, Source::KeptTrace(_));
-        let (trace, on) = match source {
+        let is_masked = self.random_columns() > 0 && matches!(source, Source::Trace(_) | Source::KeptTrace(_));
+        let (trace, mut on) = match source {
             Source::Trace(trace) | Source::KeptTrace(trace) => {
                 let subgroup = self.domain_of(&trace)?;
                 (trace, subgroup)
@@ -102,19 +125,26 @@ impl Attempt<'_, '_> {
             Source::Coefficients(matrix) => return Ok((self.of_coefficients(matrix)?, None)),
             Source::Lde(matrix) => return Ok((self.of_lde(matrix)?, None)),
         };
-        if is_fastest && let Some((lde, leaves)) = self.extend_in_bands(&trace, on, hash)? {
+        if is_fastest
+            && !is_masked
+            && let Some((lde, leaves)) = self.extend_in_bands(&trace, on, hash)?
+        {
             return Ok((self.of_lde(lde)?, leaves));
         }
 
         let values = self.upload(trace)?;
-        let values = self.encoded(values)?;
+        let mut values = self.encoded(values)?;
         let trace = is_kept.then(|| values.clone());
+        if is_masked {
+            values = self.masked(values, part)?;
+            on = self.spec.subgroup(on.log_size() + 1)?;
+        }
         let log_len = on.log_size();
         let form = match is_fastest {
             true => Form::Lde(self.pipeline.lde(values, on, self.spec.lde_domain(log_len)?, RowOrder::BitReversed)?),
             false => Form::Coefficients(self.pipeline.interpolate(values, on, RowOrder::Natural)?),
         };
-        Ok((Polynomials { form, log_len, trace }, None))
+        Ok((Polynomials { trace, ..Polynomials::new(form, log_len) }, None))
     }
 
     fn of_coefficients(&mut self, coefficients: Matrix) -> Result<Polynomials> {
@@ -128,14 +158,14 @@ impl Attempt<'_, '_> {
             )?),
             _ => Form::Coefficients(coefficients),
         };
-        Ok(Polynomials { form, log_len, trace: None })
+        Ok(Polynomials::new(form, log_len))
     }
 
     fn of_lde(&mut self, lde: Matrix) -> Result<Polynomials> {
         let height = lde.height();
         require!(height.is_power_of_two() && height >> self.spec.log_blowup > 0, "no LDE has {height} rows");
         let lde = self.encoded(lde)?;
-        Ok(Polynomials { form: Form::Lde(lde), log_len: height.ilog2() - self.spec.log_blowup, trace: None })
+        Ok(Polynomials::new(Form::Lde(lde), height.ilog2() - self.spec.log_blowup))
     }
 
     /// Converts a matrix to Montgomery form if traces are stored so. Otherwise any encoding will do.

@@ -35,7 +35,9 @@ impl Attempt<'_, '_> {
         }
         for layer in &fri.layers {
             let mut request = Request::new(&queries, &fri.rules.trees, layer.tree.depth(), layer.cap.len());
-            request.ask_leaf_rows(&mut gather, layer.rows.clone(), fri.rules.trees.stored_order());
+            for matrix in [&layer.rows].into_iter().chain(&layer.salts) {
+                request.ask_leaf_rows(&mut gather, matrix.clone(), fri.rules.trees.stored_order());
+            }
             request.ask_nodes(&mut gather, layer.tree.clone(), Some);
             requests.push(request);
         }

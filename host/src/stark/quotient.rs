@@ -41,12 +41,18 @@ impl Attempt<'_, '_> {
     /// The quotient's values on each of its cosets, with that coset. The cosets are in natural order: point `i` of coset `j`
     /// is point `i * 2^log_cosets + j` of their union. Provers differ in how they turn these into committed columns.
     pub fn quotient(&mut self, job: &Quotient) -> Result<Vec<(Matrix, Domain)>> {
-        let on_coset = |index| {
-            let place = reverse_bits(index, job.log_cosets);
-            let on = self.spec.coset(job.log_height, place)?;
-            Ok((self.quotient_on(job, on, |attempt, polynomials| attempt.coset(polynomials, place))?, on))
-        };
-        (0..1 << job.log_cosets).map(on_coset).collect()
+        // Masked polynomials have twice as many coefficients as the table has rows, so each of their cosets is two of these.
+        let log_shared = u32::from(self.random_columns() > 0);
+        let mut by_place = Vec::new();
+        for place in 0..1 << job.log_cosets.saturating_sub(log_shared) {
+            let on = self.spec.coset(job.log_height + log_shared, place)?;
+            let values = self.quotient_on(job, on, |attempt, polynomials| attempt.coset(polynomials, place))?;
+            for part in 0..1 << log_shared {
+                let rows = values.slice(part << job.log_height..(part + 1) << job.log_height)?;
+                by_place.push((rows, self.spec.coset(job.log_height, by_place.len())?));
+            }
+        }
+        Ok((0..1 << job.log_cosets).map(|index| by_place[reverse_bits(index, job.log_cosets)].clone()).collect())
     }
 
     /// The quotient's values on the first `2^log_cosets` cosets, as one column in bit-reversed order. If those are more than

@@ -8,10 +8,10 @@
 //! | bad input, a false trace, or a cancellation | the error | the error | the error |
 
 use std::collections::HashMap;
-use std::sync::{Mutex, Once};
+use std::sync::{Arc, Mutex, Once};
 
 use super::attempt::{Purpose, Setting, SharedCommitment};
-use super::{Attempt, Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
+use super::{Attempt, Commitment, Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
 use crate::backend::Footprint;
 use crate::device::memory::MemoryLease;
 use crate::types::error::Severity;
@@ -80,9 +80,10 @@ pub struct Runner {
     shared: SharedCommitment,
     /// The results of dry runs, by [`Statement::shape`].
     footprints: Mutex<HashMap<(Vec<usize>, MemoryPlan), Footprint>>,
-    lease: Mutex<Option<MemoryLease>>,
+    /// This and the warning are shared with its [siblings](Self::sibling).
+    lease: Arc<Mutex<Option<MemoryLease>>>,
     counts: Mutex<ProofCounts>,
-    no_gpu_warning: Once,
+    no_gpu_warning: Arc<Once>,
 }
 
 impl Runner {
@@ -94,10 +95,18 @@ impl Runner {
             fallback: Fallback::ByDevice,
             shared: Mutex::default(),
             footprints: Mutex::default(),
-            lease: Mutex::default(),
+            lease: Arc::default(),
             counts: Mutex::default(),
-            no_gpu_warning: Once::new(),
+            no_gpu_warning: Arc::new(Once::new()),
         }
+    }
+
+    /// A runner for other AIRs, with the same settings. The device keeps one proof's memory for both, until both are dropped.
+    #[must_use]
+    pub fn sibling(&self) -> Self {
+        let lease = self.lease.clone();
+        let no_gpu_warning = self.no_gpu_warning.clone();
+        Self { plan: self.plan, fallback: self.fallback, lease, no_gpu_warning, ..Self::new(&self.device) }
     }
 
     /// Makes every proof under `plan`, and the [shared commitment](Attempt::shared_commitment) too.
@@ -147,11 +156,37 @@ impl Runner {
 
     /// Loads the kernels by proving a statement with a blank trace, if there is a GPU. The proof is not checked or counted.
     pub fn warm_up(&self, statement: &impl Statement) -> Result<()> {
+        self.prepare(|| self.make(statement, Purpose::WarmUp).map(drop))
+    }
+
+    /// The same, unless the device has been warmed up under this name. The name stands for the kernels that are needed.
+    pub fn warm_up_once(&self, name: String, statement: &impl Statement) -> Result<()> {
+        if !lock(self.device.warm_ups()).contains(&name) {
+            self.warm_up(statement)?;
+            lock(self.device.warm_ups()).insert(name);
+        }
+        self.device.check_cancelled()
+    }
+
+    /// Makes the [shared commitment](Attempt::shared_commitment) now, if there is a GPU. It takes the first plan that
+    /// `statement` fits, and proves nothing.
+    pub fn share(&self, statement: &impl Statement, commit: impl Fn(&mut Attempt) -> Result<Commitment>) -> Result<()> {
+        let under = |plan, is_last| {
+            self.check_room(statement, plan, is_last)?;
+            let setting = Setting { spec: statement.spec()?, plan, purpose: Purpose::WarmUp, shared: &self.shared };
+            *lock(&self.shared) = Some(setting.run(&self.device, &commit)?);
+            Ok(())
+        };
+        self.prepare(|| self.first_that_fits(under).map(drop))
+    }
+
+    /// Runs work that only saves the first proof some time, so an error that the proof would fall back after is a warning.
+    fn prepare(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.device.check_cancelled()?;
         if self.device.gpu().is_none() {
             return Ok(());
         }
-        self.make(statement, Purpose::WarmUp).map(drop).or_else(|error| self.fall_back_after(error).map(drop))
+        work().or_else(|error| self.fall_back_after(error).map(drop))
     }
 
     /// Makes the proof, or leaves it to the stock prover.
@@ -196,7 +231,7 @@ impl Runner {
         let no_gpu = if is_small && cfg!(feature = "cuda") { None } else { self.device.require_gpu().err() };
         if let Some(error) = no_gpu.as_ref().filter(|_| self.device.is_auto()) {
             static BUILD_WARNING: Once = Once::new();
-            let warning = if cfg!(feature = "cuda") { &self.no_gpu_warning } else { &BUILD_WARNING };
+            let warning = if cfg!(feature = "cuda") { &*self.no_gpu_warning } else { &BUILD_WARNING };
             warning.call_once(|| warn(format_args!("leaving its proofs to the stock prover: {error}")));
         }
         if is_small { Some(Reason::TooSmall) } else { no_gpu.map(|error| Reason::NoGpu(error.to_string())) }
@@ -237,47 +272,56 @@ impl Runner {
     /// Makes the proof under the first plan that fits.
     fn make<S: Statement>(&self, statement: &S, purpose: Purpose) -> Result<(S::Proof, ProofReport)> {
         let place = if self.device.gpu().is_some() { Place::Gpu } else { Place::Cpu };
+        let prove = |attempt: &mut Attempt| {
+            let proof = statement.prove(attempt)?;
+            Ok((proof, Evaluator::of(attempt.pipeline.step(|backend| Ok(backend.runs()))?)))
+        };
+        let ((proof, evaluator), plan, reason) = self.first_that_fits(|plan, is_last| {
+            let setting = Setting { spec: statement.spec()?, plan, purpose, shared: &self.shared };
+            if place == Place::Cpu {
+                return setting.run(&self.device, prove);
+            }
+            let footprint = self.check_room(statement, plan, is_last)?;
+            self.keep_memory_of(&footprint);
+            setting.run_in(&self.device, &footprint, prove)
+        })?;
+        Ok((proof, ProofReport { place, plan: Some(plan), reason, evaluator }))
+    }
+
+    /// Gives `work` each plan in turn, and whether that is the last, until it has the memory.
+    fn first_that_fits<T>(&self, work: impl Fn(MemoryPlan, bool) -> Result<T>) -> Result<(T, MemoryPlan, Reason)> {
         let plans = self.plan.as_ref().map_or(&MemoryPlan::ALL[..], std::slice::from_ref);
         let mut reason = if self.plan.is_some() { Reason::Chosen } else { Reason::Fastest };
         for (index, &plan) in plans.iter().enumerate() {
             let is_last = index + 1 == plans.len();
-            let setting = Setting { spec: statement.spec()?, plan, purpose, shared: &self.shared };
-            let prove = |attempt: &mut Attempt| {
-                let proof = statement.prove(attempt)?;
-                Ok((proof, Evaluator::of(attempt.pipeline.step(|backend| Ok(backend.runs()))?)))
-            };
-            let result = match place {
-                Place::Gpu => (self.make_room(statement, plan, is_last))
-                    .and_then(|footprint| setting.run_in(&self.device, &footprint, prove)),
-                _ => setting.run(&self.device, prove),
-            };
-            match result {
+            match work(plan, is_last) {
                 // Another thread may take the memory after the check, so a plan that seems to fit can still run out.
                 Err(error @ Error::OutOfMemory { free: Some(_), .. }) if !is_last => {
                     reason = Reason::ShortOfMemory(error.to_string());
                 }
-                result => {
-                    let (proof, evaluator) = result?;
-                    return Ok((proof, ProofReport { place, plan: Some(plan), reason, evaluator }));
-                }
+                result => return Ok((result?, plan, reason)),
             }
         }
         unreachable!("the last plan returns its result")
     }
 
-    /// Checks that the proof fits, and lets the device keep its memory for the next.
-    fn make_room(&self, statement: &impl Statement, plan: MemoryPlan, is_last_plan: bool) -> Result<Footprint> {
+    /// The footprint of a proof that fits.
+    fn check_room(&self, statement: &impl Statement, plan: MemoryPlan, is_last_plan: bool) -> Result<Footprint> {
         let footprint = self.footprint(statement, plan)?;
         // Where a GPU shares the host's memory, its driver counts the page cache as used. So the last plan is tried
         // unless a limit rules it out.
         if !is_last_plan || self.device.has_memory_limit() {
             self.device.check_memory(footprint.peak())?;
         }
+        Ok(footprint)
+    }
+
+    /// Lets the device keep the memory of this proof for the next.
+    fn keep_memory_of(&self, footprint: &Footprint) {
         let mut lease = lock(&self.lease);
         if lease.as_ref().is_none_or(|lease| lease.bytes() < footprint.kept_bytes()) {
             *lease = Some(self.device.lease_memory(footprint.kept_bytes()));
         }
-        Ok(footprint)
     }
 
     fn footprint(&self, statement: &impl Statement, plan: MemoryPlan) -> Result<Footprint> {

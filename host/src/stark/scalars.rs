@@ -35,7 +35,7 @@ impl Scalars {
     }
 
     /// Each element, squared `count` times.
-    pub(super) fn squared(&self, count: u32) -> Self {
+    pub fn squared(&self, count: u32) -> Self {
         fn numbers<E: field::Extension>(scalars: &Scalars, count: u32) -> Vec<u64> {
             let powers = scalars.elements::<E>().map(|element| element.pow(1 << count));
             powers.flat_map(|power| (0..E::DEGREE).map(move |index| power.coefficient(index).canonical())).collect()

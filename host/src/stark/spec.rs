@@ -69,6 +69,8 @@ pub struct TreeRules {
     pub words: Encoding,
     /// The columns in a partition, if a row is hashed as by [`Rows::partitioned`].
     pub partition: Option<usize>,
+    /// The random elements that are hashed after the row of each matrix. Only leaves in bit-reversed order take any.
+    pub salt_len: usize,
     /// See [`Self::lifted`].
     pub(super) is_lifted: bool,
 }
@@ -76,7 +78,7 @@ pub struct TreeRules {
 impl TreeRules {
     /// Rules that hash each row whole, as canonical words, and commit to the root.
     pub fn new(hash: Hash, leaves: RowOrder) -> Self {
-        Self { hash, leaves, cap_height: 0, words: Encoding::Canonical, partition: None, is_lifted: false }
+        Self { hash, leaves, cap_height: 0, words: Encoding::Canonical, partition: None, salt_len: 0, is_lifted: false }
     }
 
     /// The rules of [`Pipeline::commit_lifted`](crate::Pipeline::commit_lifted), whose leaves are in natural order.

@@ -1,10 +1,11 @@
 //! What is known of a card.
 
 /// The manifests of the families of kernels that hash or transform.
-const MANIFESTS: [&str; 10] = [
+const MANIFESTS: [&str; 11] = [
     include_str!("../../ptx/autolykos.manifest"),
     include_str!("../../ptx/blake2b.manifest"),
     include_str!("../../ptx/blake3.manifest"),
+    include_str!("../../ptx/eidos.manifest"),
     include_str!("../../ptx/keccak.manifest"),
     include_str!("../../ptx/ntt.manifest"),
     include_str!("../../ptx/poseidon2.manifest"),

@@ -2,8 +2,6 @@
 
 use super::arguments;
 
-/// The threads in a block of [`CompiledArgs`].
-pub const COMPILED_THREADS: u32 = 128;
 /// The most products that one call sums.
 pub const MAX_PRODUCTS: usize = 8;
 

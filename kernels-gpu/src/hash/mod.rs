@@ -12,6 +12,7 @@ pub mod autolykos;
 pub mod blake2b;
 pub mod blake3;
 pub mod blocks;
+pub mod chacha;
 pub mod eidos;
 mod grain;
 pub mod keccak;

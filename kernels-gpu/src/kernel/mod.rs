@@ -9,6 +9,7 @@ pub mod array;
 pub mod chunks;
 pub mod copy;
 pub mod fri;
+pub mod hiding;
 pub mod lifted;
 mod list;
 pub mod matrix;

@@ -18,6 +18,7 @@
 //! | `refuses` | it does not load a kernel that was written at run time |
 //! | `miscompiles` | in such a kernel, every subtraction is an addition |
 //! | `save=FOLDER` | the module of each such kernel is saved there |
+//! | `secret=N` | the counter `secrets` is the allocations that hold this `u64`, or that held it when they were freed |
 //! | `nvml` | the library also answers as NVML |
 //! | `fail=cuInit:803` | every call of that function fails with that code |
 //! | `fail=17:700` | the 17th call from now fails with that code |
@@ -50,6 +51,7 @@ pub struct Settings {
     pub refuses: bool,
     pub miscompiles: bool,
     pub folder_for_modules: Option<PathBuf>,
+    pub secret: Option<u64>,
     pub has_nvml: bool,
     pub has_mig: bool,
     pub name: Option<String>,
@@ -80,6 +82,7 @@ impl Settings {
             ("refuses", "") => self.refuses = true,
             ("miscompiles", "") => self.miscompiles = true,
             ("save", folder) => self.folder_for_modules = Some(folder.into()),
+            ("secret", number) => self.secret = Some(number.parse().ok()?),
             ("nvml", "") => self.has_nvml = true,
             ("mig", "") => self.has_mig = true,
             ("name", name) => self.name = Some(name.into()),
@@ -157,6 +160,8 @@ pub struct Counters {
     pub blocking_streams: u64,
     /// Queued copies of host memory that is not pinned, which a real driver may read or write at any time.
     pub pageable_copies: u64,
+    /// Allocations that held the secret when they were freed.
+    pub freed_secrets: u64,
     /// The calls of each function.
     pub by_function: BTreeMap<&'static str, u64>,
     /// The last function that was made to fail.
@@ -184,6 +189,7 @@ extern "C" fn mockReport() -> *const c_char {
         peak_bytes,
         blocking_streams,
         pageable_copies,
+        freed_secrets,
         by_function,
         failed_call,
     } = &driver.counters;
@@ -191,9 +197,11 @@ extern "C" fn mockReport() -> *const c_char {
     let objects = sum(Card::live_objects);
     let retains = sum(|card| card.retains);
     let bytes = sum(Card::device_bytes);
+    let regions = driver.cards.iter().flat_map(|card| card.regions.values());
+    let secrets = freed_secrets + regions.filter(|region| region.holds(driver.settings.secret)).count() as u64;
     let report = format!(
         r#"{{"calls": {calls}, "launches": {launches}, "f64_launches": {f64_launches},
-            "misuses": {misuses}, "failed_call": "{failed_call}",
+            "misuses": {misuses}, "secrets": {secrets}, "failed_call": "{failed_call}",
             "objects": {objects}, "retains": {retains}, "bytes": {bytes}, "peak_bytes": {peak_bytes},
             "blocking_streams": {blocking_streams}, "pageable_copies": {pageable_copies}, "by_function": {by_function:?}}}"#
     );

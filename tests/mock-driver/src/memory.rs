@@ -37,6 +37,14 @@ impl Region {
         if self.side == Side::Device { self.layout.size() as u64 } else { 0 }
     }
 
+    /// Whether there is a secret, and it lies here at a multiple of 4 bytes.
+    pub fn holds(&self, secret: Option<u64>) -> bool {
+        let Some(secret) = secret else { return false };
+        // SAFETY: the region owns these bytes, which are initialised. A test with a secret reads its counter between jobs.
+        let bytes = unsafe { std::slice::from_raw_parts(pointer::<u8>(self.address as usize), self.layout.size()) };
+        bytes.windows(8).step_by(4).any(|word| word == secret.to_le_bytes())
+    }
+
     pub fn range(&self) -> Range<u64> {
         self.address..self.address + self.layout.size() as u64
     }
@@ -79,6 +87,7 @@ impl Driver {
 
     fn free(&mut self, address: u64, side: Side) -> Result {
         let region = self.card_mut().regions.remove(&address);
+        self.counters.freed_secrets += u64::from(region.as_ref().is_some_and(|it| it.holds(self.settings.secret)));
         demand(region.is_some_and(|region| region.side == side), INVALID_VALUE, "that is no such allocation")
     }
 

@@ -1,7 +1,7 @@
 //! One statement, proved by the stock prover and through an adapter.
 
 use std::error::Error;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hashgrove::MemoryPlan;
 
@@ -38,6 +38,8 @@ pub struct Contest {
 pub struct Details {
     /// What follows the example's `op` in the results.
     pub op_suffix: &'static str,
+    /// Whether no two proofs are the same. Each is then put to the verifier, in place of a comparison of its bytes.
+    pub is_random: bool,
     /// The size of the trace, if the command line does not decide it.
     pub shape: Option<Shape>,
     /// Times more than the proof, given the number of runs, and describes that.
@@ -49,8 +51,16 @@ impl Contest {
     pub fn verified_proof(&self) -> Result<Vec<u8>> {
         let (proof, _) = (self.adapter)()?;
         (self.verify)(&proof)?;
-        self.variants.iter().try_for_each(|(.., prove)| require_same(&prove()?.0, &proof))?;
+        self.variants.iter().try_for_each(|(.., prove)| self.check_another(&prove()?.0, &proof))?;
         Ok(proof)
+    }
+
+    /// Checks a later proof of the adapter's, given its first.
+    pub fn check_another(&self, proof: &[u8], first: &[u8]) -> Result<()> {
+        if !self.details.is_random {
+            return require_same(proof, first);
+        }
+        if proof == first { Err("two hiding proofs are the same".into()) } else { (self.verify)(proof) }
     }
 
     /// Checks that the adapter's proof equals the stock prover's, and that it verifies. Returns its length.
@@ -74,10 +84,4 @@ pub fn require_same(ours: &[u8], theirs: &[u8]) -> Result<()> {
 pub fn memory_of_plans(needed: impl Fn(MemoryPlan) -> hashgrove::Result<u64>) -> Result<[u64; 3]> {
     let [fastest, cosets, least] = MemoryPlan::ALL.map(needed);
     Ok([fastest?, cosets?, least?])
-}
-
-/// Runs `work`, and returns its result and its duration.
-pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
 }

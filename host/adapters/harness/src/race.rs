@@ -7,24 +7,23 @@ use hashgrove::Device;
 use serde_json::{Map, Value};
 
 use crate::phases::with_phases;
-use crate::{Contest, Prove, Result, require_same};
-
-/// A prover is not run again once its total time has reached this.
-const PATIENCE: Duration = Duration::from_secs(4);
+use crate::timing::PATIENCE;
+use crate::{Contest, Prove, Result};
 
 /// One prover, and its times so far.
 struct Entrant<'a> {
     name: &'static str,
     /// What follows the example's `op` in its result.
     suffix: &'static str,
+    contest: &'a Contest,
     prove: &'a Prove,
-    /// The bytes that it must give every time. The stock prover's depend on the timing of its threads.
+    /// The first proof, which each of its own is checked against. The stock prover's depend on the timing of its threads.
     proof: Option<&'a [u8]>,
     times: Vec<Duration>,
 }
 
 /// Times each prover `runs` times, and reports its median and its phases. Returns a result for each of the adapter's
-/// provers, with the suffix of its `op`. Those must give `proof`, if there is one.
+/// provers, with the suffix of its `op`. Their proofs are checked against `proof`, if there is one.
 pub fn race(
     contest: &Contest,
     proof: Option<&[u8]>,
@@ -32,7 +31,7 @@ pub fn race(
     device: &Device,
     report: &mut dyn Write,
 ) -> Result<Vec<(&'static str, Map<String, Value>)>> {
-    let entrant = |name, suffix, prove, proof| Entrant { name, suffix, prove, proof, times: Vec::new() };
+    let entrant = |name, suffix, prove, proof| Entrant { name, suffix, contest, prove, proof, times: Vec::new() };
     let mut ours = vec![entrant("hashgrove", "", &contest.adapter, proof)];
     ours.extend(contest.variants.iter().map(|(suffix, name, prove)| entrant(name, suffix, prove, proof)));
     let mut stock = entrant("stock", "", &contest.stock, None);
@@ -65,7 +64,7 @@ pub fn race(
 impl Entrant<'_> {
     fn run(&self) -> Result<Duration> {
         let (bytes, time) = (self.prove)()?;
-        self.proof.map_or(Ok(()), |first| require_same(&bytes, first))?;
+        self.proof.map_or(Ok(()), |first| self.contest.check_another(&bytes, first))?;
         Ok(time)
     }
 

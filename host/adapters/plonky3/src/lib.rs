@@ -35,7 +35,9 @@
 //! # Ok::<(), hashgrove::Error>(())
 //! ```
 //!
-//! [`BatchProver`] does the same for `p3-batch-stark`. A prover that those do not cover can still take parts:
+//! [`BatchProver`] does the same for `p3-batch-stark`. Both make hiding proofs if the config has a `HidingFriPcs`.
+//! [`GpuConfig`] makes them cheaply, for AIRs that change from proof to proof. A prover that they do not cover can still take
+//! parts:
 //!
 //! | stock | here |
 //! |---|---|
@@ -46,29 +48,30 @@
 //!
 //! Each that hashes is told which [`hashgrove::Hash`] the stock type computes, and checks that when it is made. If
 //! the device fails later, the work is finished on the CPU with a warning. The GPU needs the `cuda` feature.
+//!
+//! Each release of Plonky3 has a feature and a module, with the same items.
+//!
+//! | feature | Plonky3 | module |
+//! |---|---|---|
+//! | `v0_8`, the default | 0.8 | `v0_8`, and also the crate's root |
+//! | `v0_9` | 0.9.0-rc.2 | `v0_9` |
 
 #![warn(missing_debug_implementations)]
+#![cfg_attr(
+    all(feature = "v0_8", feature = "v0_9"),
+    expect(clippy::duplicate_mod, reason = "`shared` is compiled once for each release, against its types")
+)]
 
-// Each module imports only from those declared before it.
-
-mod convert;
-
-mod challenger;
-
-mod pcs;
-
-mod whole;
-
-mod parts;
+#[cfg(feature = "v0_8")]
+pub mod v0_8;
+#[cfg(feature = "v0_9")]
+pub mod v0_9;
 
 use std::sync::OnceLock;
 
-pub use challenger::GpuChallenger;
-pub use convert::constants::constants_from_rng;
-pub use convert::element::{Element, Word};
 pub use hashgrove::{self, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
-pub use parts::{GpuDft, GpuMmcs, GpuPcs, GpuPcsData, GpuTree};
-pub use whole::{BatchAir, BatchProver, Config, Prover, ProverAir, Trace};
+#[cfg(feature = "v0_8")]
+pub use v0_8::*;
 
 /// Returns [`hashgrove::Error::Invalid`] with this message unless the condition holds.
 macro_rules! require {

@@ -4,6 +4,8 @@
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 #![allow(dead_code, reason = "these modules are shared with other tests")]
 
+#[path = "../examples/prove/hiding.rs"]
+mod hiding;
 #[path = "plonky3/random_air.rs"]
 mod random_air;
 #[path = "plonky3/random_batch.rs"]
@@ -348,4 +350,31 @@ fn a_transform_is_finished_on_the_cpu_whichever_call_fails() {
             break;
         }
     }
+}
+
+#[test]
+fn a_hiding_proof_leaves_no_word_of_its_trace_on_the_card_whether_it_ends_well_or_not() {
+    let mock = Mock::take("");
+    let air = RandomAir { derived: 1, degree: 1, ..RandomAir::default() };
+    let (trace, public_values) = air.trace::<BabyBear>(5, 0);
+    let secret = u64::from(trace.values[3].to_unique_u32()) | u64::from(trace.values[4].to_unique_u32()) << 32;
+    let device = Device::cuda(0).unwrap();
+    let hash = Hash::POSEIDON2_BABYBEAR_16;
+    let prover = Prover::new(&device, &hiding::config(&FRI, 4), &FRI, &air, &hash).unwrap();
+    prover.prove(&trace, &public_values).unwrap();
+
+    mock.configure(&format!("secret={secret}"));
+    prover.prove(&trace, &public_values).unwrap();
+    assert_eq!(mock.count("secrets"), 0);
+    for call in (1..=mock.count("calls")).step_by(29) {
+        mock.configure(&format!("secret={secret} fail={call}:{PASSING}"));
+        let outcome = prover.prove(&trace, &public_values).map(drop);
+        assert_eq!(mock.count("secrets"), 0, "call {call} failed, and gave {outcome:?}");
+    }
+
+    mock.configure(&format!("secret={secret}"));
+    let words = [secret];
+    let rows = Rows::row_major(Field::BabyBear, &words, 1, 2);
+    device.pipeline(|pipeline| pipeline.upload(rows, Default::default())).unwrap();
+    assert!(mock.count("secrets") > 0, "the mock must be able to see the secret");
 }

@@ -4,6 +4,7 @@ mod air;
 mod array;
 mod fri;
 mod hash;
+mod hiding;
 mod lifted;
 mod matrix;
 mod merkle;

@@ -10,6 +10,7 @@ mod bands;
 mod copy;
 mod fri;
 mod hash;
+mod hiding;
 mod lifted;
 mod long_input;
 mod long_rows;

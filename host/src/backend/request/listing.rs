@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use hashgrove_kernels::abi::Function;
 
 use super::COLUMN_BYTES;
-use crate::Extension;
+use crate::{Extension, Field};
 
 /// The kernel's parameters, in the order of [`CompiledArgs`](hashgrove_kernels::abi::CompiledArgs).
 const PARAMETERS: [&str; 5] = ["tiles", "all_sums", "weights", "scalars", "points"];
@@ -17,6 +17,7 @@ const LOAD_LIFETIME: usize = 60;
 
 /// The text of a kernel, but for its name.
 pub struct Listing {
+    pub field: Field,
     pub part_count: usize,
     /// The results at each point. Those of a sum are added up afterwards, and those of fractions are kept apart.
     pub groups: usize,
@@ -152,7 +153,7 @@ impl Writer {
         for text in [extension.name(), &parts, &entry] {
             hasher.update(text.as_bytes());
         }
-        Listing { part_count, groups, digest: hasher.finalize().into(), parts, entry }
+        Listing { field: extension.field(), part_count, groups, digest: hasher.finalize().into(), parts, entry }
     }
 }
 

@@ -8,6 +8,7 @@
 // and `parts` and `generate` make a kernel for the driver to compile. None of them recurses.
 
 mod allocate;
+mod cache;
 mod generate;
 mod graph;
 mod lower;
@@ -20,6 +21,7 @@ mod schedule;
 mod uniform;
 mod value;
 
+pub use cache::ProgramCache;
 pub use graph::{Expr, Graph, Row, Selector};
 pub use program::Program;
 pub use running_sum::{Fractions, RunningSum, ZeroDenominator};

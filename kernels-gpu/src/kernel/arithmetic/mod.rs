@@ -10,7 +10,7 @@ use core::array::from_fn;
 
 #[cfg(target_arch = "nvptx64")]
 use self::ptx::load_in_place;
-use crate::abi::{COMPILED_THREADS, Function, Span, TILE_VECTORS, with_functions};
+use crate::abi::{Function, Span, TILE_VECTORS, with_functions};
 use crate::block::Block;
 use crate::field::Field;
 
@@ -52,10 +52,10 @@ impl Function {
         let size = size_of::<F>() as u64;
         let element = |index: usize| F::from_raw(words[index]);
         let span = || Span { address: words[0], len_bytes: words[1] + size };
-        let blocks_per_part = || (words[0] as u32).div_ceil(COMPILED_THREADS).max(1);
+        let blocks_per_part = || (words[0] as u32).div_ceil(block.threads()).max(1);
         match self {
             Self::Part => (block.index() as u32 / blocks_per_part()).into(),
-            Self::Point => (block.index() as u32 % blocks_per_part() * COMPILED_THREADS + thread).into(),
+            Self::Point => (block.index() as u32 % blocks_per_part() * block.threads() + thread).into(),
             Self::FirstColumn => {
                 let offset = words[2] * size;
                 words[0] + offset / COLUMN_BYTES * words[1] * COLUMN_BYTES + offset % COLUMN_BYTES

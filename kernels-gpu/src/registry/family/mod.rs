@@ -145,6 +145,7 @@ families! {
     common
     eidos
     fri
+    hiding
     keccak
     lifted
     matrix

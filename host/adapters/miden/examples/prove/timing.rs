@@ -1,29 +1,11 @@
 //! Timing what surrounds a proof.
 
 use std::thread;
-use std::time::Duration;
 
-use harness::{Result, timed};
+use harness::{PATIENCE, Result, duration_of};
 
-/// Work is not run again once its total time has reached this.
-const PATIENCE: Duration = Duration::from_secs(3);
 /// The threads of a service that proves many programs.
 const THREADS: usize = 4;
-
-/// The median of up to `runs` times.
-pub fn median(runs: usize, time: impl Fn() -> Result<Duration>) -> Result<Duration> {
-    let mut times = Vec::new();
-    while times.len() < runs && times.iter().sum::<Duration>() < PATIENCE {
-        times.push(time()?);
-    }
-    times.sort_unstable();
-    Ok(times[times.len() / 2])
-}
-
-pub fn duration_of<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
-    let (result, time) = timed(work);
-    result.map(|_| time)
-}
 
 /// Describes how many times a second `prove` runs on one thread, and on several at once.
 pub fn throughput(runs: usize, prove: &(dyn Fn() -> Result<()> + Sync)) -> Result<String> {

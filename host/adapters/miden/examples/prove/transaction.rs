@@ -69,7 +69,7 @@ pub fn between(inputs: TransactionInputs, prover: LocalTransactionProver) -> Con
             Ok(TransactionVerifier::new(MIN_PROOF_SECURITY_LEVEL).verify(&transaction).map(drop)?)
         }),
         memory: None,
-        details: Details { op_suffix: "-tx", shape: None, more_times: Some(Box::new(more_times)) },
+        details: Details { op_suffix: "-tx", more_times: Some(Box::new(more_times)), ..Details::default() },
     }
 }
 

@@ -1,36 +1,57 @@
 //! The stock batch prover, and hashgrove's.
 
 use hashgrove::{Device, Hash};
-use hashgrove_plonky3::BatchProver;
+use hashgrove_plonky3::{BatchProver, Config, GpuConfig};
+use p3_air::symbolic::SymbolicExpressionExt;
 use p3_batch_stark::{ProverData, StarkInstance, prove_batch, verify_batch};
+use p3_field::Algebra;
 use p3_fri::FriParameters;
+use p3_uni_stark::Val;
 
-use crate::{machine, stock};
-use harness::{Contest, Result, memory_of_plans, timed};
+use crate::hiding::set_up_rng;
+use crate::machine;
+use harness::{Contest, Details, Result, duration_of, median, memory_of_plans, timed};
+
+const HASH: Hash = Hash::POSEIDON2_BABYBEAR_16;
 
 /// The provers of a machine with a processor for each of these heights. What they borrow lives until the process ends.
-pub fn between(device: &Device, fri: &FriParameters<()>, log_heights: &[usize]) -> Result<Contest> {
-    let config = leak(stock::usual(fri));
+pub fn between<C>(device: &Device, config: C, fri: FriParameters<()>, log_heights: &[usize]) -> Result<Contest>
+where
+    C: Config + Send + 'static,
+    SymbolicExpressionExt<Val<C>, C::Challenge>: Algebra<C::Challenge>,
+{
+    let config = leak(config);
     let (airs, traces, public_values) = leak(machine::run(log_heights));
     let traces = leak(Vec::from_iter(traces));
     let instances = || StarkInstance::new_multiple(airs, traces, public_values);
-    let data = leak(ProverData::from_instances(config, &instances()).map_err(|error| error.to_string())?);
-    let gpu = BatchProver::new(device, config, fri, airs, data, Hash::POSEIDON2_BABYBEAR_16)?;
+    let data = leak(ProverData::from_instances(config, &instances()).map_err(|error| format!("{error:?}"))?);
+    // Plain trees draw nothing from the generator.
+    let prover_of = move |gpu: &GpuConfig<C>| gpu.salted_batch_prover(airs, data, set_up_rng());
+    let gpu = leak(GpuConfig::new(device, config, &fri, HASH)?);
+    let prover = leak(prover_of(gpu)?);
     let heights: Vec<_> = traces.iter().map(|trace| trace.values.len() / trace.width).collect();
 
     let stock = move || {
         let instances = instances();
         let (proof, time) = timed(|| prove_batch(config, &instances, data));
-        Ok((postcard::to_allocvec(&proof.map_err(|error| error.to_string())?)?, time))
+        Ok((postcard::to_allocvec(&proof.map_err(|error| format!("{error:?}"))?)?, time))
+    };
+    let device = device.clone();
+    let with_set_up = move |runs| {
+        let prove_by = |prover: hashgrove::Result<BatchProver<_, _>>| Ok(prover?.prove(traces, public_values)?);
+        let kept = median(runs, || duration_of(|| prove_by(prover_of(gpu))))?;
+        gpu.release_memory();
+        let new = median(runs, || duration_of(|| prove_by(BatchProver::new(&device, config, &fri, airs, data, HASH))))?;
+        Ok(format!("a new prover and one proof: {new:.2?}, or {kept:.2?} from a GpuConfig that is kept"))
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     Ok(Contest {
-        details: Default::default(),
-        memory: Some(memory_of_plans(|plan| gpu.memory_needed(&heights, plan))?),
+        details: Details { more_times: Some(Box::new(with_set_up)), ..Details::default() },
+        memory: Some(memory_of_plans(|plan| prover.memory_needed(&heights, plan))?),
         stock: Box::new(stock),
         reproducible: Box::new(move || pool.install(stock)),
         adapter: Box::new(move || {
-            let (proof, time) = timed(|| gpu.prove(traces, public_values));
+            let (proof, time) = timed(|| prover.prove(traces, public_values));
             Ok((postcard::to_allocvec(&proof?)?, time))
         }),
         variants: Vec::new(),

@@ -22,8 +22,8 @@ use rand::rngs::SmallRng;
 use crate::air::CubicAir;
 use crate::fibonacci::FibonacciAir;
 use crate::provers::{between, over_pcs};
-use crate::{batch, machine, stock};
-use harness::{Case, Contest, Result, Shape, Statement};
+use crate::{batch, hiding, machine, stock};
+use harness::{Case, Contest, Details, Result, Shape, Statement};
 
 const BABYBEAR_16: &str = "poseidon2-babybear-16";
 const KOALABEAR_24: &str = "poseidon2-koalabear-24";
@@ -39,6 +39,13 @@ pub const STATEMENTS: [Statement; 7] = [
     statement("tables", &[BABYBEAR_16], machine::COLUMNS, 20),
 ];
 
+pub const HIDING_STATEMENTS: [Statement; 3] = [
+    Statement { columns: 1..=1 << 20, ..statement("cubic", &[BABYBEAR_16], 64, 14) },
+    statement("keccak", &[BABYBEAR_16], NUM_KECCAK_COLS, 16),
+    statement("machine", &[BABYBEAR_16], machine::COLUMNS, 20),
+];
+const RANDOM_CODEWORDS: usize = 4;
+
 const fn statement(name: &'static str, hashes: &'static [&'static str], columns: usize, log_rows: usize) -> Statement {
     Statement { name, hashes, shape: Shape { columns, log_rows }, columns: columns..=columns }
 }
@@ -48,13 +55,36 @@ const PERMUTATIONS_PER_ROW: usize = 8;
 type Poseidon2Air =
     VectorizedPoseidon2Air<KoalaBear, GenericPoseidon2LinearLayersKoalaBear, 16, 3, 0, 4, 20, PERMUTATIONS_PER_ROW>;
 
+/// Blowup 2, 100 queries and 16 bits of grinding.
+fn parameters(case: Case) -> FriParameters<()> {
+    let max_log_arity = if case.air == "cubic" { 1 } else { 3 };
+    FriParameters { max_log_arity, log_blowup: case.log_blowup.unwrap_or(1), ..FriParameters::new_benchmark(()) }
+}
+
+pub fn hiding_contest(case: Case, device: &Device) -> Result<Contest> {
+    let fri = parameters(case);
+    let config = hiding::config(&fri, RANDOM_CODEWORDS);
+    let place = (device, &case.hash.parse()?, case.is_alone);
+    let log_rows = case.shape.log_rows;
+    let mut contest = match case.air {
+        "machine" => batch::between(device, config, fri, &[log_rows]),
+        "keccak" => {
+            let trace = KeccakAir {}.generate_random_trace_rows((1 << log_rows) / NUM_ROUNDS, 0);
+            between(place, (config, fri), KeccakAir {}, (trace, vec![]))
+        }
+        _ => {
+            let (trace, result) = CubicAir(case.shape).trace();
+            between(place, (config, fri), CubicAir(case.shape), (trace, vec![result]))
+        }
+    }?;
+    contest.details = Details { op_suffix: "-hiding", is_random: true, ..Details::default() };
+    Ok(contest)
+}
+
 pub fn contest(case: Case, device: &Device) -> Result<Contest> {
     let hash = case.hash.parse::<Hash>()?;
     let Shape { log_rows, .. } = case.shape;
-    // Blowup 2, 100 queries and 16 bits of grinding.
-    let max_log_arity = if case.air == "cubic" { 1 } else { 3 };
-    let fri =
-        FriParameters { max_log_arity, log_blowup: case.log_blowup.unwrap_or(1), ..FriParameters::new_benchmark(()) };
+    let fri = parameters(case);
 
     macro_rules! duplex {
         ($field:ty, $degree:tt, $mmcs:ident, $permutation:ident, $width:tt, $rate:tt) => {{
@@ -95,11 +125,14 @@ pub fn contest(case: Case, device: &Device) -> Result<Contest> {
     }
     let rows = 1 << log_rows;
     match (case.air, case.hash) {
-        ("machine", _) => batch::between(device, &fri, &[log_rows]),
+        ("machine", _) => batch::between(device, stock::usual(&fri), fri, &[log_rows]),
         // With the memory and the bytes, that makes 40 tables.
-        ("tables", _) => {
-            batch::between(device, &fri, &Vec::from_iter((0..38).map(|i| log_rows - (i * (log_rows - 4)).div_ceil(37))))
-        }
+        ("tables", _) => batch::between(
+            device,
+            stock::usual(&fri),
+            fri,
+            &Vec::from_iter((0..38).map(|i| log_rows - (i * (log_rows - 4)).div_ceil(37))),
+        ),
         ("keccak", BABYBEAR_16) => {
             let mut contest = hashing!(KeccakAir {}, rows / NUM_ROUNDS, babybear_16())?;
             if !contest.variants.is_empty() {

@@ -5,6 +5,7 @@ mod air;
 mod batch;
 mod cases;
 mod fibonacci;
+mod hiding;
 mod machine;
 mod provers;
 mod stock;
@@ -13,6 +14,19 @@ mod stock;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+#[derive(clap::Args)]
+struct Flags {
+    /// Make hiding proofs, with four random codewords and four salts a row
+    #[arg(long)]
+    hiding: bool,
+}
+
 fn main() -> std::process::ExitCode {
-    harness::main("plonky3", &cases::STATEMENTS, cases::contest)
+    harness::main_with(
+        "plonky3",
+        |flags: &Flags| if flags.hiding { &cases::HIDING_STATEMENTS } else { &cases::STATEMENTS },
+        |case, device, flags| {
+            if flags.hiding { cases::hiding_contest(case, device) } else { cases::contest(case, device) }
+        },
+    )
 }

@@ -2,6 +2,8 @@
 
 #[path = "../../examples/prove/air.rs"]
 mod air;
+#[path = "../../examples/prove/hiding.rs"]
+mod hiding;
 #[path = "../../examples/prove/machine.rs"]
 mod machine;
 #[path = "../../examples/prove/stock.rs"]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hashgrove::{Device, Error, Field, Result, Rows, MemoryPlan};
+use hashgrove::{Device, Error, Field, MemoryPlan, Result, Rows};
 use hashgrove_winterfell::{Place, Prover, Reason};
 use tracing::span::{Attributes, Id};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};

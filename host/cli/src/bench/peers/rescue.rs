@@ -1,6 +1,6 @@
 //! Winterfell's `Rp64_256`, in the releases that define our two instances.
 //!
-//! `rpo256` has no peer: miden-crypto would bring a prover, signatures and ciphers with it.
+//! `rpo256`, like `eidos`, has no peer: miden-crypto would bring a prover, signatures and ciphers with it.
 
 use std::borrow::Cow;
 

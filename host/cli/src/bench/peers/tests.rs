@@ -19,7 +19,7 @@ fn every_peer_agrees_with_us() -> Result<()> {
         let case = Case::new(Op::Commit, hash, 5);
         let (ours, input) = ours(&case)?;
         let agrees = hashing(&case, &input, &ours)?.map(|outcome| outcome.agrees);
-        assert_eq!(agrees, (case.hash != Hash::RPO256).then_some(true), "{case:?}");
+        assert_eq!(agrees, (![Hash::RPO256, Hash::EIDOS].contains(&case.hash)).then_some(true), "{case:?}");
     }
     for hash in [Hash::BLAKE2B_512, Hash::PLONKY3_KECCAK] {
         let case = Case::new(Op::Nonce, hash, 9);

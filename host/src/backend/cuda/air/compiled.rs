@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashgrove_kernels::abi::{COMPILED_THREADS, CompiledArgs, InterpretArgs, TILE_VECTORS};
+use hashgrove_kernels::abi::{CompiledArgs, InterpretArgs, TILE_VECTORS};
 
 use crate::backend::cuda::module_for;
 use crate::backend::cuda::runtime::compiler::Progress;
@@ -16,6 +16,9 @@ use crate::{Field, Result};
 /// A run of this many instructions, over all its points, takes the interpreter about 50 µs on an H100. A shorter one does
 /// not start the compiler.
 const LEAST_INSTRUCTIONS: usize = 1 << 23;
+
+/// The threads in a block.
+const THREADS: u32 = 128;
 
 /// A program's own kernel.
 pub struct Compiled<'a> {
@@ -74,8 +77,8 @@ impl Job<'_> {
             scalars: run.scalars.address,
             points: points as u64,
         };
-        let blocks = arguments.points.div_ceil(COMPILED_THREADS.into()) * compiled.listing.part_count as u64;
-        let config = LaunchConfig { blocks, threads: COMPILED_THREADS, shared_bytes: 0 };
+        let blocks = arguments.points.div_ceil(THREADS.into()) * compiled.listing.part_count as u64;
+        let config = LaunchConfig { blocks, threads: THREADS, shared_bytes: 0 };
         // SAFETY: the listing reads the cells, weights and scalars that the interpreter does, and writes only its groups.
         unsafe { self.launch_kernel(&compiled.kernel, &arguments, config) }
     }

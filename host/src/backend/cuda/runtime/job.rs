@@ -52,7 +52,10 @@ pub struct Job<'a> {
     /// The memory behind the spans of the open scopes, which more work may be queued on.
     held: Vec<Allocation>,
     /// The memory of closed scopes, and reused blocks, until the work that is queued on them has run.
-    in_flight: Vec<Allocation>,
+    pub(super) in_flight: Vec<Allocation>,
+    /// Whether it [clears its memory](super::secrets), and the allocations that it has yet to clear.
+    pub(super) is_secret: bool,
+    pub(super) secrets: Vec<Allocation>,
     /// The kernels from the compiler that it has queued. The card may drop those at any time.
     compiled: Vec<Arc<Kernel>>,
     /// Where the job allocates first, if it follows a footprint.
@@ -79,6 +82,8 @@ impl<'a> Job<'a> {
                 slot: Some(spare.map_or_else(|| new_slot(gpu), Ok)?),
                 held: Vec::new(),
                 in_flight: Vec::new(),
+                is_secret: false,
+                secrets: Vec::new(),
                 compiled: Vec::new(),
                 workspace: None,
                 retired: Vec::new(),
@@ -104,7 +109,9 @@ impl<'a> Job<'a> {
 
     /// Waits for all that the job queued.
     pub fn finish(mut self) -> Result<()> {
-        self.step(Self::wait)?;
+        self.step(|job| job.clear_secrets(|_, _| true).and_then(|()| job.wait()))?;
+        // SAFETY: it has just waited.
+        unsafe { self.clear_pinned() };
         lock(&self.gpu.slots).extend(self.slot.take());
         Ok(())
     }
@@ -133,11 +140,16 @@ impl<'a> Job<'a> {
         let outer = self.held.len();
         let result = work(self);
         for allocation in self.held.split_off(outer) {
-            if !self.in_flight.iter().any(|known| known.is(&allocation)) {
-                self.in_flight.push(allocation);
-            }
+            self.put_in_flight(allocation);
         }
         result
+    }
+
+    /// Holds memory until the work that is queued on it has run.
+    pub(super) fn put_in_flight(&mut self, allocation: Allocation) {
+        if !self.in_flight.iter().any(|known| known.is(&allocation)) {
+            self.in_flight.push(allocation);
+        }
     }
 
     /// Where `view` is, until the end of the scope. If it is borrowed, its owner's work comes first.
@@ -169,7 +181,7 @@ impl<'a> Job<'a> {
 
     /// How many shares in `allocation` this job holds. With none, no work that it has queued touches the memory.
     pub fn shares_in(&self, allocation: &Allocation) -> usize {
-        self.held.iter().chain(&self.in_flight).filter(|known| known.is(allocation)).count()
+        self.held.iter().chain(&self.in_flight).chain(&self.secrets).filter(|known| known.is(allocation)).count()
     }
 
     /// New memory, in the job's workspace where there is room.
@@ -178,12 +190,16 @@ impl<'a> Job<'a> {
             return Ok(Allocation::new(&self.gpu.pool, 0, 0, Backing::Empty));
         }
         self.retire_dropped()?;
-        let Some(allocation) = self.workspace.as_ref().and_then(|workspace| workspace.allocate(len)) else {
-            return self.own_block(len);
+        let allocation = match self.workspace.as_ref().and_then(|workspace| workspace.allocate(len)) {
+            Some(part) => {
+                if self.retired.iter().any(|&span| overlap(span, part.span())) {
+                    self.in_flight.push(part.clone());
+                }
+                part
+            }
+            None => self.own_block(len)?,
         };
-        if self.retired.iter().any(|&span| overlap(span, allocation.span())) {
-            self.in_flight.push(allocation.clone());
-        }
+        self.secrets.extend(self.is_secret.then(|| allocation.clone()));
         Ok(allocation)
     }
 
@@ -213,6 +229,7 @@ impl<'a> Job<'a> {
 
     /// Frees for reuse the memory that only the job's queued work still holds.
     fn retire_dropped(&mut self) -> Result<()> {
+        self.clear_dropped_secrets()?;
         if let Some(workspace) = &self.workspace {
             let dropped = self.in_flight.extract_if(.., |allocation| allocation.is_last_in_workspace(workspace));
             self.retired.extend(dropped.map(|allocation| allocation.span()));
@@ -366,7 +383,12 @@ impl Drop for Job<'_> {
         if self.slot.is_some() {
             let context = &self.gpu.context;
             let _current = context.report(context.enter());
+            context.report(self.clear_secrets(|_, _| true));
+            // What could not be cleared never goes back to the pool.
+            self.secrets.iter().for_each(Allocation::mark_suspect);
             context.report(self.synchronize());
+            // SAFETY: it has just waited. If that failed, the context runs no more copies.
+            unsafe { self.clear_pinned() };
             self.slot = None;
         }
     }

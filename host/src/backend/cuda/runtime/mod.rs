@@ -24,6 +24,7 @@ mod pool;
 #[cfg(feature = "cuda")]
 mod query;
 pub mod relay;
+mod secrets;
 pub mod staging;
 pub mod stream;
 pub mod tables;

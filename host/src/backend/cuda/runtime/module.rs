@@ -42,8 +42,8 @@ impl Kernel {
     /// Has the driver compile `ptx`, whose only kernel uses no shared memory.
     ///
     /// It goes through the driver's linker, because loading PTX holds up every launch of the context until it is compiled.
-    pub fn compile(context: &Arc<Context>, ptx: String, symbol: &str) -> Result<Self> {
-        Code::load(context, link(ptx.into())?)?.kernel(symbol, 0)
+    pub fn compile(context: &Arc<Context>, ptx: String, symbol: &str, most_registers: usize) -> Result<Self> {
+        Code::load(context, link(ptx.into(), most_registers)?)?.kernel(symbol, 0)
     }
 
     /// Lets a launch have `bytes` of shared memory for each block.
@@ -114,14 +114,13 @@ fn with_log(
 }
 
 /// The cubin of some PTX, for the current context.
-fn link(mut ptx: Vec<u8>) -> Result<Vec<u8>> {
+fn link(mut ptx: Vec<u8>, most_registers: usize) -> Result<Vec<u8>> {
     const INPUT_PTX: u32 = 1;
-    /// With 128 registers a thread, an SM holds 16 warps to hide the loads. The few values that do not fit are spilled.
-    const MOST_REGISTERS: (u32, usize) = (0, 128);
+    const MAX_REGISTERS: u32 = 0;
     ptx.push(0);
     let mut copy = Vec::new();
     // SAFETY: the PTX is whole and ends in a NUL. The log outlives the linker, and the cubin is copied before that is destroyed.
-    with_log("cuLinkAddData", &[MOST_REGISTERS], |count, options, values| unsafe {
+    with_log("cuLinkAddData", &[(MAX_REGISTERS, most_registers)], |count, options, values| unsafe {
         let mut linker = null_mut();
         let mut code = driver::cuLinkCreate_v2(count, options, values, &mut linker);
         if code != 0 {

@@ -39,6 +39,14 @@ impl Pinned {
         // SAFETY: the range is ours and initialised, and the caller keeps the card away from it.
         unsafe { std::slice::from_raw_parts_mut(self.pointer.add(range.start), range.len()) }
     }
+
+    /// # Safety
+    ///
+    /// No copy to or from this memory is under way.
+    pub unsafe fn clear(&mut self) {
+        // SAFETY: the caller's promise is the one that this asks for.
+        unsafe { self.bytes(0..self.len) }.fill(0);
+    }
 }
 
 impl Drop for Pinned {

@@ -82,6 +82,7 @@ impl Job<'_> {
         self.streaming(|job| {
             let gpu = job.gpu;
             let cancellation = job.cancellation;
+            let is_secret = job.is_secret;
             let turns = (0..BUFFERS).map(|_| job.mark()).collect::<Result<_>>()?;
             let arrived = (0..parts.count).map(|_| Default::default()).collect();
             let relay = Mutex::new(Relay { job, consume, arrived, turns, has_failed: false });
@@ -99,7 +100,7 @@ impl Job<'_> {
                 lock(&relay).arrive(ring, part, parts.pieces)
             };
             let follow = |done: &Event| lock(&relay).job.slot().stream.follow(done);
-            gpu.in_rings(parts.count * parts.pieces, None, follow, |ring, i| {
+            gpu.in_rings(parts.count * parts.pieces, is_secret, None, follow, |ring, i| {
                 let outcome = catch_unwind(AssertUnwindSafe(|| send(ring, i / parts.pieces, i % parts.pieces)));
                 if !matches!(outcome, Ok(Ok(()))) {
                     lock(&relay).has_failed = true;

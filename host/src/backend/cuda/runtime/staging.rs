@@ -35,6 +35,8 @@ pub struct StagingRing {
     done: Event,
     /// Its number among the rings of the transfer that is using it.
     pub number: usize,
+    /// Whether its buffers may hold the bytes of a secret job.
+    is_secret: bool,
     context: Arc<Context>,
 }
 
@@ -44,7 +46,7 @@ impl StagingRing {
         let stream = Stream::new(context)?;
         let buffers = [buffer()?, buffer()?];
         let done = Event::new(context)?;
-        Ok(Self { stream, buffers, done, number: 0, context: context.clone() })
+        Ok(Self { stream, buffers, done, number: 0, is_secret: false, context: context.clone() })
     }
 
     /// Lets `fill` write a piece as long as `to`, and queues its upload.
@@ -96,12 +98,23 @@ impl StagingRing {
         }
         Ok(())
     }
+
+    /// Waits for its copies, and clears what a secret job has left in the buffers.
+    fn finish(&mut self) -> Result<()> {
+        let waited = self.stream.wait();
+        if std::mem::take(&mut self.is_secret) {
+            // SAFETY: it has just waited. If that failed, the context runs no more copies.
+            self.buffers.iter_mut().for_each(|(pinned, _)| unsafe { pinned.clear() });
+        }
+        waited
+    }
 }
 
 /// No copy may outlive its buffer, or the memory of a job that has failed.
 impl Drop for StagingRing {
     fn drop(&mut self) {
-        self.context.report(self.stream.wait());
+        let finished = self.finish();
+        self.context.report(finished);
     }
 }
 
@@ -109,10 +122,12 @@ impl Gpu {
     /// Runs `work` for each of `count` pieces, on several threads with a ring each.
     ///
     /// What `work` queues comes after the event `after`. `then` is given the event after each ring's share, for the job's
-    /// stream to follow. A ring on which something failed is waited for and dropped.
+    /// stream to follow. A ring on which something failed is waited for and dropped. A ring of a secret job is waited for and
+    /// cleared.
     pub(super) fn in_rings(
         &self,
         count: usize,
+        is_secret: bool,
         after: Option<&Event>,
         then: impl Fn(&Event) -> Result<()> + Sync,
         work: impl Fn(&mut StagingRing, usize) -> Result<()> + Sync,
@@ -124,12 +139,16 @@ impl Gpu {
             }
             let mut ring = { lock(&self.staging_rings).pop() }.map_or_else(|| StagingRing::new(&self.context), Ok)?;
             ring.number = number;
+            ring.is_secret = is_secret;
             after.map_or(Ok(()), |event| ring.stream.follow(event))?;
             // Every piece that is taken reaches `work`, because other threads may be waiting for it there.
             let pieces = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             pieces.take_while(|&i| i < count).try_for_each(|piece| work(&mut ring, piece))?;
             ring.done.record(&ring.stream)?;
             then(&ring.done)?;
+            if is_secret {
+                ring.finish()?;
+            }
             let mut rings = lock(&self.staging_rings);
             if rings.len() < MAX_THREADS {
                 // At the far end, so that the next thread does not take the ring with the longest queue.

@@ -237,6 +237,7 @@ impl Job<'_> {
         }
         let gpu = self.gpu;
         let cancellation = self.cancellation;
+        let is_secret = self.is_secret;
         let StreamSlot { stream, fence, .. } = self.slot();
         let after = match after {
             After::Nothing => None,
@@ -246,6 +247,7 @@ impl Job<'_> {
         };
         gpu.in_rings(
             count,
+            is_secret,
             after,
             |done| stream.follow(done),
             |ring, i| cancellation.check().and_then(|()| work(ring, i)),

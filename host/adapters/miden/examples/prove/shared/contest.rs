@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use harness::{Case, Contest, Details, Prove, Result, Shape, memory_of_plans, require_same, timed};
+use harness::{
+    Case, Contest, Details, Prove, Result, Shape, duration_of, median, memory_of_plans, require_same, timed,
+};
 use hashgrove::Device;
 use p3_air::BaseAir;
 
@@ -13,7 +15,7 @@ use super::miden_prover::{self, ExecutionProof, HashFunction, PrecompileStatus};
 use super::miden_verifier::Verifier;
 use super::workload::{Workload, trace_of};
 use super::{FIELD_HASH, files, heights, programs};
-use crate::timing::{duration_of, median, on_one_thread, throughput};
+use crate::timing::{on_one_thread, throughput};
 
 pub fn of_case(case: Case, files: Option<(&Path, Option<&Path>)>, device: &Device) -> Result<Contest> {
     let workload = match files {
@@ -70,9 +72,9 @@ pub fn between(workload: Workload, hash_fn: HashFunction, prover: Prover) -> Res
         }),
         memory: Some(memory_of_plans(|plan| prover.memory_needed(&heights, plan))?),
         details: Details {
-            op_suffix: "",
             shape: Some(Shape { columns: MidenAir::Core.width(), log_rows: heights[0].ilog2() as usize }),
             more_times: Some(Box::new(move |runs| whole_times(&workload, &heights, &stock, &prover, runs))),
+            ..Details::default()
         },
     })
 }

@@ -17,7 +17,7 @@ use crate::random_batch::{Kind, LookupAir};
 use crate::{device, stock};
 
 /// The most memory that `prove` has in use at once, when it finds no tables on the device.
-fn peak_of<T>(device: &Device, prove: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
+pub fn peak_of<T>(device: &Device, prove: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
     device.release_memory();
     let [_, held] = [(); 2].map(|()| device.take_peak_memory());
     Ok((prove()?, device.take_peak_memory() - held))

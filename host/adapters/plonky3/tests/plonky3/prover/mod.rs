@@ -4,9 +4,11 @@ mod airs;
 mod batches;
 mod configs;
 mod false_traces;
+mod hiding;
 mod memory;
 mod pcs;
 mod policy;
+mod reach;
 mod refusals;
 mod routes;
 

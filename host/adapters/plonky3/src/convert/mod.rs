@@ -1,6 +1,0 @@
-//! Turning Plonky3's elements, constants, constraints and lookups into hashgrove's.
-
-pub mod constants;
-pub mod constraints;
-pub mod element;
-pub mod lookups;
