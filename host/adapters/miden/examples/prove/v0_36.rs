@@ -29,8 +29,9 @@ pub const FIELD_HASH: HashFunction = HashFunction::Poseidon2;
 pub const FALCON: &str = "falcon512_poseidon2";
 /// The instruction that takes the top twelve elements of the stack through the table of the hash.
 pub const HASH_STEP: &str = "hperm";
-/// The rows that it takes there.
+/// The rows that it takes there, and in the chiplets.
 pub const HASH_ROWS: usize = 16;
+pub const CHIPLET_ROWS: usize = 2;
 
 /// The rows of the Core table, before padding.
 pub fn cycles(trace: &VmTrace) -> usize {

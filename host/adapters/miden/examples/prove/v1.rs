@@ -29,8 +29,9 @@ pub const FIELD_HASH: HashFunction = HashFunction::Eidos;
 pub const FALCON: &str = "falcon512_eidos";
 /// The instruction that takes the top twelve elements of the stack through the table of the hash.
 pub const HASH_STEP: &str = "compress";
-/// The rows that it takes there.
+/// The rows that it takes there, and in the chiplets.
 pub const HASH_ROWS: usize = 32;
+pub const CHIPLET_ROWS: usize = 1;
 
 /// The rows of the Core table, before padding.
 pub fn cycles(trace: &VmTrace) -> usize {

@@ -15,7 +15,7 @@ use crate::v1 as release;
 pub use release::miden_air::config::eidos_config as field_config;
 
 /// The rows of the tallest table in a program of `programs::ORDERS`.
-const ORDER_LOG_ROWS: usize = 12;
+const ORDER_LOG_ROWS: usize = 13;
 
 fn statement<MA: MultiAir<Felt, QuadFelt>>(airs: MA, public_values: Vec<Felt>) -> Statement<Felt, QuadFelt, MA> {
     let each = (0..airs.airs().len()).map(|index| (index, public_values.clone())).collect();

@@ -11,7 +11,7 @@ use super::miden_crypto::merkle::MerkleTree;
 use super::miden_crypto::merkle::store::MerkleStore;
 use super::miden_processor::advice::AdviceInputs;
 use super::workload::Workload;
-use super::{FALCON, HASH_STEP, cycles, falcon};
+use super::{CHIPLET_ROWS, FALCON, HASH_ROWS, HASH_STEP, cycles, falcon};
 
 /// Each step leaves the stack as deep as it found it. Address 0 of the memory has the number of steps that are left.
 const STEPS: [(&str, &str); 9] = [
@@ -107,14 +107,23 @@ fn inputs(name: &str, count: usize) -> Result<(Vec<Felt>, AdviceInputs)> {
 /// A program whose three tables that can grow are each twice as tall as the one of the rank before.
 fn in_order(ranks: &str, log_rows: usize) -> Result<Workload> {
     const UNROLLED: usize = 16;
-    let rows_of = |table: usize| (3 << log_rows) / 4 >> (b'2' - ranks.as_bytes()[table]);
+    const DEPTH: usize = 8;
+    /// About as many hashes as the program itself and its Merkle path take.
+    const OTHER_HASHES: usize = 20;
+    let rows_of = |table: usize| ((3 << log_rows) / 4) >> (b'2' - ranks.as_bytes()[table]);
     let unrolled =
         |steps: usize, step: &str| repeat((steps / UNROLLED).max(1), &format!("repeat.{UNROLLED} {step} end"));
-    // A hash also takes 2 rows of the chiplets, and a bitwise operation takes 8.
-    let hashes = rows_of(2) / super::HASH_ROWS;
-    let bitwise = rows_of(1).saturating_sub(2 * hashes) / 8;
-    let idle = rows_of(0).saturating_sub(2 * hashes + 3 * bitwise) / 3;
-    let loops = [unrolled(bitwise, "dup.1 u32xor"), unrolled(hashes, HASH_STEP), unrolled(idle, "dup add")];
+    // Every hash takes rows of the chiplets, but only a new one takes rows of the hash's table. So checking one path again and again
+    // grows the chiplets alone.
+    let hashes = (rows_of(2) / HASH_ROWS).saturating_sub(OTHER_HASHES);
+    let paths = rows_of(1).saturating_sub(CHIPLET_ROWS * hashes + rows_of(0) / 12) / (DEPTH * CHIPLET_ROWS);
+    let idle = rows_of(0).saturating_sub(2 * (hashes + paths)) / 5;
+    let loops = [
+        format!("padw repeat.{DEPTH} dupw mtree_merge end push.0 push.{DEPTH} padw\n"),
+        unrolled(paths, "mtree_verify"),
+        unrolled(hashes, HASH_STEP),
+        unrolled(idle, "dup add dup add"),
+    ];
     let stack = Vec::from_iter((1..=8).map(Felt::from_u32));
     Workload::new(&program("", &loops.concat()), None, &stack, AdviceInputs::default())
 }
