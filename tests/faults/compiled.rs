@@ -102,3 +102,31 @@ fn a_card_keeps_the_kernels_of_64_programs() {
     }
     assert_eq!(mock.calls("cuModuleUnload"), 6);
 }
+
+/// The test runs itself again, as the process that ends.
+#[test]
+fn a_process_that_ends_while_the_driver_compiles_keeps_its_status_and_its_exit_handlers() {
+    const IS_CHILD: &str = "ENDS_WHILE_COMPILING";
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> i32;
+    }
+    extern "C" fn own_handler() {
+        println!("the program's own handler ran");
+    }
+
+    if std::env::var_os(IS_CHILD).is_some() {
+        atexit(own_handler);
+        let mock = Mock::take("stalls");
+        let device = card(Compiling::InBackground);
+        assert!(!runs_compiled(&device, &program(5, 2048), 12));
+        while mock.calls("cuLinkAddData_v2") == 0 {
+            std::thread::yield_now();
+        }
+        drop(device);
+        std::process::exit(7);
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = child.args(["--nocapture", "a_process_that_ends_while"]).env(IS_CHILD, "1").output().unwrap();
+    assert_eq!(output.status.code(), Some(7), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("the program's own handler ran"), "{output:?}");
+}

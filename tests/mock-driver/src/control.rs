@@ -16,6 +16,7 @@
 //! | `dies=CARD:N` | from its Nth launch on, that card gives error 719 |
 //! | `slows=CARD:N` | from its Nth launch on, that card's kernels take twice as long |
 //! | `refuses` | it does not load a kernel that was written at run time |
+//! | `stalls` | it never finishes compiling such a kernel, and its exit handler aborts the process, as a real driver's may |
 //! | `miscompiles` | in such a kernel, every subtraction is an addition |
 //! | `save=FOLDER` | the module of each such kernel is saved there |
 //! | `secret=N` | the counter `secrets` is the allocations that hold this `u64`, or that held it when they were freed |
@@ -49,6 +50,7 @@ pub struct Settings {
     defects: Vec<(Defect, usize, NonZeroU64)>,
     pub flipped_launch: Option<u64>,
     pub refuses: bool,
+    pub stalls: bool,
     pub miscompiles: bool,
     pub folder_for_modules: Option<PathBuf>,
     pub secret: Option<u64>,
@@ -80,6 +82,10 @@ impl Settings {
         match word.split_once('=').unwrap_or((word, "")) {
             ("quiet", "") => self.is_quiet = true,
             ("refuses", "") => self.refuses = true,
+            ("stalls", "") => {
+                self.stalls = true;
+                crate::linker::abort_at_exit();
+            }
             ("miscompiles", "") => self.miscompiles = true,
             ("save", folder) => self.folder_for_modules = Some(folder.into()),
             ("secret", number) => self.secret = Some(number.parse().ok()?),

@@ -6,6 +6,17 @@ use crate::{Out, Text};
 const INPUT_PTX: u32 = 1;
 const INVALID_PTX: i32 = 218;
 
+/// A real driver's exit handler frees memory that a compilation still uses.
+pub fn abort_at_exit() {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> i32;
+    }
+    extern "C" fn abort() {
+        std::process::abort();
+    }
+    atexit(abort);
+}
+
 impl Driver {
     fn linker(&mut self, linker: Handle) -> Result<&mut String> {
         self.card_mut().linkers.get_mut(&linker).ok_or_else(|| misuse(INVALID_HANDLE, "there is no such linker"))

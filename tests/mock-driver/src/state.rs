@@ -74,6 +74,12 @@ pub fn driver() -> MutexGuard<'static, Driver> {
 pub fn call(name: &'static str, kind: Kind, body: impl FnOnce(&mut Driver) -> Result) -> i32 {
     let mut driver = driver();
     match driver.run(name, kind, body) {
+        Ok(()) if driver.settings.stalls && name == "cuLinkAddData_v2" => {
+            drop(driver);
+            loop {
+                std::thread::park();
+            }
+        }
         Ok(()) => 0,
         Err(Failure::Refused(code)) => code,
         Err(Failure::Misuse(code, reason)) => {

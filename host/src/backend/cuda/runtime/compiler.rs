@@ -12,7 +12,7 @@ use hashgrove_kernels::registry::Module;
 
 use super::driver::Context;
 use super::module::{Kernel, missing};
-use super::{images, inline};
+use super::{exit, images, inline};
 use crate::backend::Listing;
 use crate::util::lock;
 use crate::{Error, Result};
@@ -134,10 +134,19 @@ impl Task {
         let at_once = thread::available_parallelism().map_or(1, |cores| (cores.get() / 4).clamp(1, TURNS.len()));
         let _turn = lock(&TURNS[STARTED.fetch_add(1, Ordering::Relaxed) % at_once]);
         let Some(entry) = self.entry.upgrade() else { return };
-        let kernel = self.context.upgrade().ok_or(Error::Cancelled).and_then(|context| self.compile(&context));
-        entry.advance(
-            kernel.map_or_else(|error| Progress::Failed(error.to_string()), |it| Progress::Unchecked(it.into())),
-        );
+        let compile = || {
+            let kernel = self.context.upgrade().ok_or(Error::Cancelled).and_then(|context| self.compile(&context));
+            entry.advance(
+                kernel.map_or_else(|error| Progress::Failed(error.to_string()), |it| Progress::Unchecked(it.into())),
+            );
+            // This may unload the kernel, which needs the guard too.
+            drop(entry);
+        };
+        if let Err(error) = exit::guarded(compile)
+            && let Some(entry) = self.entry.upgrade()
+        {
+            entry.advance(Progress::Failed(format!("the compiler's thread failed: {error}")));
+        }
     }
 
     fn compile(&self, context: &Arc<Context>) -> Result<Kernel> {

@@ -5,6 +5,7 @@ mod clock;
 mod codes;
 pub mod compiler;
 pub mod driver;
+mod exit;
 pub mod footprint;
 pub mod gpu;
 #[cfg(feature = "cuda")]
