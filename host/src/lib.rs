@@ -64,6 +64,7 @@ pub use data::buffer::{Buffer, Data};
 pub use data::digests::Digests;
 pub use data::matrix::Matrix;
 pub use data::messages::{Messages, Rows};
+pub use data::pinned::PinnedBuffer;
 pub use device::Device;
 pub use device::pipeline::{Pending, Pipeline};
 pub use ops::fri::{Gathered, Opening};
@@ -72,9 +73,9 @@ pub use ops::hash::hasher::Hasher;
 pub use ops::merkle::{AbiRow, AbiRows, AuditPath, Consistency};
 pub use ops::merkle::{Claim, Part, Proof, SavedTree, Scheme, Tree, TreeBuilder, TreeTop, Verifier};
 pub use ops::search::{Hit, Nonces, Search};
-pub use ops::{air, autolykos};
+pub use ops::{air, autolykos, fill};
 pub use selftest::{SelftestReport, SelftestScope};
-pub use stark::{Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
+pub use stark::{Evaluator, FilledBy, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
 pub use types::digest::Digest;
 pub use types::domain::Domain;
 pub use types::error::{Error, Result};
@@ -103,6 +104,8 @@ mod manual {
     struct Search;
     #[doc = include_str!("../../docs/transforms.md")]
     struct Transforms;
+    #[doc = include_str!("../../docs/traces.md")]
+    struct Traces;
     #[doc = include_str!("../../docs/trees.md")]
     struct Trees;
 }

@@ -90,7 +90,7 @@ fn a_family_of_operations_imports_only_from_those_before_it() {
 fn a_folder_of_the_plonky3_adapter_takes_from_its_parent_only_the_folders_before_it() {
     let source = "host/adapters/plonky3/src/shared";
     let folders = declared(&format!("{source}/mod.rs"));
-    assert_eq!(folders, ["convert", "challenger", "pcs", "whole", "parts"]);
+    assert_eq!(folders, ["convert", "challenger", "pcs", "whole", "parts", "fillers"]);
     for (rank, folder) in folders.iter().enumerate() {
         let text = read(format!("{source}/{folder}/mod.rs"));
         let taken = text.lines().filter(|line| line.starts_with("use super::") && !line.contains("super::p3::"));

@@ -29,6 +29,8 @@ assert_traits!(Debug, Copy, Eq, Key, Send, Sync => Domain, Extension, Layout, Ma
 assert_traits!(Debug, Clone, Send, Sync => Matrix, Gathered, Opening, air::Fractions, air::Program, air::RunningSum);
 assert_traits!(Debug, Send, Sync => stark::Runner, air::Graph);
 assert_traits!(Debug, Copy, Eq, Send, Sync => MemoryPlan, ProofCounts);
+assert_traits!(Debug, Clone, Send, Sync => fill::Filled, fill::Filler<*const u8>, fill::Filling);
+assert_traits!(Debug, Send, Sync => PinnedBuffer);
 assert_traits!(Debug => Search);
 assert_traits!(Key => Digest, Encoding, Field, Hash, Scheme, autolykos::Puzzle);
 assert_traits!(std::error::Error, Send, Sync => Error);
@@ -58,7 +60,8 @@ fn every_page_with_rust_in_it_is_a_doctest() {
     let pages = pages.map(|name| format!("docs/{}", name.display()));
     let with_rust: Vec<_> = pages.filter(|page| read(page).contains("```rust")).collect();
     assert!(!with_rust.is_empty());
-    let crates = read("host/src/lib.rs") + &read("host/adapters/miden/src/lib.rs");
+    let crates = ["host", "host/adapters/miden", "host/adapters/plonky3", "host/adapters/winterfell"];
+    let crates = crates.map(|folder| read(format!("{folder}/src/lib.rs"))).concat();
     for page in with_rust {
         assert!(crates.contains(&format!(r#"/{page}")"#)), "no lib.rs includes {page}");
     }

@@ -2,6 +2,7 @@
 
 pub mod crates;
 pub mod ergo;
+pub mod fillers;
 pub mod matrices;
 pub mod transforms;
 

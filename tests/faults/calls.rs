@@ -86,6 +86,18 @@ fn while_building_two_trees() {
     });
 }
 
+/// The mock finds a copy that outlives the buffer.
+#[test]
+fn while_uploading_from_pinned_memory() {
+    fail_each_call(|device| {
+        let words = random_elements(Field::BabyBear, 0, 70_000);
+        let mut buffer = device.pinned_buffer(words.len())?;
+        buffer.copy_from_slice(&words);
+        let rows = Rows::row_major(Field::BabyBear, &buffer[..], 700, 100);
+        device.pipeline(|pipeline| pipeline.upload(rows, Layout::default()))?.to_vec(Layout::default())
+    });
+}
+
 #[test]
 fn while_hashing_long_messages_in_bands() {
     fail_each_call(|device| {

@@ -36,7 +36,7 @@ fn runs_compiled(device: &Device, program: &Program, log_points: u32) -> bool {
     stats.compiled_runs == 1
 }
 
-fn card(compiling: Compiling) -> Device {
+pub fn card(compiling: Compiling) -> Device {
     let device = Device::cuda(0).unwrap();
     device.set_compiling(compiling);
     device

@@ -9,11 +9,13 @@ mod cancelling;
 mod compiled;
 mod contexts;
 mod controls;
+mod fillers;
 mod launches;
 mod long_rows;
 mod machines;
 mod memory;
 mod ordering;
+mod pinned;
 mod secrets;
 mod transforms;
 

@@ -2,6 +2,7 @@
 
 mod air;
 mod element;
+mod fill;
 mod fri;
 mod lifted;
 mod matrix;

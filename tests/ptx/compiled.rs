@@ -4,9 +4,11 @@
 
 use std::fs;
 
+use common::fillers::{Operators, Walk, walks};
 use common::matrices::Plain;
 use hashgrove::air::{Graph, Row};
-use hashgrove::{Compiling, Device, Domain, Extension, Layout};
+use hashgrove::fill::Filler;
+use hashgrove::{Compiling, Device, Domain, Extension, Field, Layout};
 use hashgrove_kernels::abi::Function;
 use mock::Mock;
 
@@ -20,7 +22,8 @@ fn run(device: &Device, extension: Extension) {
     let mut graph = Graph::new(extension);
     let cells = Vec::from_iter((0..WIDTH).map(|column| graph.cell(0, column, Row::Current)));
     for index in 0..200 {
-        let mut sum = graph.sub(cells[index % WIDTH], cells[0]);
+        // The number of cells that a sum starts from decides how its products are grouped.
+        let mut sum = cells[..1 + index % 3].iter().copied().reduce(|sum, cell| graph.sub(sum, cell)).unwrap();
         for term in 0..1 + index % 8 {
             let shift = graph.constant((8 * index + term) as u64);
             let factor = graph.add(cells[term], shift);
@@ -36,27 +39,37 @@ fn run(device: &Device, extension: Extension) {
     device.pipeline(|it| it.quotient(&program, trace, trace.shifted(7)?, &[&matrix], &[], &weights)).unwrap();
 }
 
+/// Runs two fillers, which take every kind of step between them.
+fn fill(device: &Device, field: Field) {
+    let inputs = walks(1);
+    let fillings = [
+        Filler::new(field, Operators).unwrap().trace(&[[1, 2]]),
+        Filler::new(field, Walk(Walk::SHAPE)).unwrap().trace(&inputs),
+    ];
+    device.pipeline(|it| fillings.iter().try_for_each(|filling| it.fill(filling).map(drop))).unwrap();
+}
+
 #[test]
 #[ignore = "needs ptxas"]
-fn compiled_constraints_assemble_with_every_call_inlined() {
-    let folder = tempfile::tempdir().unwrap();
-    let _mock = Mock::take(&format!("save={}", folder.path().display()));
-    let device = Device::cuda(0).unwrap();
-    device.set_compiling(Compiling::Always);
+fn compiled_constraints_and_fillers_assemble_with_every_call_inlined() {
+    let mut uncalled = Function::SYMBOLS.to_vec();
     for extension in [Extension::BabyBear4, Extension::KoalaBear5, Extension::Goldilocks2] {
+        let folder = tempfile::tempdir().unwrap();
+        let _mock = Mock::take(&format!("save={}", folder.path().display()));
+        let device = Device::cuda(0).unwrap();
+        device.set_compiling(Compiling::Always);
         run(&device, extension);
-    }
-    let files = Vec::from_iter(fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path()));
-    assert_eq!(files.len(), 3);
-    for file in files {
-        let ptx = fs::read_to_string(&file).unwrap();
-        assert!(ptx.contains(".func part_1(") && !ptx.contains("\ncall"));
-        for (_, symbol) in Function::SYMBOLS {
-            assert!(ptx.contains(&format!(", {symbol}, (")), "{file:?} does not call {symbol}");
-        }
-        for arch in [70, 90] {
-            let report = assemble(&file, arch);
+        fill(&device, extension.field());
+
+        let files = Vec::from_iter(fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path()));
+        let all = String::from_iter(files.iter().map(|file| fs::read_to_string(file).unwrap()));
+        assert_eq!((files.len(), all.matches(".func part_1(").count()), (3, 2));
+        assert!(!all.contains("\ncall"));
+        uncalled.retain(|(_, symbol)| !all.contains(&format!(", {symbol}, (")));
+        for (file, arch) in files.iter().flat_map(|file| [(file, 70), (file, 90)]) {
+            let report = assemble(file, arch);
             assert!(report.contains("Compiling entry function 'ARITHMETIC_") && !report.contains("field_"), "{report}");
         }
     }
+    assert!(uncalled.is_empty(), "nothing calls {uncalled:?}");
 }

@@ -78,6 +78,7 @@ forward! {
     cuMemFreeHost(pointer: Pointer);
     cuMemsetD8Async(to: u64, byte: u8, len: usize, stream: Pointer);
     cuMemcpyHtoDAsync_v2(to: u64, from: Pointer, len: usize, stream: Pointer);
+    cuMemcpy2DAsync_v2(copy: Pointer, stream: Pointer);
     cuMemcpyDtoHAsync_v2(to: Pointer, from: u64, len: usize, stream: Pointer);
     cuMemcpyDtoDAsync_v2(to: u64, from: u64, len: usize, stream: Pointer);
 

@@ -18,18 +18,18 @@ mod request;
 pub use cpu::Cpu;
 #[cfg(feature = "formats")]
 pub use cpu::check_records;
-pub use cuda::{Allocation, Footprint, Gpu, Job};
+pub use cuda::{Allocation, Footprint, Gpu, Job, PinnedInput};
 pub use request::*;
 
 /// A back end for the length of one job. It may only queue its work: results are there, and faults are
 /// known, once a method that gives bytes to the host has returned.
 pub trait Backend:
-    Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding
+    Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding + Fillers
 {
 }
 
-impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding> Backend
-    for B
+impl<B: Copies + Arrays + Hashes + Trees + Searches + Transforms + Constraints + Openings + Lifting + Hiding + Fillers>
+    Backend for B
 {
 }
 
@@ -204,6 +204,17 @@ pub trait Hiding {
 
     /// The combinations, back to back and in the encoding of their terms.
     fn mix(&mut self, job: &Mixture) -> Result<Memory>;
+}
+
+/// Making a trace from its inputs.
+pub trait Fillers {
+    /// The trace, row-major and in Montgomery form, and a `u64` for each of its counts.
+    fn fill(&mut self, job: &FillJob) -> Result<[Memory; 2]>;
+
+    /// How many of this job's traces so far were filled by the CPU, and how many by the GPU. Only a GPU counts them.
+    fn fills(&self) -> [u64; 2] {
+        [0; 2]
+    }
 }
 
 /// Searching for nonces.

@@ -5,4 +5,5 @@ pub mod buffer;
 pub mod digests;
 pub mod matrix;
 pub mod messages;
+pub mod pinned;
 pub mod rearrange;

@@ -1,10 +1,10 @@
-//! When a GPU's driver compiles constraints.
+//! When a GPU's driver compiles constraints and fillers.
 
 use super::Device;
 use crate::backend::Compiling;
 
 impl Device {
-    /// Sets when this device's GPU compiles a program of constraints or of fractions. This starts the driver, and does nothing
+    /// Sets when this device's GPU compiles constraints, fractions and fillers. This starts the driver, and does nothing
     /// without a GPU. Clones share the setting.
     ///
     /// ```

@@ -19,3 +19,5 @@ pub mod fri;
 pub mod lifted;
 
 pub mod hiding;
+
+pub mod fill;

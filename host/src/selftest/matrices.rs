@@ -93,6 +93,14 @@ pub fn check_bands(checker: &mut Checker, hash: &Hash) -> Result<()> {
                 Ok([matrix.to_vec(matrix.layout())?, every_node(&tree)?].concat())
             })?;
         }
+        checker.compare(format!("{what}, from pinned memory"), |device| {
+            let mut pinned = device.pinned_buffer(words.len())?;
+            pinned.copy_from_slice(&words);
+            let rows = Rows::row_major(field, &pinned[..], 1 << log_height, width);
+            let whole = device.pipeline(|pipeline| pipeline.upload(rows, Layout::default()))?;
+            let (matrix, tree) = commit(device, &pinned, Layout::default())?;
+            Ok([whole.to_vec(whole.layout())?, matrix.to_vec(matrix.layout())?, every_node(&tree)?].concat())
+        })?;
         let last = words.len() - field.element_len();
         spoil(field, &mut words, last);
         checker.compare(format!("{what}, with a word out of range"), |device| {

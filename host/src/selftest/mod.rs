@@ -8,6 +8,7 @@ mod checker;
 mod compiled;
 mod constraints;
 mod field;
+mod fillers;
 mod hiding;
 mod lifted;
 mod long;
@@ -84,8 +85,9 @@ const SUITES: &[(&[&str], Suite)] = &[
     (&["rearrange"], Suite::OfField(matrices::check_rearrange)),
     (&["pass", "middle", "horner", "scale", "powers", "powers_of_tiles"], Suite::OfField(matrices::check_transforms)),
     (&["selectors", "tile", "interpret", "combine", "scan"], Suite::OfField(constraints::check)),
-    // The kernels of compiled constraints exist only at run time, and stand in for the interpreter.
+    // The kernels of compiled constraints and of fillers exist only at run time, so they go with the interpreter.
     (&["interpret"], Suite::OfField(compiled::check)),
+    (&["interpret"], Suite::OfField(fillers::check)),
     (&["divide"], Suite::OfExtension(constraints::check_running_sum)),
     (&["reciprocals", "sum_columns", "sum_rows", "sum_fractions", "fold"], Suite::OfExtension(openings::check)),
     (&["absorb_tier"], Suite::OfHash(lifted::check_leaves)),

@@ -7,6 +7,7 @@
 //!
 //! | step | gives |
 //! |---|---|
+//! | [`fill_traces`] | the traces of any fillers, with their counts in the lookup tables |
 //! | [`Attempt::commit`] | a [`Commitment`] to the low-degree extensions (LDEs) of some matrices |
 //! | [`Attempt::quotient`] | the constraints over the vanishing polynomial, on each of some cosets |
 //! | [`Attempt::evaluate`] | the committed columns' values at points outside the domain |
@@ -85,10 +86,10 @@ pub use masks::{Draw, FreshMasks, Mask, Masks};
 pub use parts::{RebuildableTree, finish};
 pub use polynomials::{Polynomials, Source};
 pub use quotient::{Input, Quotient};
-pub use report::{Evaluator, Place, ProofCounts, ProofReport, Reason};
+pub use report::{Evaluator, FilledBy, Place, ProofCounts, ProofReport, Reason};
 pub use runner::{Outcome, Runner, Statement, blame_input};
 pub use scalars::Scalars;
 pub use spec::{Spec, TreeRules};
-pub use trace::{Trace, blank_rows};
+pub use trace::{Trace, blank_rows, fill_traces};
 
 pub use crate::backend::reverse_bits;

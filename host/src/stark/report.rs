@@ -16,6 +16,37 @@ pub struct ProofReport {
     pub reason: Reason,
     /// What evaluated the constraints and the lookups, if a GPU made the proof.
     pub evaluator: Option<Evaluator>,
+    /// What ran the [fillers](crate::fill), if there were any and a GPU made the proof.
+    pub filled_by: Option<FilledBy>,
+}
+
+/// What made the filled traces of a proof on a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FilledBy {
+    /// The CPU made them all. They were too small to gain, or their fillers were too large to compile or not ready.
+    Cpu,
+    /// The GPU made them all.
+    Gpu,
+    /// Each made some.
+    Both,
+}
+
+impl FilledBy {
+    /// From the number of traces that the CPU filled, and that of the GPU's.
+    pub(super) fn of(fills: [u64; 2]) -> Option<Self> {
+        either_or_both(fills, [Self::Cpu, Self::Gpu, Self::Both])
+    }
+}
+
+/// The first case if only the first count is above 0, the second if only the second is, and the third if both are.
+fn either_or_both<T>(counts: [u64; 2], [first, second, both]: [T; 3]) -> Option<T> {
+    match counts {
+        [0, 0] => None,
+        [_, 0] => Some(first),
+        [0, _] => Some(second),
+        _ => Some(both),
+    }
 }
 
 /// What a GPU ran the programs of one proof with. See [`Compiling`](crate::Compiling).
@@ -33,12 +64,7 @@ pub enum Evaluator {
 impl Evaluator {
     /// From the number of interpreted runs, and that of compiled ones.
     pub(super) fn of(runs: [u64; 2]) -> Option<Self> {
-        match runs {
-            [0, 0] => None,
-            [_, 0] => Some(Self::Interpreter),
-            [0, _] => Some(Self::Compiled),
-            _ => Some(Self::Both),
-        }
+        either_or_both(runs, [Self::Interpreter, Self::Compiled, Self::Both])
     }
 }
 
@@ -76,7 +102,7 @@ pub enum Reason {
 
 impl ProofReport {
     pub(super) fn of_stock(reason: Reason) -> Self {
-        Self { place: Place::Stock, plan: None, reason, evaluator: None }
+        Self { place: Place::Stock, plan: None, reason, evaluator: None, filled_by: None }
     }
 }
 
@@ -95,6 +121,12 @@ impl fmt::Display for ProofReport {
             Some(Evaluator::Interpreter) => ", with interpreted constraints",
             Some(Evaluator::Compiled) => ", with compiled constraints",
             Some(Evaluator::Both) => ", with some constraints compiled",
+        })?;
+        f.write_str(match self.filled_by {
+            None => "",
+            Some(FilledBy::Cpu) => ", from traces that the CPU filled",
+            Some(FilledBy::Gpu) => ", from traces that the GPU filled",
+            Some(FilledBy::Both) => ", from traces that the CPU and the GPU filled",
         })?;
         match &self.reason {
             Reason::Fastest => Ok(()),

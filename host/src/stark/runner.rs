@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Once};
 
 use super::attempt::{Purpose, Setting, SharedCommitment};
-use super::{Attempt, Commitment, Evaluator, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
+use super::{Attempt, Commitment, Evaluator, FilledBy, MemoryPlan, Place, ProofCounts, ProofReport, Reason, Spec};
 use crate::backend::Footprint;
 use crate::device::memory::MemoryLease;
 use crate::types::error::Severity;
@@ -274,9 +274,9 @@ impl Runner {
         let place = if self.device.gpu().is_some() { Place::Gpu } else { Place::Cpu };
         let prove = |attempt: &mut Attempt| {
             let proof = statement.prove(attempt)?;
-            Ok((proof, Evaluator::of(attempt.pipeline.step(|backend| Ok(backend.runs()))?)))
+            attempt.pipeline.step(|backend| Ok((proof, Evaluator::of(backend.runs()), FilledBy::of(backend.fills()))))
         };
-        let ((proof, evaluator), plan, reason) = self.first_that_fits(|plan, is_last| {
+        let ((proof, evaluator, filled_by), plan, reason) = self.first_that_fits(|plan, is_last| {
             let setting = Setting { spec: statement.spec()?, plan, purpose, shared: &self.shared };
             if place == Place::Cpu {
                 return setting.run(&self.device, prove);
@@ -285,7 +285,7 @@ impl Runner {
             self.keep_memory_of(&footprint);
             setting.run_in(&self.device, &footprint, prove)
         })?;
-        Ok((proof, ProofReport { place, plan: Some(plan), reason, evaluator }))
+        Ok((proof, ProofReport { place, plan: Some(plan), reason, evaluator, filled_by }))
     }
 
     /// Gives `work` each plan in turn, and whether that is the last, until it has the memory.

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use super::Attempt;
 use crate::backend::Memory;
+use crate::fill::{Filling, Multiplicities};
 use crate::ops::poly::{Bands, HostColumns};
 use crate::types::error::require;
-use crate::{Domain, Field, Hash, Layout, Major, Matrix, Result, RowOrder, Rows};
+use crate::{Domain, Error, Field, Hash, Layout, Major, Matrix, Pipeline, Result, RowOrder, Rows};
 
 /// A matrix of values, wherever it lies.
 #[derive(Clone)]
@@ -23,6 +24,8 @@ pub enum Trace<'a> {
     },
     /// A matrix on the device. It is read where it lies, and overwritten only if nothing shares it.
     Matrix(Matrix),
+    /// A filler with its inputs. If it counts into other traces, they all go through [`fill_traces`] first.
+    Filled(Filling<'a>),
 }
 
 impl Trace<'_> {
@@ -52,8 +55,68 @@ impl Trace<'_> {
             Self::Rows(rows) => read(rows),
             Self::Columns { width, rows_of } => read(&rows_of(0..*width)),
             Self::Matrix(matrix) => read(&matrix.rows()),
+            Self::Filled(filling) => read(&blank_rows(filling.field(), filling.height(), filling.width())),
         }
     }
+
+    /// Numbers that are equal for two traces of one width if their proofs take the same memory.
+    pub fn memory_shape(&self) -> Vec<usize> {
+        let route = match self {
+            Self::Rows(_) | Self::Columns { .. } => vec![self.is_on_gpu().into()],
+            Self::Matrix(_) => vec![2],
+            Self::Filled(filling) => [vec![3], filling.memory_shape()].concat(),
+        };
+        [vec![self.height()], route].concat()
+    }
+
+    /// The trace on the device. One that is copied there gets `layout`.
+    fn into_matrix(self, pipeline: &mut Pipeline, layout: Layout) -> Result<Matrix> {
+        let rows = match self {
+            Self::Rows(rows) => rows,
+            Self::Columns { width, rows_of } => rows_of(0..width),
+            Self::Matrix(matrix) => return Ok(matrix),
+            Self::Filled(_) => return fill_traces(pipeline, vec![self])?.remove(0).into_matrix(pipeline, layout),
+        };
+        tracing::info_span!("upload").in_scope(|| pipeline.upload(rows, layout))
+    }
+}
+
+/// Runs the fillers among the traces of one proof, and adds their counts to the lookup tables. Each trace that this makes or
+/// changes becomes a [`Trace::Matrix`], and the others stay where they are.
+pub fn fill_traces<'a>(pipeline: &mut Pipeline, mut traces: Vec<Trace<'a>>) -> Result<Vec<Trace<'a>>> {
+    let mut all_counts = Vec::new();
+    for index in 0..traces.len() {
+        let Trace::Filled(filling) = &traces[index] else { continue };
+        let filled = check_counted(filling, &traces).and_then(|()| pipeline.fill(filling));
+        let filled = filled.map_err(|error| match error {
+            Error::Invalid(message) if traces.len() > 1 => Error::Invalid(format!("table {index}: {message}")),
+            error => error,
+        })?;
+        traces[index] = Trace::Matrix(filled.trace);
+        all_counts.extend(filled.counts);
+    }
+    for (Multiplicities { table, column, .. }, counts) in all_counts {
+        let matrix = traces.remove(table).into_matrix(pipeline, counts.layout())?;
+        traces.insert(table, Trace::Matrix(pipeline.add_to_column(matrix, column, &counts)?));
+    }
+    Ok(traces)
+}
+
+/// Refuses a filler that counts into a column that the traces lack.
+fn check_counted(filling: &Filling, traces: &[Trace]) -> Result<()> {
+    for &Multiplicities { table, column, height } in filling.counted() {
+        require!(table < traces.len(), "the filler counts into table {table}, but there are {} traces", traces.len());
+        let target = &traces[table];
+        require!(
+            column < target.width() && height == target.height() && filling.field() == target.field(),
+            "the filler counts into column {column} of {height} rows over {}, but table {table} has {} columns of {} rows over {}",
+            filling.field(),
+            target.width(),
+            target.height(),
+            target.field()
+        );
+    }
+    Ok(())
 }
 
 /// Rows of zeros that take no memory on the host, for a warm-up or a dry run. They go the way of a row-major matrix.
@@ -64,13 +127,7 @@ pub fn blank_rows(field: Field, height: usize, width: usize) -> Rows<'static> {
 impl Attempt<'_, '_> {
     /// The trace on the device.
     pub fn upload(&mut self, trace: Trace) -> Result<Matrix> {
-        let rows = match trace {
-            Trace::Rows(rows) => rows,
-            Trace::Columns { width, rows_of } => rows_of(0..width),
-            Trace::Matrix(matrix) => return Ok(matrix),
-        };
-        let layout = self.trace_layout();
-        tracing::info_span!("upload").in_scope(|| self.pipeline.upload(rows, layout))
+        trace.into_matrix(self.pipeline, self.trace_layout())
     }
 
     /// The LDE of a large trace on the host, made a band of columns at a time while the next bands cross the bus. It comes
@@ -84,7 +141,7 @@ impl Attempt<'_, '_> {
         let columns = match trace {
             Trace::Rows(rows) => HostColumns::InRows(rows),
             Trace::Columns { width, rows_of } => HostColumns::Apart(*width, *rows_of),
-            Trace::Matrix(_) => return Ok(None),
+            Trace::Matrix(_) | Trace::Filled(_) => return Ok(None),
         };
         let to = self.spec.lde_domain(on.log_size())?;
         let layout = self.trace_layout();

@@ -31,6 +31,10 @@ pub struct Stats {
     pub interpreted_runs: u64,
     /// Those that it had compiled code for.
     pub compiled_runs: u64,
+    /// Traces that a filler made on the GPU.
+    pub gpu_fills: u64,
+    /// Those that a job on the GPU left to the CPU.
+    pub cpu_fills: u64,
 }
 
 impl AddAssign for Stats {
@@ -46,6 +50,8 @@ impl AddAssign for Stats {
         self.downloaded_bytes += other.downloaded_bytes;
         self.interpreted_runs += other.interpreted_runs;
         self.compiled_runs += other.compiled_runs;
+        self.gpu_fills += other.gpu_fills;
+        self.cpu_fills += other.cpu_fills;
     }
 }
 

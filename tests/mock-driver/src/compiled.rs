@@ -1,5 +1,5 @@
-//! Running the kernel of a compiled constraint program. Its PTX is only inlined calls, and the choice of a part, so the mock reads the text itself,
-//! and makes each call in the emulator.
+//! Running the kernel of compiled constraints or of a filler. Its PTX is only inlined calls and the choice of a part, so the
+//! mock reads the text itself, and makes each call in the emulator.
 
 use std::collections::HashMap;
 
@@ -34,6 +34,7 @@ enum Line {
 }
 
 pub struct Program {
+    pub parameter_count: usize,
     field: FieldId,
     lines: Vec<Line>,
     /// Where each part starts, and the kernel.
@@ -53,7 +54,9 @@ impl Program {
         let parameters = Vec::from_iter(words(head).filter(|word| !word.starts_with('.')));
         let body = &image[image.find(".func ")?..];
 
-        let mut program = Self { field, lines: Vec::new(), labels: HashMap::new(), registers: Vec::new() };
+        let parameter_count = parameters.len();
+        let mut program =
+            Self { parameter_count, field, lines: Vec::new(), labels: HashMap::new(), registers: Vec::new() };
         let mut places = HashMap::new();
         let mut place = |word| {
             *places.entry(word).or_insert_with(|| {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use hashgrove_kernels::abi::{ARGUMENT_WORDS, Arguments, CompiledArgs};
+use hashgrove_kernels::abi::ARGUMENT_WORDS;
 use hashgrove_kernels::block::{Block, Grid, Order};
 use hashgrove_kernels::registry::{Emulated, emulated, modules};
 
@@ -44,7 +44,7 @@ impl Function {
     /// The number of its parameters, and its code.
     fn emulated(&self) -> Result<(usize, Run)> {
         if let Some(program) = self.program.clone() {
-            return Ok((CompiledArgs::WORDS, Box::new(move |block, words| program.run(block, words))));
+            return Ok((program.parameter_count, Box::new(move |block, words| program.run(block, words))));
         }
         let missing = || misuse(NOT_FOUND, format!("{} is not in the registry", self.symbol));
         let Emulated { parameter_count, run } = emulated(&self.symbol).ok_or_else(missing)?;

@@ -41,7 +41,7 @@ exports! {
         if driver.settings.refuses {
             return Err(Failure::Refused(INVALID_PTX));
         }
-        let compiled = if driver.settings.miscompiles { ptx.replace("field_sub,", "field_add,") } else { ptx.into() };
+        let compiled = if driver.settings.miscompiles { ptx.replace("_sub,", "_add,") } else { ptx.into() };
         *driver.linker(linker)? = compiled;
         Ok(())
     }

@@ -215,6 +215,18 @@ exports! {
         unsafe { driver.upload(to, from, len, stream) }
     }
 
+    Work fn cuMemcpy2DAsync_v2(driver, copy: *const [u64; 16], stream: Handle) {
+        // SAFETY: the caller passes a `CUDA_MEMCPY2D`, which is this many words.
+        let copy = unsafe { copy.read() };
+        let [from_x, from_y, from_kind, from, _, _, from_stride, to_x, to_y, to_kind, _, to, _, to_stride, len, rows] = copy;
+        let is_upload = [from_x, from_y, to_x, to_y] == [0; 4] && [from_kind as u32, to_kind as u32] == [1, 2];
+        demand(is_upload, INVALID_VALUE, "the mock copies only rows from the host, with no offset")?;
+        demand(len <= from_stride.min(to_stride), INVALID_VALUE, "a row is longer than its stride")?;
+        (0..rows).try_for_each(|row| {
+            driver.copy_later((to + row * to_stride, Side::Device), (from + row * from_stride, Side::Pinned), len, stream)
+        })
+    }
+
     Work fn cuMemcpyDtoH_v2(driver, to: u64, from: u64, len: u64) {
         // SAFETY: the caller vouches for the host's memory.
         unsafe { driver.download(to, from, len, 0) }

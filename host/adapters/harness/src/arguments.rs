@@ -54,6 +54,7 @@ pub struct Arguments {
 ///
 /// Every combination of the lists is run. `--and` starts another set of them; the other flags hold for all sets.
 #[derive(Parser)]
+#[group(skip)]
 struct Flags<Own: Args> {
     #[command(flatten)]
     own: Own,

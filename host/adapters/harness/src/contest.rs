@@ -25,12 +25,29 @@ pub struct Contest {
     /// The stock prover, grinding on one thread. With several threads its nonce depends on their timing.
     pub reproducible: Prove,
     pub adapter: Prove,
-    /// Other ways to the same proof, each after the suffix of its `op` and its name.
-    pub variants: Vec<(&'static str, &'static str, Prove)>,
+    pub variants: Vec<Variant>,
     pub verify: Verify,
     /// What the adapter says beforehand about the device memory that each of [`MemoryPlan::ALL`] needs.
     pub memory: Option<[u64; 3]>,
     pub details: Details,
+}
+
+/// Another way to the adapter's proof.
+pub struct Variant {
+    /// What follows the example's `op` in its result.
+    pub suffix: &'static str,
+    pub name: &'static str,
+    pub prove: Prove,
+    /// Ways for the stock prover to do the same work, with their names. The fastest counts. If there are none, the work is the
+    /// stock prover's proof.
+    pub rivals: Vec<(&'static str, Prove)>,
+}
+
+impl Variant {
+    /// A variant with no rivals of its own.
+    pub fn new(suffix: &'static str, name: &'static str, prove: Prove) -> Self {
+        Self { suffix, name, prove, rivals: Vec::new() }
+    }
 }
 
 /// What only some examples have to say about a case.
@@ -51,7 +68,7 @@ impl Contest {
     pub fn verified_proof(&self) -> Result<Vec<u8>> {
         let (proof, _) = (self.adapter)()?;
         (self.verify)(&proof)?;
-        self.variants.iter().try_for_each(|(.., prove)| self.check_another(&prove()?.0, &proof))?;
+        self.variants.iter().try_for_each(|variant| self.check_another(&(variant.prove)()?.0, &proof))?;
         Ok(proof)
     }
 

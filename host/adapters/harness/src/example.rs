@@ -54,6 +54,9 @@ fn run(op: &str, arguments: Arguments, setup: &dyn Fn(Case, &Device) -> Result<C
         let compares_bytes = compares_bytes && on_gpu && !is_random;
         contest.variants.retain(|_| on_gpu);
         let ((), compile_time) = timed(|| device.wait_for_compiler());
+        // A variant may have a filler, which its first proof starts to compile.
+        contest.variants.iter().try_for_each(|variant| (variant.prove)().map(drop)).map_err(named)?;
+        device.wait_for_compiler();
         let before = device.stats();
         let proof = contest.verified_proof().map_err(named)?;
         writeln!(report, "\n{case}: the first proof took {time:.2?}, and the stock verifier accepts it")?;

@@ -9,7 +9,7 @@ mod race;
 mod timing;
 
 pub use arguments::{Case, Statement};
-pub use contest::{Contest, Details, Prove, Result, Shape, memory_of_plans, require_same};
+pub use contest::{Contest, Details, Prove, Result, Shape, Variant, memory_of_plans, require_same};
 pub use example::{main, main_with};
 pub use faults::survives_every_fault;
 pub use timing::{PATIENCE, duration_of, median, timed};

@@ -8,13 +8,11 @@ use serde_json::{Map, Value};
 
 use crate::phases::with_phases;
 use crate::timing::PATIENCE;
-use crate::{Contest, Prove, Result};
+use crate::{Contest, Prove, Result, Variant};
 
 /// One prover, and its times so far.
 struct Entrant<'a> {
     name: &'static str,
-    /// What follows the example's `op` in its result.
-    suffix: &'static str,
     contest: &'a Contest,
     prove: &'a Prove,
     /// The first proof, which each of its own is checked against. The stock prover's depend on the timing of its threads.
@@ -31,16 +29,20 @@ pub fn race(
     device: &Device,
     report: &mut dyn Write,
 ) -> Result<Vec<(&'static str, Map<String, Value>)>> {
-    let entrant = |name, suffix, prove, proof| Entrant { name, suffix, contest, prove, proof, times: Vec::new() };
-    let mut ours = vec![entrant("hashgrove", "", &contest.adapter, proof)];
-    ours.extend(contest.variants.iter().map(|(suffix, name, prove)| entrant(name, suffix, prove, proof)));
-    let mut stock = entrant("stock", "", &contest.stock, None);
+    let entrant = |name, prove, proof| Entrant { name, contest, prove, proof, times: Vec::new() };
+    let mut stock = entrant("stock", &contest.stock, None);
+    let mut ours = vec![("", entrant("hashgrove", &contest.adapter, proof), Vec::new())];
+    for Variant { suffix, name, prove, rivals } in &contest.variants {
+        let rivals = rivals.iter().map(|(name, prove)| entrant(name, prove, None)).collect();
+        ours.push((suffix, entrant(name, prove, proof), rivals));
+    }
 
     // The stock prover's first run fills its caches. After that the runs alternate, so that changes in the machine's
     // load affect all provers equally.
     stock.run()?;
     for _ in 0..runs {
-        for entrant in [&mut stock].into_iter().chain(&mut ours) {
+        let others = ours.iter_mut().flat_map(|(_, entrant, rivals)| rivals.iter_mut().chain([entrant]));
+        for entrant in [&mut stock].into_iter().chain(others) {
             if entrant.times.iter().sum::<Duration>() < PATIENCE {
                 let time = entrant.run()?;
                 entrant.times.push(time);
@@ -50,13 +52,15 @@ pub fn race(
 
     let stock_ms = stock.describe(report)?;
     let mut results = Vec::new();
-    for entrant in &mut ours {
+    for (suffix, entrant, rivals) in &mut ours {
+        let rivals_ms = rivals.iter_mut().map(|rival| rival.describe(report)).collect::<Result<Vec<_>>>()?;
+        let stock_ms = rivals_ms.into_iter().reduce(f64::min).unwrap_or(stock_ms);
         let ms = entrant.describe(report)?;
         device.take_stats();
         entrant.run()?;
         writeln!(report, "{}\nstock / hashgrove = {:.2}", device.stats(), stock_ms / ms)?;
         let keys = [("ms", ms.into()), ("stock_ms", stock_ms.into()), ("on_gpu", (device.stats().gpu_jobs > 0).into())];
-        results.push((entrant.suffix, keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()));
+        results.push((*suffix, keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()));
     }
     Ok(results)
 }

@@ -15,8 +15,9 @@ mod stock;
 
 use std::cell::Cell;
 
-use hashgrove::{Device, Encoding, Error, Field, Hash, Result, Rows};
-use hashgrove_plonky3::{BatchProver, GpuDft, GpuPcs, Place, ProofReport, Prover, Reason};
+use hashgrove::fill::{Builder, Fill, Row, Shape};
+use hashgrove::{Compiling, Data, Device, Encoding, Error, Field, Hash, Result, Rows};
+use hashgrove_plonky3::{BatchProver, FilledBy, GpuDft, GpuPcs, Place, ProofReport, Prover, Reason, fillers};
 use mock::Mock;
 use p3_baby_bear::BabyBear;
 use p3_batch_stark::{ProverData, StarkInstance, prove_batch, verify_batch};
@@ -192,6 +193,51 @@ fn an_automatic_device_leaves_the_proof_of_a_faulty_card_to_the_stock_prover() {
     mock.configure("flaky=0:1");
     assert_eq!(place_of(&prove), Place::Stock);
     assert!(matches!(device.fallback_reason(), Some(Error::Mismatch(_))));
+}
+
+/// The filler of a trace of this width, whose inputs are its cells.
+struct Cells(usize);
+
+impl Fill for Cells {
+    type Input = BabyBear;
+
+    fn words(cells: &[BabyBear]) -> Data<'_> {
+        fillers::words(cells)
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::new(1).side_by_side(self.0)
+    }
+
+    fn fill<B: Builder>(&self, row: &mut Row<B>) {
+        let cell = fillers::input::<BabyBear, B>(row, 0);
+        row.push(cell);
+    }
+}
+
+#[test]
+fn after_a_fault_the_cpu_fills_the_trace_for_the_stock_prover() -> Result<()> {
+    let mock = Mock::take("");
+    let air = RandomAir { derived: 1, terms: 1, ..RandomAir::default() };
+    let challenger = SerializingChallenger32::<BabyBear, _>::from_hasher(vec![], Blake3);
+    let (config, _) = stock::config::<BabyBear, 4, _, _>(stock::blake3::<BabyBear>(0), challenger, &FRI);
+    let (trace, public_values) = air.trace::<BabyBear>(7, 0);
+    let expected = postcard::to_allocvec(&prove(&config, &air, trace.clone(), &public_values).unwrap());
+    let device = Device::auto();
+    device.set_compiling(Compiling::Always);
+    let prover = Prover::new(&device, &config, &FRI, &air, Hash::BLAKE3)?;
+    let filler = fillers::new::<BabyBear, _>(Cells(trace.width))?;
+
+    let on_gpu = (Place::Gpu, Some(FilledBy::Gpu));
+    let on_host = (Place::Stock, None);
+    // The filler's kernel is the first launch of a proof.
+    for (settings, outcome) in [("", on_gpu), ("flip=1", on_host), ("fail=cuLaunchKernel:1", on_host), ("", on_gpu)] {
+        mock.configure(settings);
+        let (proof, report) = prover.prove_with_report(filler.trace(&trace.values), &public_values)?;
+        assert_eq!((report.place, report.filled_by), outcome, "{settings}");
+        assert!(postcard::to_allocvec(&proof) == expected, "{settings}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -49,3 +49,7 @@ pub use hashgrove::{self, MemoryPlan, Place, ProofCounts, ProofReport, Reason};
 pub use parts::{GpuConstraints, GpuTraceLde, GpuTree};
 pub use process::{counts, device, release_memory, set_device};
 pub use whole::{GpuProver, Prover, memory_needed, prove};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/winterfell.md")]
+struct Manual;

@@ -2,6 +2,7 @@
 
 mod air;
 mod array;
+mod fill;
 mod fri;
 mod hash;
 mod hiding;
@@ -13,6 +14,7 @@ mod search;
 
 use std::ops::Range;
 
+pub(super) use fill::fill_on_host;
 pub(super) use hash::hash_slices;
 use rayon::prelude::*;
 

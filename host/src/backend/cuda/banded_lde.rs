@@ -7,13 +7,14 @@ use hashgrove_kernels::abi::{Arguments, Layout, ResumeArgs, Span};
 use super::Job;
 use super::copy::upload_piece;
 use super::long_rows::Load;
+use super::runtime::direct::PinnedRows;
 use super::runtime::launch::LaunchConfig;
 use super::runtime::relay::{BUFFERS, Parts};
 use super::runtime::staging::{PIECE, StagingRing};
 use super::runtime::stream::rest;
 use crate::backend::{
-    BandedLde, Copies, Extended, Joined, Matrices, MatrixShape, Operand, Output, Rearrangement, Transform, Transforms,
-    View,
+    BandedLde, Copies, Extended, Joined, Matrices, MatrixShape, MessageLayout, Operand, Output, Rearrangement,
+    Transform, Transforms, View,
 };
 use crate::{Hash, Result};
 
@@ -72,8 +73,19 @@ impl Job<'_> {
             sponges.map_or(Ok(()), |sponges| this.absorb_band(job, columns, lde.view(), sponges))?;
             Ok(is_free)
         };
-        self.relay(parts, send, |this, band| this.scoped(|this| extend(this, band)))?;
+        let consume = |this: &mut Self, band| this.scoped(|this| extend(this, band));
+        match (0..count).map(|band| self.pinned_band(job, band)).collect::<Option<Vec<_>>>() {
+            Some(bands) => self.relay_pinned(&bands, &spans, consume),
+            None => self.relay(parts, send, consume),
+        }?;
         Ok(Extended { matrix, leaves })
+    }
+
+    /// A band, if it lies row after row in the caller's pinned memory.
+    fn pinned_band<'b>(&self, job: &BandedLde<'b>, band: usize) -> Option<PinnedRows<'b>> {
+        let rows = (job.band)(job.columns(band));
+        let (Some(View::Host(bytes)), MessageLayout::Strided) = (rows.view(), rows.shape) else { return None };
+        self.pinned_rows(&bytes[rows.skip..rows.range_of(rows.count - 1).end], rows.len, rows.stride)
     }
 
     /// Takes a band into each row's sponge.

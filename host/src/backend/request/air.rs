@@ -81,6 +81,13 @@ impl Code {
         self.positions().len() - 1
     }
 
+    /// The results that the listing gives at each point. Those of a sum are added up afterwards.
+    pub fn compiled_groups(&self) -> usize {
+        self.listing
+            .as_ref()
+            .map_or(0, |listing| if self.is_separate { self.chunk_count() } else { listing.part_count })
+    }
+
     /// Each cell's column in its source.
     pub fn columns(&self) -> &[u32] {
         &self.words[self.position_words.end..]

@@ -14,8 +14,8 @@ pub struct Choices {
     pub compiling: Compiling,
 }
 
-/// When a GPU's driver compiles a program of constraints or of fractions. Until then an interpreter runs it, with the same
-/// results. See [`Device::set_compiling`](crate::Device::set_compiling).
+/// When a GPU's driver compiles a program of constraints or of fractions, or a filler. Until then an interpreter runs a
+/// program and the CPU a filler, with the same results. See [`Device::set_compiling`](crate::Device::set_compiling).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compiling {
@@ -24,6 +24,6 @@ pub enum Compiling {
     InBackground,
     /// At the first run of any length, which waits for it.
     Always,
-    /// Every run is interpreted.
+    /// Nothing is compiled.
     Never,
 }

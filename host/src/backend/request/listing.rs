@@ -1,17 +1,12 @@
-//! A constraint program as the PTX of one kernel, which only calls the kernel crate's functions.
+//! Constraints or a filler as the PTX of one kernel, which only calls the kernel crate's functions.
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use hashgrove_kernels::abi::Function;
 
-use super::COLUMN_BYTES;
-use crate::{Extension, Field};
+use crate::Field;
 
-/// The kernel's parameters, in the order of [`CompiledArgs`](hashgrove_kernels::abi::CompiledArgs).
-const PARAMETERS: [&str; 5] = ["tiles", "all_sums", "weights", "scalars", "points"];
-/// What the kernel passes to each part.
-const ADDRESSES: [&str; 4] = ["%cells", "%sums", "%weights", "%scalars"];
 /// A load is made again after this many calls, so that it does not hold a register for long.
 const LOAD_LIFETIME: usize = 60;
 
@@ -19,8 +14,8 @@ const LOAD_LIFETIME: usize = 60;
 pub struct Listing {
     pub field: Field,
     pub part_count: usize,
-    /// The results at each point. Those of a sum are added up afterwards, and those of fractions are kept apart.
-    pub groups: usize,
+    /// The registers that a thread may have. The driver spills what does not fit.
+    pub most_registers: usize,
     /// A digest of the text and the field, which names the module.
     pub digest: [u8; 32],
     /// A function for each part. The driver's time grows faster than a function's length, so one long kernel would take it
@@ -56,9 +51,14 @@ impl fmt::Display for Argument {
     }
 }
 
+/// A call that the kernel makes before it chooses a part: the register of its result, its function and its arguments.
+pub type Prologue<'a> = (&'static str, Function, &'a [Argument]);
+
 /// Writes a listing, a part at a time.
 pub struct Writer {
-    extension: Extension,
+    field: Field,
+    /// The registers that the kernel passes to each part.
+    passed: &'static [&'static str],
     parts: String,
     part_count: usize,
     call_count: usize,
@@ -69,8 +69,8 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(extension: Extension) -> Self {
-        Self { extension, parts: String::new(), part_count: 0, call_count: 0, known: HashMap::new(), first_call: 0 }
+    pub fn new(field: Field, passed: &'static [&'static str]) -> Self {
+        Self { field, passed, parts: String::new(), part_count: 0, call_count: 0, known: HashMap::new(), first_call: 0 }
     }
 
     /// Adds a part with the calls that `write` makes.
@@ -80,7 +80,7 @@ impl Writer {
         let earlier = std::mem::take(&mut self.parts);
         write(self);
         let calls = std::mem::replace(&mut self.parts, earlier);
-        let parameters = ADDRESSES.map(|name| format!(".reg .b64 {name}")).join(", ");
+        let parameters = list(".reg .b64 %", self.passed.iter().copied());
         let registers = self.call_count - self.first_call;
         _ = writeln!(self.parts, ".func part_{}({parameters})\n{{\n.reg .b64 %v<{registers}>;", self.part_count);
         _ = writeln!(self.parts, "{calls}exit;\n}}");
@@ -93,7 +93,9 @@ impl Writer {
 
     pub fn call(&mut self, function: Function, arguments: &[Argument]) -> Argument {
         let known = self.known.entry((function, arguments.into())).or_insert(self.call_count);
-        if function == Function::Load && self.call_count - *known > LOAD_LIFETIME {
+        let is_stale = function == Function::Load && self.call_count - *known > LOAD_LIFETIME;
+        // Two equal counts must add up.
+        if is_stale || function == Function::Count {
             *known = self.call_count;
         }
         let result = Argument::Result(*known - self.first_call);
@@ -104,57 +106,38 @@ impl Writer {
         result
     }
 
-    /// The thread's element of a column of the tiles.
-    pub fn cell(&mut self, column: usize) -> Argument {
-        self.load("cells", column * COLUMN_BYTES)
-    }
-
-    pub fn scalar(&mut self, index: usize) -> Argument {
-        self.load("scalars", index * self.extension.field().element_len())
-    }
-
-    /// One coefficient of the weight of a folded result.
-    pub fn weight(&mut self, fold: usize, coefficient: usize) -> Argument {
-        self.load("weights", (fold * self.extension.degree() + coefficient) * self.extension.field().element_len())
-    }
-
-    /// Stores one coefficient of a group's result.
-    pub fn store(&mut self, group: usize, coefficient: usize, value: Argument) {
-        let offset = (group * self.extension.degree() + coefficient) * COLUMN_BYTES;
-        self.call(Function::Store, &[Argument::Register("sums"), Argument::Word(offset as u64), value]);
-    }
-
-    fn load(&mut self, base: &'static str, offset: usize) -> Argument {
-        self.call(Function::Load, &[Argument::Register(base), Argument::Word(offset as u64)])
-    }
-
-    /// The listing, for tiles of `tile_width` columns. It begins by finding the thread's point and calling its part.
-    pub fn finish(self, tile_width: usize, groups: usize) -> Listing {
-        use Argument::{Register, Word};
-        let Self { extension, parts, part_count, .. } = self;
-        let parameters = PARAMETERS.map(|name| format!(".param .u64 {name}")).join(", ");
-        let mut entry = format!("({parameters})\n{{\n.reg .pred %holds;\n.reg .b64 %part, %point, %cells, %sums;\n");
-        for name in PARAMETERS {
+    /// The listing of a kernel with these parameters. It makes the calls of the prologue, and then runs the part that the
+    /// register `part` names. One of those calls must set `point`, and a thread ends there if that is not below `points`.
+    pub fn finish(self, parameters: &[&str], prologue: &[Prologue], most_registers: usize) -> Listing {
+        let Self { field, passed, parts, part_count, .. } = self;
+        let declared = list(".param .u64 ", parameters.iter().copied());
+        let results = list("%", prologue.iter().map(|&(result, ..)| result));
+        let mut entry = format!("({declared})\n{{\n.reg .pred %holds;\n.reg .b64 {results};\n");
+        for name in parameters {
             _ = writeln!(entry, ".reg .b64 %{name};\nld.param.u64 %{name}, [{name}];");
         }
-        write_call(&mut entry, Register("part"), Function::Part, &[Register("points")]);
-        write_call(&mut entry, Register("point"), Function::Point, &[Register("points")]);
-        entry += "setp.ge.u64 %holds, %point, %points;\n@%holds exit;\n";
-        for (own, all, width) in [("cells", "tiles", tile_width), ("sums", "all_sums", groups * extension.degree())] {
-            let arguments = [Register(all), Word(width as u64), Register("point")];
-            write_call(&mut entry, Register(own), Function::FirstColumn, &arguments);
+        for &(result, function, arguments) in prologue {
+            write_call(&mut entry, Argument::Register(result), function, arguments);
+            if result == "point" {
+                entry += "setp.ge.u64 %holds, %point, %points;\n@%holds exit;\n";
+            }
         }
         for part in 0..part_count {
             _ = writeln!(entry, "setp.eq.u64 %holds, %part, {part:#x};");
-            _ = writeln!(entry, "@%holds call part_{part}, ({});", ADDRESSES.join(", "));
+            _ = writeln!(entry, "@%holds call part_{part}, ({});", list("%", passed.iter().copied()));
         }
         entry += "exit;\n}\n";
         let mut hasher = blake3::Hasher::new();
-        for text in [extension.name(), &parts, &entry] {
+        for text in [&field.to_string(), &parts, &entry] {
             hasher.update(text.as_bytes());
         }
-        Listing { field: extension.field(), part_count, groups, digest: hasher.finalize().into(), parts, entry }
+        Listing { field, part_count, most_registers, digest: hasher.finalize().into(), parts, entry }
     }
+}
+
+/// The names with commas between them, each after `prefix`.
+fn list<'a>(prefix: &str, names: impl Iterator<Item = &'a str>) -> String {
+    Vec::from_iter(names.map(|name| format!("{prefix}{name}"))).join(", ")
 }
 
 fn write_call(text: &mut String, result: Argument, function: Function, arguments: &[Argument]) {

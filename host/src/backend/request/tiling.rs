@@ -40,7 +40,7 @@ impl Tiling {
 
     /// The columns of sums for each tile, which are enough for the interpreter and for the compiled kernel.
     pub fn sum_columns(self, code: &Code) -> usize {
-        self.groups.max(code.listing.as_ref().map_or(0, |listing| listing.groups)) * code.extension.degree()
+        self.groups.max(code.compiled_groups()) * code.extension.degree()
     }
 
     /// The cells, spills and sums of one batch.

@@ -13,7 +13,7 @@ use hashgrove_kernels::field::Field;
 use super::parts::{Unit, Walker, cut};
 use super::value::{Operation, Value, ValueId};
 use crate::Extension;
-use crate::backend::{Argument, Listing, Writer};
+use crate::backend::{Argument, COLUMN_BYTES, Listing, Writer};
 
 /// A program with more values than this, or whose parts have more calls, is left to the interpreter. The driver takes about
 /// a second for every 1,000 calls.
@@ -23,6 +23,15 @@ const MAX_PART_CALLS: usize = 10_000;
 
 /// The cost of a part in Goldilocks, which is about 400 products or 100 KB of machine code. A 31-bit field gets twice as much.
 const PART_COST: usize = 2000;
+
+/// A thread gets registers for this many elements, and spills the few others. Its loads bound it, and with more registers an SM
+/// holds too few warps to hide them. In a 31-bit field, twice as many cost a proof 4 to 5% on an H100.
+const LIVE_ELEMENTS: usize = 64;
+
+/// The kernel's parameters, in the order of [`CompiledArgs`](hashgrove_kernels::abi::CompiledArgs).
+const PARAMETERS: [&str; 5] = ["tiles", "all_sums", "weights", "scalars", "points"];
+/// What the kernel passes to each part.
+const ADDRESSES: [&str; 4] = ["cells", "sums", "weights", "scalars"];
 
 /// What a program computes.
 pub struct Source<'a> {
@@ -44,7 +53,7 @@ pub fn generate<F: Field>(source: &Source) -> Option<Listing> {
     let budget = PART_COST * size_of::<u64>() / size_of::<F>();
     let parts = cut(values, units, budget, 2 * extension.degree(), MAX_CALLS)?;
     let mut walker = Walker::new(values);
-    let mut writer = Writer::new(extension);
+    let mut writer = Writer::new(extension.field(), &ADDRESSES);
     for (index, own) in parts.iter().enumerate() {
         let roots: Unit = own.iter().flat_map(|&unit| units[unit].iter().copied()).collect();
         let order = walker.missing(&roots, |_| false);
@@ -65,7 +74,19 @@ pub fn generate<F: Field>(source: &Source) -> Option<Listing> {
         }
     }
     let groups = if is_separate { units.len() } else { parts.len() };
-    (writer.call_count() <= MAX_CALLS).then(|| writer.finish(columns.len(), groups))
+    (writer.call_count() <= MAX_CALLS).then(|| finish::<F>(writer, columns.len(), groups * extension.degree()))
+}
+
+/// Ends the listing with a kernel that finds each thread's point, in tiles of cells and of sums of these widths.
+fn finish<F: Field>(writer: Writer, tile_width: usize, sum_width: usize) -> Listing {
+    use Argument::{Register, Word};
+    let prologue = [
+        ("part", Function::Part, &[Register("points")][..]),
+        ("point", Function::Point, &[Register("points")]),
+        ("cells", Function::FirstColumn, &[Register("tiles"), Word(tile_width as u64), Register("point")]),
+        ("sums", Function::FirstColumn, &[Register("all_sums"), Word(sum_width as u64), Register("point")]),
+    ];
+    writer.finish(&PARAMETERS, &prologue, LIVE_ELEMENTS * size_of::<F>() / 4)
 }
 
 /// A value that is not reduced yet. Each list has the terms that are added, and then those that are subtracted.
@@ -142,12 +163,15 @@ impl<F: Field> Part<'_, F> {
             return;
         }
         let roots = std::mem::take(&mut total.waiting);
+        let degree = self.source.extension.degree();
         for (index, coefficient) in total.coefficients.iter_mut().enumerate() {
-            let products = roots.iter().map(|&(value, fold)| [value, self.writer.weight(fold, index)]).collect();
+            let mut weight = |fold: usize| self.load("weights", (fold * degree + index) * size_of::<F>());
+            let products = roots.iter().map(|&(value, fold)| [value, weight(fold)]).collect();
             let sum = Sum { products: [products, Vec::new()], plain: [Vec::from_iter(*coefficient), Vec::new()] };
             let sum = *coefficient.insert(self.reduce(sum));
             if total.due == 0 {
-                self.writer.store(total.group, index, sum);
+                let offset = (total.group * degree + index) * COLUMN_BYTES;
+                self.writer.call(Function::Store, &[Argument::Register("sums"), Argument::Word(offset as u64), sum]);
             }
         }
     }
@@ -211,9 +235,9 @@ impl<F: Field> Part<'_, F> {
 
     fn value(&mut self, id: ValueId) -> Argument {
         match self.source.values[id] {
-            Value::Cell(..) => self.writer.cell(self.source.columns[&id] as usize),
+            Value::Cell(..) => self.load("cells", self.source.columns[&id] as usize * COLUMN_BYTES),
             Value::Computed(Operation { opcode: Opcode::Scalar, constants, .. }) => {
-                self.writer.scalar(constants[0] as usize)
+                self.load("scalars", constants[0] as usize * size_of::<F>())
             }
             Value::Computed(_) => {
                 let sum = self.sums.remove(&id).expect("operands come first");
@@ -222,6 +246,10 @@ impl<F: Field> Part<'_, F> {
                 value
             }
         }
+    }
+
+    fn load(&mut self, base: &'static str, offset: usize) -> Argument {
+        self.writer.call(Function::Load, &[Argument::Register(base), Argument::Word(offset as u64)])
     }
 
     /// `value` plus the element whose Montgomery word is `word`. Subtracting is the cheaper way.

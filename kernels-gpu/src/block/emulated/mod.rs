@@ -290,6 +290,11 @@ impl Block {
         self.update(span, 8 * index, |old| value.min(old));
     }
 
+    /// On the GPU this is `count` in `kernel/arithmetic/ptx.rs`.
+    pub(crate) fn atomic_add(&self, span: Span, index: u64, amount: u64) {
+        self.update(span, 8 * index, |old| amount.wrapping_add(old));
+    }
+
     pub(crate) fn atomic_increment(&self, span: Span, index: u64) -> u64 {
         self.update(span, 8 * index, |old| old + 1)
     }

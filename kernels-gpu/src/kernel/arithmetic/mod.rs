@@ -1,15 +1,13 @@
-//! The functions that a compiled constraint program calls.
+//! The functions that compiled constraints and fillers call.
 //!
 //! These are the only functions that are left in the PTX. The host writes a kernel that calls them, and puts each one's
-//! body in place of its calls. So they must compile to straight code. Each takes and gives 64-bit words, in which an element is its Montgomery word.
+//! body in place of its calls. So they must compile to straight code. Each takes and gives 64-bit words, in which an
+//! element is its Montgomery word.
 
-#[cfg(target_arch = "nvptx64")]
-mod ptx;
+#[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "portable.rs")]
+mod machine;
 
-use core::array::from_fn;
-
-#[cfg(target_arch = "nvptx64")]
-use self::ptx::load_in_place;
 use crate::abi::{Function, Span, TILE_VECTORS, with_functions};
 use crate::block::Block;
 use crate::field::Field;
@@ -48,10 +46,12 @@ with_functions!(export);
 impl Function {
     /// Runs the function for one thread of `block`.
     #[inline(always)]
+    #[expect(clippy::missing_panics_doc, reason = "`compute` has every function that has no arm here")]
     pub fn call<F: Field>(self, block: &Block, thread: u32, words: &[u64]) -> u64 {
         let size = size_of::<F>() as u64;
         let element = |index: usize| F::from_raw(words[index]);
         let span = || Span { address: words[0], len_bytes: words[1] + size };
+        let from_address = || Span { address: words[0], len_bytes: u64::MAX };
         let blocks_per_part = || (words[0] as u32).div_ceil(block.threads()).max(1);
         match self {
             Self::Part => (block.index() as u32 / blocks_per_part()).into(),
@@ -60,35 +60,36 @@ impl Function {
                 let offset = words[2] * size;
                 words[0] + offset / COLUMN_BYTES * words[1] * COLUMN_BYTES + offset % COLUMN_BYTES
             }
-            Self::Load => load_in_place::<F>(block, span(), words[1]),
+            Self::Load => machine::load_in_place::<F>(block, span(), words[1]),
             Self::Store => {
                 block.store(span(), words[1], element(2).to_words());
                 0
             }
-            Self::Add => (element(0) + element(1)).raw(),
-            Self::Sub => (element(0) - element(1)).raw(),
-            Self::Square => element(0).square().raw(),
-            Self::Mul => (element(0) * element(1)).raw(),
-            Self::Dot2 => dot::<F, 2>(words),
-            Self::Dot3 => dot::<F, 3>(words),
-            Self::Dot4 => dot::<F, 4>(words),
-            Self::Dot5 => dot::<F, 5>(words),
-            Self::Dot6 => dot::<F, 6>(words),
-            Self::Dot7 => dot::<F, 7>(words),
-            Self::Dot8 => dot::<F, 8>(words),
+            #[cfg(target_arch = "nvptx64")]
+            Self::WordDiv => machine::divide(words[0], words[1]),
+            #[cfg(target_arch = "nvptx64")]
+            Self::Select => machine::select(words[0], words[1], words[2]),
+            Self::LoadHalf => block.load_readonly::<[u32; 1]>(from_address(), 4 * words[1])[0].into(),
+            Self::LoadWord => block.load_long(from_address(), words[1]),
+            Self::StoreWord => {
+                block.store_long(from_address(), words[1], words[2]);
+                0
+            }
+            Self::StoreCell => {
+                block.store(from_address(), words[1] * words[2], element(3).to_words());
+                0
+            }
+            Self::Count => {
+                machine::count(block, from_address(), words[1], words[2]);
+                0
+            }
+            Self::Report => {
+                machine::report_unless(block, from_address(), words[1], words[2]);
+                0
+            }
+            _ => self.compute::<F>(words).expect("every other function is computed"),
         }
     }
-}
-
-#[cfg(not(target_arch = "nvptx64"))]
-fn load_in_place<F: Field>(block: &Block, span: Span, offset: u64) -> u64 {
-    F::from_words(block.load_readonly(span, offset)).raw()
-}
-
-#[inline(always)]
-fn dot<F: Field, const N: usize>(words: &[u64]) -> u64 {
-    let factors = |side: usize| from_fn(|i| F::from_raw(words[2 * i + side]));
-    F::sum_of_products::<N>(factors(0), factors(1)).raw()
 }
 
 /// Runs `work` on each thread of an emulated block, and gives it a way to call the functions.

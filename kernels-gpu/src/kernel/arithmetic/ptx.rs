@@ -1,4 +1,5 @@
-//! The one instruction that only compiled programs need.
+//! The instructions that only compiled programs need. The compiler would write all but the first with branches, or
+//! with the addresses of parameters, and the host can inline neither.
 
 use core::arch::asm;
 
@@ -20,4 +21,57 @@ pub fn load_in_place<F: Field>(_block: &Block, span: Span, offset: u64) -> u64 {
         }
     }
     word
+}
+
+/// `a / b`, or all ones if `b` is 0.
+#[inline(always)]
+pub fn divide(a: u64, b: u64) -> u64 {
+    let quotient;
+    // SAFETY: it touches only registers, and a division by zero does not trap.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; div.u64 {q}, {a}, {b}; setp.eq.u64 p, {b}, 0; selp.b64 {q}, -1, {q}, p; }}",
+            q = out(reg64) quotient, a = in(reg64) a, b = in(reg64) b, options(nostack, pure, nomem)
+        );
+    }
+    quotient
+}
+
+/// `a` unless the condition is 0, and then `b`.
+#[inline(always)]
+pub fn select(condition: u64, a: u64, b: u64) -> u64 {
+    let chosen;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u64 p, {condition}, 0; selp.b64 {chosen}, {a}, {b}, p; }}",
+            chosen = out(reg64) chosen, condition = in(reg64) condition, a = in(reg64) a, b = in(reg64) b,
+            options(nostack, pure, nomem)
+        );
+    }
+    chosen
+}
+
+/// Adds to an entry atomically. Adding 0 is skipped, since many threads may want the same entry.
+#[inline(always)]
+pub fn count(_block: &Block, counts: Span, index: u64, amount: u64) {
+    // SAFETY: the entry is aligned and lies in the span: see `Block::current`.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u64 p, {amount}, 0; @p red.global.add.u64 [{entry}], {amount}; }}",
+            entry = in(reg64) counts.address + 8 * index, amount = in(reg64) amount, options(nostack)
+        );
+    }
+}
+
+/// Lowers the fault word to `row` atomically, if the condition is 0.
+#[inline(always)]
+pub fn report_unless(_block: &Block, fault: Span, row: u64, condition: u64) {
+    // SAFETY: the word is aligned and lies in the span: see `Block::current`.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.eq.u64 p, {condition}, 0; @p red.global.min.u64 [{fault}], {row}; }}",
+            fault = in(reg64) fault.address, row = in(reg64) row, condition = in(reg64) condition, options(nostack)
+        );
+    }
 }

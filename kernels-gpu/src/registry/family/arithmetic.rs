@@ -1,4 +1,4 @@
-//! The functions that compiled constraints call. These modules have no kernel until the host appends one.
+//! The functions that compiled constraints and fillers call. These modules have no kernel until the host appends one.
 
 use crate::field::{BabyBear, Goldilocks, KoalaBear};
 

@@ -10,20 +10,16 @@ use p3_challenger::{DuplexChallenger, SerializingChallenger32};
 use p3_fri::FriParameters;
 use p3_goldilocks::{Goldilocks, default_goldilocks_poseidon2_8, default_goldilocks_poseidon2_12};
 use p3_keccak::Keccak256Hash;
-use p3_keccak_air::{KeccakAir, NUM_KECCAK_COLS, NUM_ROUNDS};
-use p3_koala_bear::{
-    GenericPoseidon2LinearLayersKoalaBear, KoalaBear, default_koalabear_poseidon2_16, default_koalabear_poseidon2_24,
-};
-use p3_poseidon2_air::{RoundConstants, VectorizedPoseidon2Air};
+use p3_keccak_air::{KeccakAir, NUM_KECCAK_COLS};
+use p3_koala_bear::{KoalaBear, default_koalabear_poseidon2_16, default_koalabear_poseidon2_24};
 use p3_sha256::Sha256;
-use rand::SeedableRng;
-use rand::rngs::SmallRng;
 
 use crate::air::CubicAir;
+use crate::claim::{self, Claim};
 use crate::fibonacci::FibonacciAir;
 use crate::provers::{between, over_pcs};
 use crate::{batch, hiding, machine, stock};
-use harness::{Case, Contest, Details, Result, Shape, Statement};
+use harness::{Case, Contest, Details, Result, Shape, Statement, Variant};
 
 const BABYBEAR_16: &str = "poseidon2-babybear-16";
 const KOALABEAR_24: &str = "poseidon2-koalabear-24";
@@ -50,11 +46,6 @@ const fn statement(name: &'static str, hashes: &'static [&'static str], columns:
     Statement { name, hashes, shape: Shape { columns, log_rows }, columns: columns..=columns }
 }
 
-const PERMUTATIONS_PER_ROW: usize = 8;
-/// Width 16, S-box x^3 with no registers, 4 + 4 full rounds and 20 partial ones.
-type Poseidon2Air =
-    VectorizedPoseidon2Air<KoalaBear, GenericPoseidon2LinearLayersKoalaBear, 16, 3, 0, 4, 20, PERMUTATIONS_PER_ROW>;
-
 /// Blowup 2, 100 queries and 16 bits of grinding.
 fn parameters(case: Case) -> FriParameters<()> {
     let max_log_arity = if case.air == "cubic" { 1 } else { 3 };
@@ -68,14 +59,8 @@ pub fn hiding_contest(case: Case, device: &Device) -> Result<Contest> {
     let log_rows = case.shape.log_rows;
     let mut contest = match case.air {
         "machine" => batch::between(device, config, fri, &[log_rows]),
-        "keccak" => {
-            let trace = KeccakAir {}.generate_random_trace_rows((1 << log_rows) / NUM_ROUNDS, 0);
-            between(place, (config, fri), KeccakAir {}, (trace, vec![]))
-        }
-        _ => {
-            let (trace, result) = CubicAir(case.shape).trace();
-            between(place, (config, fri), CubicAir(case.shape), (trace, vec![result]))
-        }
+        "keccak" => between(place, (config, fri), KeccakAir {}, Claim::keccak(1 << log_rows)?),
+        _ => between(place, (config, fri), CubicAir(case.shape), Claim::of_result(CubicAir(case.shape).trace())),
     }?;
     contest.details = Details { op_suffix: "-hiding", is_random: true, ..Details::default() };
     Ok(contest)
@@ -102,25 +87,15 @@ pub fn contest(case: Case, device: &Device) -> Result<Contest> {
     let koalabear_24 = || duplex!(KoalaBear, 4, koalabear_24, default_koalabear_poseidon2_24, 24, 16);
     let blake3 = || serializing!(blake3, Blake3);
 
-    macro_rules! with_result {
-        ($air:expr, $trace:expr, $setup:expr) => {{
-            let (trace, result) = $trace;
-            between((device, &hash, case.is_alone), $setup, $air, (trace, vec![result]))
-        }};
-    }
+    let place = (device, &hash, case.is_alone);
     macro_rules! cubic {
         ($setup:expr) => {
-            with_result!(CubicAir(case.shape), CubicAir(case.shape).trace(), $setup)
+            between(place, $setup, CubicAir(case.shape), Claim::of_result(CubicAir(case.shape).trace()))
         };
     }
     macro_rules! fibonacci {
         ($setup:expr) => {
-            with_result!(FibonacciAir, FibonacciAir::trace(log_rows), $setup)
-        };
-    }
-    macro_rules! hashing {
-        ($air:expr, $count:expr, $setup:expr) => {
-            between((device, &hash, case.is_alone), $setup, $air, ($air.generate_random_trace_rows($count, 0), vec![]))
+            between(place, $setup, FibonacciAir, Claim::of_result(FibonacciAir::trace(log_rows)))
         };
     }
     let rows = 1 << log_rows;
@@ -134,24 +109,19 @@ pub fn contest(case: Case, device: &Device) -> Result<Contest> {
             &Vec::from_iter((0..38).map(|i| log_rows - (i * (log_rows - 4)).div_ceil(37))),
         ),
         ("keccak", BABYBEAR_16) => {
-            let mut contest = hashing!(KeccakAir {}, rows / NUM_ROUNDS, babybear_16())?;
+            let mut contest = between(place, babybear_16(), KeccakAir {}, Claim::keccak(rows)?)?;
             if !contest.variants.is_empty() {
-                let claim = (KeccakAir {}.generate_random_trace_rows(rows / NUM_ROUNDS, 0), vec![]);
-                contest.variants.push((
-                    "-pcs",
-                    "the stock prover over GpuPcs",
-                    over_pcs(device, &fri, KeccakAir {}, claim)?,
-                ));
+                let prove = over_pcs(device, &fri, KeccakAir {}, Claim::keccak(rows)?)?;
+                contest.variants.push(Variant::new("-pcs", "the stock prover over GpuPcs", prove));
             }
             Ok(contest)
         }
-        ("keccak", KOALABEAR_24) => hashing!(KeccakAir {}, rows / NUM_ROUNDS, koalabear_24()),
-        ("keccak", BLAKE3) => hashing!(KeccakAir {}, rows / NUM_ROUNDS, blake3()),
-        ("blake3", BABYBEAR_16) => hashing!(Blake3Air {}, rows, babybear_16()),
+        ("keccak", KOALABEAR_24) => between(place, koalabear_24(), KeccakAir {}, Claim::keccak(rows)?),
+        ("keccak", BLAKE3) => between(place, blake3(), KeccakAir {}, Claim::keccak(rows)?),
+        ("blake3", BABYBEAR_16) => between(place, babybear_16(), Blake3Air {}, Claim::blake3(rows)?),
         ("poseidon2", KOALABEAR_24) => {
-            let air = Poseidon2Air::new(RoundConstants::from_rng(&mut SmallRng::seed_from_u64(1)));
-            let trace = air.generate_vectorized_trace_rows(rows * PERMUTATIONS_PER_ROW, 0);
-            between((device, &hash, case.is_alone), koalabear_24(), air, (trace, vec![]))
+            let (air, claim) = claim::poseidon2(rows)?;
+            between(place, koalabear_24(), air, claim)
         }
         ("fibonacci", BABYBEAR_16) => fibonacci!(babybear_16()),
         ("fibonacci", KOALABEAR_24) => fibonacci!(koalabear_24()),

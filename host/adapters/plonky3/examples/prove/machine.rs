@@ -1,19 +1,16 @@
 //! A small machine, as tables that lookups join: processors, a read-only memory, and a table of bytes.
 //!
 //! A processor has eight registers of 15 bits. Each step adds or multiplies two of them, or loads a word, and writes
-//! the low 15 bits to a third. The prover chooses the steps, and the public value is the last result.
-
-use std::array::from_fn;
+//! the low 15 bits to a third. The prover chooses the steps, and the public value is the last result. `run.rs` makes the
+//! traces.
 
 use p3_air::{Air, AirBuilder, BaseAir, WindowAccess};
 use p3_field::{Field, PrimeCharacteristicRing};
 use p3_lookup::{Count, InteractionBuilder};
 use p3_matrix::dense::RowMajorMatrix;
-use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
 
-const REGISTERS: usize = 8;
-const WORD_BITS: u32 = 15;
+pub const REGISTERS: usize = 8;
+pub const WORD_BITS: u32 = 15;
 
 /// A processor's columns. Three choices of a register and one of an operation have a bit for each option.
 const CHOICES: [usize; 3] = [REGISTERS, 2 * REGISTERS, 3 * REGISTERS];
@@ -103,53 +100,4 @@ fn processor<AB: InteractionBuilder<F: Field>>(builder: &mut AB, now: &[AB::Expr
     builder.when_transition().assert_eq(next[CLOCK].clone(), cell(CLOCK) + AB::F::ONE);
     let last = builder.public_values()[0];
     builder.when_last_row().assert_eq(result, last);
-}
-
-/// The AIRs of a run, and the trace and public values of each.
-pub type Batch<F> = (Vec<Table>, Vec<RowMajorMatrix<F>>, Vec<Vec<F>>);
-
-/// Runs a processor for each of these heights. The memory has a sixteenth of the rows of the first.
-pub fn run<F: Field>(log_heights: &[usize]) -> Batch<F> {
-    let mut rng = SmallRng::seed_from_u64(1);
-    let words = (0..1 << (log_heights[0] - 4)).map(|address| [address, rng.random_range(0..1 << WORD_BITS), 0]);
-    let mut memory = words.collect::<Vec<[u32; 3]>>();
-    let mut byte_counts = [0; 256];
-    let matrix = |numbers: &[u32], width| {
-        RowMajorMatrix::new(numbers.iter().map(|&number| F::from_u32(number)).collect(), width)
-    };
-
-    let mut traces = Vec::new();
-    let mut public_values = Vec::new();
-    for &log_height in log_heights {
-        let mut rows = vec![[0; COLUMNS]; 1 << log_height];
-        let mut registers = from_fn(|i| i as u32 + 1);
-        let mut result = 0;
-        for (row, clock) in rows.iter_mut().zip(0..) {
-            let chosen = CHOICES.map(|_| rng.random_range(0..REGISTERS));
-            let operation = rng.random_range(0..3);
-            let address = rng.random_range(0..memory.len());
-            let registers: &mut [u32; REGISTERS] = &mut registers;
-            let a = registers[chosen[0]];
-            let b = registers[chosen[1]];
-            let whole = [a + b, a * b, memory[address][1]][operation];
-            memory[address][2] += u32::from(operation == 2);
-            result = whole % (1 << WORD_BITS);
-            let bytes = [result, whole >> WORD_BITS].map(|word| [word % 256, word / 256 * 2]).concat();
-            bytes.iter().for_each(|&byte| byte_counts[byte as usize] += 1);
-
-            row[..REGISTERS].copy_from_slice(registers);
-            CHOICES
-                .into_iter()
-                .zip(chosen)
-                .chain([(OPERATIONS, operation)])
-                .for_each(|(first, option)| row[first + option] = 1);
-            row[OPERANDS..].copy_from_slice(&[&[a, b, address as u32, clock][..], &bytes].concat());
-            registers[chosen[2]] = result;
-        }
-        traces.push(matrix(rows.as_flattened(), COLUMNS));
-        public_values.push(vec![F::from_u32(result)]);
-    }
-    traces.extend([matrix(memory.as_flattened(), 3), matrix(&byte_counts, 1)]);
-    public_values.extend([Vec::new(), Vec::new()]);
-    (log_heights.iter().map(|_| Table::Processor).chain([Table::Memory, Table::Bytes]).collect(), traces, public_values)
 }

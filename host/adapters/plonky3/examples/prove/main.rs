@@ -4,10 +4,12 @@
 mod air;
 mod batch;
 mod cases;
+mod claim;
 mod fibonacci;
 mod hiding;
 mod machine;
 mod provers;
+mod run;
 mod stock;
 
 /// The stock prover allocates gigabytes for each proof, and is much slower with the system's allocator.
@@ -26,7 +28,10 @@ fn main() -> std::process::ExitCode {
         "plonky3",
         |flags: &Flags| if flags.hiding { &cases::HIDING_STATEMENTS } else { &cases::STATEMENTS },
         |case, device, flags| {
-            if flags.hiding { cases::hiding_contest(case, device) } else { cases::contest(case, device) }
+            let mut contest =
+                if flags.hiding { cases::hiding_contest(case, device) } else { cases::contest(case, device) }?;
+            contest.variants.retain(|_| !case.is_alone);
+            Ok(contest)
         },
     )
 }

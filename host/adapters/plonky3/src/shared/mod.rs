@@ -12,10 +12,12 @@ mod whole;
 
 mod parts;
 
+pub mod fillers;
+
 pub use challenger::{CustomChallenger, GpuChallenger};
 pub use convert::constants::constants_from_rng;
 pub use convert::element::{Element, Word};
 pub use parts::{GpuDft, GpuMmcs, GpuPcs, GpuPcsData, GpuTree};
-pub use whole::{BatchAir, BatchProver, Config, GpuConfig, Prover, ProverAir, Trace};
+pub use whole::{BatchAir, BatchProver, Config, GpuConfig, PinnedTrace, Prover, ProverAir, Trace, fill_on_host};
 
 use super::{HIDING_BATCH_CAN_HANG, p3};

@@ -14,7 +14,7 @@ use winter_prover::{
 };
 use winter_verifier::{AcceptableOptions, verify};
 
-use harness::{Contest, Prove, memory_of_plans, timed};
+use harness::{Contest, Prove, Variant, memory_of_plans, timed};
 
 /// A trace, with what a prover must know of it.
 pub trait Witness: Trace<BaseField: ExtensibleField<2> + ExtensibleField<3>> + Clone + Send + Sync + 'static {
@@ -172,7 +172,7 @@ where
         stock: proving(stock::<H, T>(&options), Prover::prove, &trace),
         reproducible: proving(reproducible(), Prover::prove, &trace),
         adapter: proving(reproducible(), hashgrove_winterfell::prove, &trace),
-        variants: vec![("-parts", "the stock prover with the four types", parts)],
+        variants: vec![Variant::new("-parts", "the stock prover with the four types", parts)],
         memory: memory_of_plans(|plan| hashgrove_winterfell::memory_needed(&reproducible(), &trace, plan)).ok(),
         verify: Box::new(move |bytes| {
             let proof = Proof::from_bytes(bytes)?;

@@ -35,7 +35,7 @@ fn assert_same_proofs<H: GpuHasher<BaseField = F> + 'static>() {
         let case = format!("{shape:?}, {aux_columns} auxiliary columns, {options:?}");
         let contest = contest::<H, _>(CubicTrace::new(shape, aux_columns), options);
         let stock = on_threads(1, &contest.stock).unwrap().0;
-        for ours in [&contest.adapter, &contest.variants[0].2] {
+        for ours in [&contest.adapter, &contest.variants[0].prove] {
             assert!(on_threads(4, ours).unwrap().0 == stock, "{case}");
         }
         contest.check().unwrap_or_else(|error| panic!("{case}: {error}"));

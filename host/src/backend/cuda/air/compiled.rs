@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use hashgrove_kernels::abi::{CompiledArgs, InterpretArgs, TILE_VECTORS};
 
-use crate::backend::cuda::module_for;
-use crate::backend::cuda::runtime::compiler::Progress;
 use crate::backend::cuda::runtime::launch::LaunchConfig;
 use crate::backend::cuda::runtime::module::Kernel;
 use crate::backend::cuda::runtime::stream::part;
-use crate::backend::{COLUMN_BYTES, Code, Compiling, Job, Listing, Run};
-use crate::util::warn;
+use crate::backend::{COLUMN_BYTES, Code, Job, Listing, Run};
 use crate::{Field, Result};
 
 /// A run of this many instructions, over all its points, takes the interpreter about 50 µs on an H100. A shorter one does
@@ -22,7 +19,7 @@ const THREADS: u32 = 128;
 
 /// A program's own kernel.
 pub struct Compiled<'a> {
-    pub listing: &'a Listing,
+    listing: &'a Listing,
     kernel: Arc<Kernel>,
 }
 
@@ -32,33 +29,12 @@ impl Job<'_> {
     /// The first use compares the kernel with the interpreter. That overwrites the spans of `run` but for the instructions,
     /// and allocates nothing, so a job takes the same memory whichever of the two runs it.
     pub(super) fn compiled<'a>(&mut self, job: &Run<'a>, run: &InterpretArgs) -> Result<Option<Compiled<'a>>> {
-        let compiling = self.gpu.choices().compiling;
-        let listing = job.code.listing.as_ref().filter(|_| compiling != Compiling::Never && !self.is_dry());
-        let Some(listing) = listing else { return Ok(None) };
+        let Some(listing) = &job.code.listing else { return Ok(None) };
         let pays = job.on.size().saturating_mul(job.code.end().instruction as usize) >= LEAST_INSTRUCTIONS;
-        let start = || self.gpu.compile(module_for("arithmetic", job.on.field()), listing);
-        let entry = self.gpu.compiler.find(listing).or_else(|| (pays || compiling == Compiling::Always).then(start));
-        let Some(entry) = entry else { return Ok(None) };
-        if compiling == Compiling::Always {
-            entry.wait();
-        }
-
-        let cause = match entry.progress() {
-            Progress::Compiling | Progress::Refused => return Ok(None),
-            Progress::Trusted(kernel) => return Ok(Some(Compiled { listing, kernel })),
-            Progress::Failed(cause) => format!("the driver did not compile them: {cause}"),
-            Progress::Unchecked(kernel) => {
-                let compiled = Compiled { listing, kernel };
-                if self.agrees_with_interpreter(job.code, &compiled, run)? {
-                    return Ok(entry.advance(Progress::Trusted(compiled.kernel.clone())).then_some(compiled));
-                }
-                "their compiled code gave other results".into()
-            }
-        };
-        if entry.advance(Progress::Refused) {
-            warn(format_args!("interpreting some constraints, which is slower: {cause}"));
-        }
-        Ok(None)
+        let kernel = self.trusted_kernel(listing, pays, "interpreting some constraints", |this, kernel| {
+            this.agrees_with_interpreter(job.code, &Compiled { listing, kernel: kernel.clone() }, run)
+        })?;
+        Ok(kernel.map(|kernel| Compiled { listing, kernel }))
     }
 
     /// # Safety
@@ -101,7 +77,7 @@ impl Job<'_> {
         self.clear(run.sums)?;
         // SAFETY: as above.
         unsafe { self.launch_compiled(compiled, run, COLUMN_BYTES / field.element_len()) }?;
-        Ok(self.first_results(code, run, compiled.listing.groups)? == expected)
+        Ok(self.first_results(code, run, code.compiled_groups())? == expected)
     }
 
     /// The words of the first tile's results. Groups that are only wanted for their sum are added up.

@@ -114,7 +114,7 @@ impl Job<'_> {
                     None => self.launch_interpreter(code, &InterpretArgs { vectors, ..run }),
                 }
             }?;
-            finish(self, batch, run.sums, compiled.as_ref().map_or(groups, |compiled| compiled.listing.groups))?;
+            finish(self, batch, run.sums, if compiled.is_some() { code.compiled_groups() } else { groups })?;
         }
         Ok(())
     }

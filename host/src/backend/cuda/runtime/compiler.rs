@@ -20,15 +20,11 @@ use crate::{Error, Result};
 /// A card keeps the kernels of this many programs, and drops the least recently used.
 pub const MOST_PROGRAMS: usize = 64;
 
-/// A thread gets registers for this many elements, and spills the few others. Its loads bound it, and with more registers an SM
-/// holds too few warps to hide them. In a 31-bit field, twice as many cost a proof 4 to 5% on an H100.
-const LIVE_ELEMENTS: usize = 64;
-
 /// How far one program has come.
 #[derive(Clone)]
 pub enum Progress {
     Compiling,
-    /// It has not been compared with the interpreter.
+    /// It has not been compared with the code that it stands in for.
     Unchecked(Arc<Kernel>),
     Trusted(Arc<Kernel>),
     /// The driver gave this error, which nobody has been told of.
@@ -154,7 +150,6 @@ impl Task {
         let functions = images::ptx(self.module.name).ok_or_else(|| missing(self.module.name))?;
         let symbol = format!("{}_{}", self.module.constant, CompiledArgs::KERNEL);
         let ptx = inline::module(&String::from_utf8_lossy(&functions), &self.listing.kernel(&symbol));
-        let most_registers = LIVE_ELEMENTS * self.listing.field.element_len() / 4;
-        context.with(|| Kernel::compile(context, ptx, &symbol, most_registers))
+        context.with(|| Kernel::compile(context, ptx, &symbol, self.listing.most_registers))
     }
 }

@@ -7,7 +7,7 @@
 
 use std::ffi::{c_char, c_uint, c_void};
 use std::mem::ManuallyDrop;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -17,6 +17,30 @@ use crate::{Error, Result};
 
 /// A context, module, function, stream or event.
 pub type Handle = *mut c_void;
+
+/// The driver's `CUDA_MEMCPY2D`.
+#[repr(C)]
+pub struct RowCopy {
+    pub from: RowCopySide,
+    pub to: RowCopySide,
+    pub row_bytes: usize,
+    pub rows: usize,
+}
+
+/// One side of a [`RowCopy`]. Its `kind` says which address counts.
+#[derive(Default)]
+#[repr(C)]
+pub struct RowCopySide {
+    pub first_byte: usize,
+    pub first_row: usize,
+    pub kind: c_uint,
+    pub host_address: usize,
+    pub device_address: u64,
+    pub array: usize,
+    pub stride: usize,
+}
+
+const _: () = assert!(size_of::<RowCopy>() == 128 || size_of::<usize>() < 8);
 
 /// Declares functions of the driver. Without the `cuda` feature each one says that there is no driver.
 macro_rules! functions {
@@ -49,6 +73,7 @@ functions! {
     pub fn cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, len: usize, stream: Handle) -> i32;
     pub fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, len: usize, stream: Handle) -> i32;
     pub fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, len: usize, stream: Handle) -> i32;
+    pub fn cuMemcpy2DAsync_v2(copy: *const RowCopy, stream: Handle) -> i32;
     pub fn cuMemsetD8Async(to: u64, byte: u8, len: usize, stream: Handle) -> i32;
     pub fn cuStreamCreate(stream: *mut Handle, flags: c_uint) -> i32;
     pub fn cuStreamDestroy_v2(stream: Handle) -> i32;
@@ -212,6 +237,12 @@ impl<T> Deref for InContext<T> {
 
     fn deref(&self) -> &T {
         &self.value
+    }
+}
+
+impl<T> DerefMut for InContext<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
     }
 }
 

@@ -4,6 +4,7 @@ pub mod card;
 mod clock;
 mod codes;
 pub mod compiler;
+pub mod direct;
 pub mod driver;
 mod exit;
 pub mod footprint;

@@ -16,6 +16,8 @@ pub struct Pinned {
 
 // SAFETY: it owns its memory, like a `Vec`.
 unsafe impl Send for Pinned {}
+// SAFETY: as above.
+unsafe impl Sync for Pinned {}
 
 impl Pinned {
     pub fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
@@ -29,6 +31,10 @@ impl Pinned {
             pointer.cast::<u8>().write_bytes(0, len);
         }
         Ok(Self { pointer: pointer.cast(), len, context: context.clone() })
+    }
+
+    pub fn as_ptr(&self) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.pointer, self.len)
     }
 
     /// # Safety

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hashgrove_kernels::abi::Span;
 
-use super::driver::{Context, Handle, call};
+use super::driver::{Context, Handle, RowCopy, RowCopySide, call};
 use crate::Result;
 
 /// A queue of copies and kernels that run in order.
@@ -60,6 +60,27 @@ impl Stream {
         unsafe {
             call!(self.context => cuMemcpyHtoDAsync_v2(to.address, from.as_ptr().cast(), from.len(), self.handle))
         }
+    }
+
+    /// The same for rows of `row_bytes`, which start `stride` bytes apart and end with `from`. They arrive back to back.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::upload`].
+    pub unsafe fn upload_rows(&self, from: &[u8], row_bytes: usize, stride: usize, to: Span) -> Result<()> {
+        const HOST: u32 = 1;
+        const DEVICE: u32 = 2;
+        let rows = from.len().div_ceil(stride);
+        assert!(from.len() == (rows - 1) * stride + row_bytes && (rows * row_bytes) as u64 <= to.len_bytes);
+        let host_address = from.as_ptr().expose_provenance();
+        let copy = RowCopy {
+            from: RowCopySide { kind: HOST, host_address, stride, ..RowCopySide::default() },
+            to: RowCopySide { kind: DEVICE, device_address: to.address, stride: row_bytes, ..RowCopySide::default() },
+            row_bytes,
+            rows,
+        };
+        // SAFETY: the rows fit both sides, and the caller keeps those alive. The driver reads `copy` before it returns.
+        unsafe { call!(self.context => cuMemcpy2DAsync_v2(&copy, self.handle)) }
     }
 
     /// Queues a copy to the host.

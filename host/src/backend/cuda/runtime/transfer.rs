@@ -123,6 +123,12 @@ impl Job<'_> {
         if bytes.len() <= SMALL_COPY {
             return self.transfer(Activity::Upload, bytes.len(), |job| job.put(bytes, to));
         }
+        if self.is_pinned(bytes) {
+            // SAFETY: the job holds the span, and the copy is waited for: after an error, when the ring is dropped.
+            let copy =
+                |ring: &mut StagingRing, _| unsafe { ring.stream.upload(bytes, to) }.and_then(|()| ring.stream.wait());
+            return self.upload_pieces(bytes.len(), 1, after, copy);
+        }
         // The bus is idle until the first pieces are full. So an upload of up to 64 MiB uses smaller pieces, and fills them
         // with stores that bypass the CPU's cache. On an H100 that gains 4 to 10% of a proof whose trace has 8 to 64 MiB.
         // Larger uploads gained nothing.

@@ -128,12 +128,20 @@ pub(crate) fn random_matrix<F: Element>(rng: &mut dyn Rng, height: usize, width:
     RowMajorMatrix::new((0..height * width).map(|_| F::drawn_from(rng)).collect(), width)
 }
 
+/// The words of `elements`, in their [`host_encoding`].
+pub(crate) fn words<F: Element>(elements: &[F]) -> &[u8] {
+    // SAFETY: an element is one initialised word: see `sealed::Element`.
+    unsafe { std::slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) }
+}
+
 /// A dense matrix, where it lies.
 pub(crate) fn dense_rows<F: Element>(matrix: &RowMajorMatrix<F>) -> Rows<'_> {
-    let values = &matrix.values[..];
-    // SAFETY: an element is one initialised word: see `sealed::Element`.
-    let bytes: &[u8] = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };
-    Rows::row_major(F::FIELD, bytes, matrix.height(), matrix.width).encoding(host_encoding::<F>())
+    rows_of(&matrix.values, matrix.height(), matrix.width)
+}
+
+/// The same for its elements, row after row.
+pub(crate) fn rows_of<F: Element>(elements: &[F], height: usize, width: usize) -> Rows<'_> {
+    Rows::row_major(F::FIELD, words(elements), height, width).encoding(host_encoding::<F>())
 }
 
 /// The encoding of elements in the host's memory. Plonky3 does not keep its Goldilocks words below the modulus.

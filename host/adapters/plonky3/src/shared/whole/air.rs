@@ -96,7 +96,11 @@ impl CompiledAir {
 
     /// A trace of zeros, with public values of zero, for a warm-up or a dry run.
     pub fn blank<F: Element>(&self, height: usize) -> (Trace<'static, F>, Vec<F>) {
-        (Trace::blank(height, self.layout.main_width), F::zero_vec(self.layout.num_public_values))
+        (Trace::blank(height, self.layout.main_width), self.blank_public_values())
+    }
+
+    pub fn blank_public_values<F: Element>(&self) -> Vec<F> {
+        F::zero_vec(self.layout.num_public_values)
     }
 
     /// The table and the trace of a warm-up. They are as short as FRI allows, and every column is zeros.

@@ -180,12 +180,27 @@ where
         Ok(self.prove_with_report(traces.iter().copied(), public_values)?.0)
     }
 
-    /// Proves any mix of kinds of [`Trace`], on the host and on the device. It also tells where the proof was made, under
-    /// which plan, and why.
+    /// As [`Self::prove`], from any mix of kinds of [`Trace`]. What a filler counts is added to the lookup table's trace.
     ///
     /// # Errors
     ///
-    /// As for [`Self::prove`] and [`Prover::prove_rows`](super::Prover::prove_rows).
+    /// As for [`Self::prove`] and [`Prover::prove_from`](super::Prover::prove_from).
+    pub fn prove_from<'t>(
+        &self,
+        traces: impl IntoIterator<Item: Into<Trace<'t, Val<SC>>>>,
+        public_values: &[Vec<Val<SC>>],
+    ) -> Result<BatchProof<SC>>
+    where
+        Val<SC>: 't,
+    {
+        Ok(self.prove_with_report(traces, public_values)?.0)
+    }
+
+    /// The same, and also tells where the proof was made, under which plan, and why.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::prove_from`].
     pub fn prove_with_report<'t>(
         &self,
         traces: impl IntoIterator<Item: Into<Trace<'t, Val<SC>>>>,
@@ -206,6 +221,24 @@ where
     /// [`Error::Invalid`] for heights that [`Self::prove`] refuses.
     pub fn memory_needed(&self, heights: &[usize], plan: MemoryPlan) -> Result<u64> {
         self.engine.runner.memory_needed(&self.blank_statement(heights)?, plan)
+    }
+
+    /// As [`Prover::memory_needed_for`](super::Prover::memory_needed_for).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for shapes that [`Self::prove_from`] refuses.
+    pub fn memory_needed_for<'t>(
+        &self,
+        traces: impl IntoIterator<Item: Into<Trace<'t, Val<SC>>>>,
+        plan: MemoryPlan,
+    ) -> Result<u64>
+    where
+        Val<SC>: 't,
+    {
+        let traces: Vec<Trace<'t, _>> = traces.into_iter().map(Into::into).collect();
+        let public_values = Vec::from_iter(self.compiled.iter().map(CompiledAir::blank_public_values));
+        self.engine.runner.memory_needed(&self.statement(traces, &public_values)?, plan)
     }
 
     /// As [`Prover::release_memory`](super::Prover::release_memory).

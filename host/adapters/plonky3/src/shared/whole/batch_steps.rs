@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hashgrove::stark::{self, Attempt, Commitment, Source, Spec, Statement};
+use hashgrove::stark::{self, Attempt, Commitment, Source, Spec, Statement, fill_traces};
 use hashgrove::{Error, Result, RowOrder};
 use tracing::info_span;
 
@@ -25,7 +25,7 @@ use super::p3::uni_stark::{Com, StarkGenericConfig, Val};
 use super::pcs::{FriPcs, opening};
 use super::preprocessed::Preprocessed;
 use super::table::{Columns, Table, local_and_next, opened_values};
-use super::trace::are_small;
+use super::trace::{are_small, on_host};
 use super::{BatchAir, Config, GpuChallenger, HIDING_BATCH_CAN_HANG, Trace};
 
 type Transcript<'a, SC> = BatchProverTranscript<
@@ -108,9 +108,10 @@ impl<SC: Config, A: BatchAir<SC>> Batch<'_, SC, A> {
 
     fn commit_to_traces(&self, attempt: &mut Attempt) -> Result<Commitment> {
         let _span = info_span!("commit to the traces").entered();
-        let sources = self.tables.iter().zip(&self.traces).map(|(table, trace)| match table.air.lookups {
-            Some(_) => Source::KeptTrace(trace.source()),
-            None => Source::Trace(trace.source()),
+        let traces = fill_traces(attempt.pipeline(), self.traces.iter().map(Trace::source).collect())?;
+        let sources = self.tables.iter().zip(traces).map(|(table, trace)| match table.air.lookups {
+            Some(_) => Source::KeptTrace(trace),
+            None => Source::Trace(trace),
         });
         self.engine.commit(attempt, sources.collect())
     }
@@ -243,10 +244,7 @@ impl<SC: Config, A: BatchAir<SC>> Batch<'_, SC, A> {
     }
 
     fn traces_on_host(&self) -> Result<Vec<Cow<'_, RowMajorMatrix<Val<SC>>>>> {
-        self.traces
-            .iter()
-            .map(|trace| trace.on_host(self.engine.runner.device(), self.engine.rules.is_random()))
-            .collect()
+        on_host(&self.traces, self.engine.runner.device(), self.engine.rules.is_random())
     }
 }
 
@@ -262,7 +260,8 @@ impl<SC: Config, A: BatchAir<SC>> Statement for Batch<'_, SC, A> {
     }
 
     fn shape(&self) -> Vec<usize> {
-        self.traces.iter().map(Trace::shape).chain(self.tables.iter().map(Table::shape)).flatten().collect()
+        let of_traces = self.traces.iter().flat_map(|trace| trace.source().memory_shape());
+        of_traces.chain(self.tables.iter().flat_map(Table::shape)).collect()
     }
 
     fn prove(&self, attempt: &mut Attempt) -> Result<BatchProof<SC>> {

@@ -7,6 +7,7 @@ mod bounds;
 mod check;
 mod config;
 mod engine;
+mod pinned;
 mod preprocessed;
 mod single;
 mod single_steps;
@@ -18,7 +19,8 @@ mod trace;
 pub use batch::BatchProver;
 pub use bounds::{BatchAir, Config, ProverAir};
 pub use config::GpuConfig;
+pub use pinned::PinnedTrace;
 pub use single::Prover;
-pub use trace::Trace;
+pub use trace::{Trace, fill_on_host};
 
 use super::{Element, GpuChallenger, HIDING_BATCH_CAN_HANG, challenger, convert, p3, pcs};

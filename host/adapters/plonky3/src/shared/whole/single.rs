@@ -139,11 +139,23 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
         Ok(self.prove_with_report(trace, public_values)?.0)
     }
 
-    /// Proves any kind of [`Trace`], and also tells where the proof was made, under which plan, and why.
+    /// As [`Self::prove`], from any kind of [`Trace`], such as a filler with its inputs or a [`PinnedTrace`](super::PinnedTrace).
     ///
     /// # Errors
     ///
-    /// As for [`Self::prove_rows`].
+    /// As for [`Self::prove_rows`] and [`Pipeline::fill`](hashgrove::Pipeline::fill).
+    pub fn prove_from<'a>(&self, trace: impl Into<Trace<'a, Val<SC>>>, public_values: &[Val<SC>]) -> Result<Proof<SC>>
+    where
+        Val<SC>: 'a,
+    {
+        Ok(self.prove_with_report(trace, public_values)?.0)
+    }
+
+    /// The same, and also tells where the proof was made, under which plan, and why.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::prove_from`].
     pub fn prove_with_report<'a>(
         &self,
         trace: impl Into<Trace<'a, Val<SC>>>,
@@ -163,8 +175,20 @@ impl<SC: Config, A: Deref<Target: ProverAir<SC> + Sized>> Prover<SC, A> {
     ///
     /// [`Invalid`](hashgrove::Error::Invalid) for a height that [`Self::prove`] refuses.
     pub fn memory_needed(&self, height: usize, plan: MemoryPlan) -> Result<u64> {
-        let (trace, public_values) = self.compiled.blank(height);
-        self.engine.runner.memory_needed(&self.statement(trace, &public_values)?, plan)
+        self.memory_needed_for(Trace::blank(height, self.compiled.layout.main_width), plan)
+    }
+
+    /// The same for any kind of [`Trace`], which is not read. One that is on the device already is not counted.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](hashgrove::Error::Invalid) for a shape that [`Self::prove_from`] refuses.
+    pub fn memory_needed_for<'a>(&self, trace: impl Into<Trace<'a, Val<SC>>>, plan: MemoryPlan) -> Result<u64>
+    where
+        Val<SC>: 'a,
+    {
+        let statement = self.statement(trace.into(), &self.compiled.blank_public_values())?;
+        self.engine.runner.memory_needed(&statement, plan)
     }
 
     /// Gives the memory that the device keeps for the next proof back to the rest of the process, as dropping the prover

@@ -1,5 +1,6 @@
 //! The proof of one AIR, in the order of `p3-uni-stark`'s `prove_with_preprocessed`.
 
+use std::borrow::Cow;
 use std::slice;
 use std::sync::OnceLock;
 
@@ -11,6 +12,7 @@ use super::check::point::{self, Point};
 use super::check::rows;
 use super::engine::{Engine, StockStatement, stock_failure};
 use super::p3::field::PrimeCharacteristicRing;
+use super::p3::matrix::dense::RowMajorMatrix;
 use super::p3::uni_stark::{
     Com, Commitments, OpenedValues, PreprocessedProverData, Proof, StarkGenericConfig, StarkProverTranscript,
     StarkShape, StarkVerifierTranscript, Val, prove_with_preprocessed, setup_preprocessed,
@@ -18,7 +20,7 @@ use super::p3::uni_stark::{
 use super::pcs::{FriPcs, opening};
 use super::preprocessed::Preprocessed;
 use super::table::{Columns, Table, opened_values};
-use super::trace::are_small;
+use super::trace::{are_small, on_host};
 use super::{Config, GpuChallenger, ProverAir, Trace};
 use crate::get_or_make;
 
@@ -102,6 +104,11 @@ impl<SC: Config, A: ProverAir<SC>> Single<'_, SC, A> {
         StarkShape::new(self.air, width, log_height + log_padding, log_height, chunks, log_padding > 0, bits)
     }
 
+    fn trace_on_host(&self) -> Result<Cow<'_, RowMajorMatrix<Val<SC>>>> {
+        let Engine { runner, rules, .. } = self.engine;
+        Ok(on_host(slice::from_ref(&self.trace), runner.device(), rules.is_random())?.remove(0))
+    }
+
     fn stock_preprocessed(&self) -> Result<Option<&PreprocessedProverData<SC>>> {
         let set_up = || {
             let data_and_key =
@@ -138,7 +145,7 @@ impl<SC: Config, A: ProverAir<SC>> Statement for Single<'_, SC, A> {
     }
 
     fn shape(&self) -> Vec<usize> {
-        [self.trace.shape(), self.table.shape()].concat()
+        [self.trace.source().memory_shape(), self.table.shape().into()].concat()
     }
 
     fn prove(&self, attempt: &mut Attempt) -> Result<Proof<SC>> {
@@ -152,7 +159,7 @@ impl<SC: Config, A: ProverAir<SC>> Statement for Single<'_, SC, A> {
 
     fn check_trace(&self) -> Result<()> {
         let air = self.air;
-        let trace = self.trace.on_host(self.engine.runner.device(), self.engine.rules.is_random())?;
+        let trace = self.trace_on_host()?;
         rows::check::<SC>(air, "the AIR", &trace, &self.table.public_values, |mut folder| {
             air.eval(&mut folder);
             folder
@@ -162,7 +169,7 @@ impl<SC: Config, A: ProverAir<SC>> Statement for Single<'_, SC, A> {
 
 impl<SC: Config, A: ProverAir<SC>> StockStatement for Single<'_, SC, A> {
     fn prove_with_stock(&self) -> Result<Proof<SC>> {
-        let trace = self.trace.on_host(self.engine.runner.device(), self.engine.rules.is_random())?.into_owned();
+        let trace = self.trace_on_host()?.into_owned();
         let preprocessed = self.stock_preprocessed()?;
         prove_with_preprocessed(&*self.engine.stock_config(), self.air, trace, &self.table.public_values, preprocessed)
             .map_err(stock_failure)

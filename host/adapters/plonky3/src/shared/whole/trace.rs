@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
-use hashgrove::stark::{self, blank_rows};
+use hashgrove::fill::Filling;
+use hashgrove::stark::{self, blank_rows, fill_traces};
 use hashgrove::{Device, Matrix, Pipeline, Result, RowOrder, Rows};
 
 use super::Element;
 use super::convert::element::{dense_rows, download, host_encoding, layout};
 use super::p3::matrix::dense::RowMajorMatrix;
+use crate::require;
 
-/// A trace, wherever it lies. Each kind converts into this, and a proof changes none.
+/// A trace, wherever it lies. Each kind converts into this, as does a [`PinnedTrace`](super::PinnedTrace). A proof changes none.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Trace<'a, F> {
@@ -20,6 +22,8 @@ pub enum Trace<'a, F> {
     Rows(Rows<'a>),
     /// A matrix on the device. It is extended from where it lies, with no copy.
     Matrix(&'a Matrix),
+    /// A filler with its inputs. The prover makes the trace, and adds its counts to the other traces of the proof.
+    Filled(Filling<'a>),
 }
 
 impl<'a, F> From<&'a RowMajorMatrix<F>> for Trace<'a, F> {
@@ -40,6 +44,12 @@ impl<'a, F> From<&'a Matrix> for Trace<'a, F> {
     }
 }
 
+impl<'a, F> From<Filling<'a>> for Trace<'a, F> {
+    fn from(filling: Filling<'a>) -> Self {
+        Self::Filled(filling)
+    }
+}
+
 impl<'a, F: Element> Trace<'a, F> {
     /// Zeros that take no memory, and go the way of a matrix on the host.
     pub(super) fn blank(height: usize, width: usize) -> Self {
@@ -51,27 +61,22 @@ impl<'a, F: Element> Trace<'a, F> {
             Self::Host(matrix) => stark::Trace::Rows(dense_rows(matrix)),
             Self::Rows(rows) => stark::Trace::Rows(rows.clone()),
             Self::Matrix(matrix) => stark::Trace::Matrix((*matrix).clone()),
+            Self::Filled(filling) => stark::Trace::Filled(filling.clone()),
         }
     }
 
-    /// All that the memory of a proof depends on: the height, and the way to the device.
-    pub(super) fn shape(&self) -> [usize; 3] {
-        let source = self.source();
-        [source.height(), source.is_on_gpu().into(), matches!(self, Self::Matrix(_)).into()]
-    }
-
-    /// The trace as Plonky3's matrix. One on the GPU is read from `device`, which clears its copies if it `is_secret`.
-    pub(super) fn on_host(&self, device: &Device, is_secret: bool) -> Result<Cow<'a, RowMajorMatrix<F>>> {
-        let copy = |pipeline: &mut Pipeline| match self {
-            Self::Host(matrix) => Ok(Cow::Borrowed(*matrix)),
-            Self::Rows(rows) => {
-                let matrix = pipeline.upload(rows.clone(), layout::<F>())?;
-                download(pipeline, matrix).map(Cow::Owned)
-            }
-            Self::Matrix(matrix) => {
-                let matrix = pipeline.rearrange((*matrix).clone(), matrix.layout().order(RowOrder::Natural))?;
-                download(pipeline, matrix).map(Cow::Owned)
-            }
+    /// The trace as Plonky3's matrix, unless it is a filler's.
+    fn on_host(&self, device: &Device, is_secret: bool) -> Result<Option<Cow<'a, RowMajorMatrix<F>>>> {
+        let copy = |pipeline: &mut Pipeline| {
+            let matrix = match self {
+                Self::Host(matrix) => return Ok(Some(Cow::Borrowed(*matrix))),
+                Self::Filled(_) => return Ok(None),
+                Self::Rows(rows) => pipeline.upload(rows.clone(), layout::<F>())?,
+                Self::Matrix(matrix) => {
+                    pipeline.rearrange((*matrix).clone(), matrix.layout().order(RowOrder::Natural))?
+                }
+            };
+            Ok(Some(Cow::Owned(download(pipeline, matrix)?)))
         };
         if !self.source().is_on_gpu() {
             return Device::cpu().pipeline(copy);
@@ -85,16 +90,53 @@ impl<'a, F: Element> Trace<'a, F> {
     }
 }
 
+/// The traces of one proof as Plonky3's matrices, for the stock prover or a debugger. The CPU runs the fillers, and adds their
+/// counts to the lookup tables.
+///
+/// # Errors
+///
+/// [`Invalid`](hashgrove::Error::Invalid) for a trace over another field, and as for
+/// [`Pipeline::fill`](hashgrove::Pipeline::fill).
+pub fn fill_on_host<'a, F: Element>(
+    traces: impl IntoIterator<Item: Into<Trace<'a, F>>>,
+) -> Result<Vec<RowMajorMatrix<F>>> {
+    let traces: Vec<Trace<F>> = traces.into_iter().map(Into::into).collect();
+    for field in traces.iter().map(|trace| trace.source().field()) {
+        require!(field == F::FIELD, "a trace is over {field}, but the matrices are over {}", F::FIELD);
+    }
+    Ok(on_host(&traces, &Device::cpu(), false)?.into_iter().map(Cow::into_owned).collect())
+}
+
+/// As [`fill_on_host`]. A trace on the GPU is read from `device`, which clears its copies if the proof `is_secret`.
+pub(super) fn on_host<'a, F: Element>(
+    traces: &[Trace<'a, F>],
+    device: &Device,
+    is_secret: bool,
+) -> Result<Vec<Cow<'a, RowMajorMatrix<F>>>> {
+    let given = traces.iter().map(|trace| trace.on_host(device, is_secret)).collect::<Result<Vec<_>>>()?;
+    let made = Device::cpu().pipeline(|pipeline| {
+        let sources = traces.iter().zip(&given).map(|(trace, matrix)| match matrix {
+            Some(matrix) => stark::Trace::Rows(dense_rows(matrix)),
+            None => trace.source(),
+        });
+        let sources = fill_traces(pipeline, sources.collect())?;
+        let each = sources.into_iter().map(|source| match source {
+            stark::Trace::Matrix(matrix) => download(pipeline, matrix).map(Some),
+            _ => Ok(None),
+        });
+        each.collect::<Result<Vec<_>>>()
+    })?;
+    Ok(made.into_iter().zip(given).filter_map(|(made, given)| made.map(Cow::Owned).or(given)).collect())
+}
+
 /// Whether the stock prover is done with these traces before a GPU's launches are.
 pub(super) fn are_small<F: Element>(traces: &[Trace<F>]) -> bool {
     const LEAST_ROWS: usize = 1 << 7;
     const LEAST_CELLS: usize = 1 << 12;
-    let mut rows = 0;
-    let mut cells = 0;
-    for trace in traces {
-        let Trace::Host(matrix) = trace else { return false };
-        rows += matrix.values.len() / matrix.width;
-        cells += matrix.values.len();
-    }
-    rows < LEAST_ROWS && cells < LEAST_CELLS
+    let sources = || traces.iter().map(Trace::source);
+    let rows: usize = sources().map(|source| source.height()).sum();
+    let cells: usize = sources().map(|source| source.height().saturating_mul(source.width())).sum();
+    rows < LEAST_ROWS
+        && cells < LEAST_CELLS
+        && traces.iter().all(|trace| matches!(trace, Trace::Host(_) | Trace::Filled(_)))
 }

@@ -18,7 +18,7 @@ use super::refusals::assert_says;
 use super::{FRI, HASH, on_one_thread, usual};
 use crate::random_batch::Kind::{Flagged, Local, Packed, Preprocessed};
 use crate::random_batch::{Kind, LookupAir};
-use crate::{device, machine, stock};
+use crate::{device, machine_run, stock};
 
 /// Compares the bytes under each memory plan, and gives the stock verifier's verdict.
 macro_rules! compare {
@@ -72,7 +72,7 @@ fn heights_that_the_arity_does_not_divide() {
 #[test]
 fn the_machine_under_every_memory_plan() {
     let fri = FriParameters { log_blowup: 3, ..FRI };
-    let (is_accepted, counts) = compare!(usual(&fri), fri, HASH, machine::run::<BabyBear>(&[10, 5, 10]));
+    let (is_accepted, counts) = compare!(usual(&fri), fri, HASH, machine_run(&[10, 5, 10]));
     assert!(is_accepted);
     assert_eq!(counts.with_less_memory, if cfg!(feature = "cuda") { 2 } else { 0 }, "{counts:?}");
 }
@@ -189,7 +189,7 @@ fn a_zero_denominator_is_an_error_only_where_it_counts() -> Result<()> {
         DuplexChallenger::<BabyBear, _, 16, 8>::new(Eraser),
         &FRI,
     );
-    let (airs, mut traces, public_values) = machine::run::<BabyBear>(&[4]);
+    let (airs, mut traces, public_values) = machine_run(&[4]);
     let data = ProverData::from_airs_and_degrees(&config, &airs[1..], &[0, 8]).unwrap();
     let prover = BatchProver::new(&device(), &config, &FRI, &airs[1..], &data, HASH)?;
     // The denominator of the byte 0 is 0.

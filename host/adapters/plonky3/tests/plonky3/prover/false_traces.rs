@@ -11,7 +11,7 @@ use super::refusals::assert_says;
 use super::{FRI, HASH, usual};
 use crate::random_air::{NextRow, RandomAir};
 use crate::random_batch::{Kind, LookupAir};
-use crate::{device, machine};
+use crate::{device, machine_run};
 
 #[track_caller]
 fn assert_false<T>(result: Result<T>, expected_row: usize, words: &str) {
@@ -47,7 +47,7 @@ fn one_wrong_cell_is_found_on_every_route() -> Result<()> {
 #[test]
 fn a_batch_names_the_table_and_the_lookup_that_does_not_balance() -> Result<()> {
     let config = usual(&FRI);
-    let (airs, traces, public_values) = machine::run::<BabyBear>(&[4]);
+    let (airs, traces, public_values) = machine_run(&[4]);
     let heights: Vec<_> = traces.iter().map(|trace| (trace.values.len() / trace.width).ilog2() as usize).collect();
     let data = ProverData::from_airs_and_degrees(&config, &airs, &heights).unwrap();
     for device in [device(), Device::cpu()] {

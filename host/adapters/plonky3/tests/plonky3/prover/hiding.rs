@@ -23,7 +23,7 @@ use super::refusals::assert_says;
 use super::{FRI, HASH, bytes};
 use crate::hiding::{config, set_up_rng};
 use crate::random_air::{NextRow, RandomAir};
-use crate::{device, machine, stock};
+use crate::{device, machine_run, stock};
 
 #[test]
 fn seeded_airs_verify_from_the_gpu_and_from_the_stock_prover_and_never_repeat() -> Result<()> {
@@ -56,7 +56,7 @@ fn seeded_airs_verify_from_the_gpu_and_from_the_stock_prover_and_never_repeat() 
 
 #[test]
 fn the_machine_verifies_in_exactly_the_counted_memory_and_from_the_stock_prover() -> Result<()> {
-    let (airs, traces, public_values) = machine::run::<BabyBear>(&[9, 5]);
+    let (airs, traces, public_values) = machine_run(&[9, 5]);
     let traces = Vec::from_iter(&traces);
     let heights = Vec::from_iter(traces.iter().map(|trace| trace.values.len() / trace.width));
     let data =

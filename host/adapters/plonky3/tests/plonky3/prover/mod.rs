@@ -4,6 +4,7 @@ mod airs;
 mod batches;
 mod configs;
 mod false_traces;
+mod filled;
 mod hiding;
 mod memory;
 mod pcs;

@@ -16,7 +16,7 @@ use p3_uni_stark::{
 
 use super::{Challenger, FRI, HASH, Usual, on_one_thread, stock_bytes, usual};
 use crate::random_air::{NextRow, RandomAir};
-use crate::{device, elements, machine};
+use crate::{device, elements, machine_run};
 
 type Challenge = <Usual as StarkGenericConfig>::Challenge;
 type Ours = StarkConfig<GpuPcs<<Usual as StarkGenericConfig>::Pcs>, Challenge, Challenger>;
@@ -96,7 +96,7 @@ fn the_stock_provers_give_their_own_bytes_over_it() {
         assert!(postcard::to_allocvec(&proof).unwrap() == expected);
         verify_with_preprocessed(&config, &air, &proof, &public_values, Some(&key)).unwrap();
 
-        let (airs, traces, public_values) = machine::run::<BabyBear>(&[6]);
+        let (airs, traces, public_values) = machine_run(&[6]);
         macro_rules! prove {
             ($config:expr) => {{
                 let traces = Vec::from_iter(&traces);
