@@ -11,7 +11,7 @@ use p3_fri::FriParameters;
 use p3_uni_stark::prove;
 
 use super::refusals::assert_says;
-use super::{HASH, bytes, usual};
+use super::{HASH, bytes, peak_of, usual};
 use crate::air::CubicAir;
 use crate::run::Run;
 use crate::{device, hiding};
@@ -108,11 +108,8 @@ fn a_batch_mixes_fillers_with_traces_under_every_plan_and_on_sixteen_threads() -
     for plan in MemoryPlan::ALL {
         prover = prover.with_plan(plan);
         assert!(is_right(&prover), "{plan:?}");
-        #[cfg(feature = "cuda")]
-        {
-            let (_, peak) = super::memory::peak_of(&device, || prover.prove_from(traces(), public_values))?;
-            assert_eq!(prover.memory_needed_for(traces(), plan)?, peak, "{plan:?}");
-        }
+        let (_, peak) = peak_of(&device, || prover.prove_from(traces(), public_values))?;
+        assert!(!cfg!(feature = "cuda") || prover.memory_needed_for(traces(), plan)? == peak, "{plan:?}");
     }
     assert_eq!(device.stats().cpu_fills, 0);
     Ok(())

@@ -18,9 +18,8 @@ use p3_uni_stark::{StarkConfig, setup_preprocessed, verify, verify_with_preproce
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use super::memory::peak_of;
 use super::refusals::assert_says;
-use super::{FRI, HASH, bytes};
+use super::{FRI, HASH, bytes, peak_of};
 use crate::hiding::{config, set_up_rng};
 use crate::random_air::{NextRow, RandomAir};
 use crate::{device, machine_run, stock};

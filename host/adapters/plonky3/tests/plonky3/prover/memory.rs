@@ -11,17 +11,10 @@ use p3_challenger::SerializingChallenger32;
 use p3_fri::FriParameters;
 
 use super::batches::with_traces;
-use super::{FRI, HASH, bytes, on_one_thread, stock_bytes, usual};
+use super::{FRI, HASH, bytes, on_one_thread, peak_of, stock_bytes, usual};
 use crate::random_air::{NextRow, RandomAir};
 use crate::random_batch::{Kind, LookupAir};
 use crate::{device, stock};
-
-/// The most memory that `prove` has in use at once, when it finds no tables on the device.
-pub fn peak_of<T>(device: &Device, prove: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
-    device.release_memory();
-    let [_, held] = [(); 2].map(|()| device.take_peak_memory());
-    Ok((prove()?, device.take_peak_memory() - held))
-}
 
 #[test]
 fn each_plan_has_the_same_bytes_and_needs_exactly_its_peak() -> Result<()> {

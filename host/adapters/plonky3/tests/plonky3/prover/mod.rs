@@ -13,7 +13,7 @@ mod reach;
 mod refusals;
 mod routes;
 
-use hashgrove::Hash;
+use hashgrove::{Device, Hash, Result};
 use hashgrove_plonky3::{Config, Prover, ProverAir};
 use p3_air::Air;
 use p3_fri::FriParameters;
@@ -87,4 +87,11 @@ fn assert_same<SC: Config + Sync>(
     for ((salt, &log_height), proof) in (0..).zip(log_heights).zip(proofs) {
         assert!(proof == stock_bytes(config, air, log_height, salt), "{hash}, 2^{log_height} rows, {air:?}, {fri:?}");
     }
+}
+
+/// The most memory that `prove` has in use at once, when it finds no tables on the device.
+fn peak_of<T>(device: &Device, prove: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
+    device.release_memory();
+    let [_, held] = [(); 2].map(|()| device.take_peak_memory());
+    Ok((prove()?, device.take_peak_memory() - held))
 }
