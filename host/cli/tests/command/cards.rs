@@ -73,7 +73,7 @@ fn each_card_gets_its_own_verdict_and_the_worst_sets_the_status() {
             let verdict = card["verdict"].as_str().unwrap();
             let reason = card["reason"].as_str().unwrap();
             assert_eq!(card["wrong_runs"] != 0, verdict == "wrong", "{card}");
-            assert_eq!(reason.contains("719"), verdict == "failed", "{card}");
+            assert_eq!(reason.contains("CUDA error 719"), verdict == "failed", "{card}");
             assert_eq!(run.messages.contains(&format!("GPU {}", card["ordinal"])), verdict != "ok", "{run:?}");
         }
     }
@@ -109,7 +109,7 @@ fn a_flipped_bit_is_seen_in_every_operation() {
 
 #[test]
 fn a_fault_is_in_the_report() {
-    for (mock, code, words) in [("flaky=0:3", 1, "runs gave a wrong result"), ("dies=0:1", 2, "719")] {
+    for (mock, code, words) in [("flaky=0:3", 1, "runs gave a wrong result"), ("dies=0:1", 2, "CUDA error 719")] {
         let folder = tempfile::tempdir().unwrap();
         let run = bench_in(folder.path(), mock, &format!("--report out {CASE}"));
         assert_eq!(run.code, code, "{run:?}");
