@@ -1,8 +1,9 @@
 //! Gates on the shipped PTX, for the faults that neither rustc nor the emulator can see.
 
+mod arithmetic;
 mod assembly;
 mod compiled;
-mod goldilocks;
+mod interpreter;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
