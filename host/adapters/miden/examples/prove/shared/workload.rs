@@ -40,8 +40,13 @@ impl Workload {
         self.kernel.iter().try_fold(host, |host, kernel| host.with_library(kernel.mast_forest()))
     }
 
+    #[allow(clippy::clone_on_copy, reason = "the options are `Copy` in Miden 0.36, but not in 1.0")]
+    fn options(&self) -> ExecutionOptions {
+        self.options.clone()
+    }
+
     pub fn witness(&self) -> Result<ExecutionWitness> {
-        let processor = FastProcessor::new_with_options(self.stack, self.advice.clone(), self.options.clone())?;
+        let processor = FastProcessor::new_with_options(self.stack, self.advice.clone(), self.options())?;
         Ok(processor.execute_for_proving_sync(&self.program, &mut self.host()?)?)
     }
 
@@ -51,14 +56,14 @@ impl Workload {
 
     /// All that a user waits for.
     pub fn run_and_prove(&self, prover: &Prover) -> Result<ExecutionProof, ExecutionError> {
-        Ok(prove_sync(prover, &self.program, self.stack, self.advice.clone(), &mut self.host()?, self.options.clone())?
-            .1)
+        let Self { program, stack, advice, .. } = self;
+        Ok(prove_sync(prover, program, *stack, advice.clone(), &mut self.host()?, self.options())?.1)
     }
 
     /// The same with the stock prover.
     pub fn run_and_prove_with_stock(&self, prover: &miden_prover::Prover) -> Result<ExecutionProof, ExecutionError> {
-        let Self { program, stack, advice, options, .. } = self;
-        Ok(miden_prover::prove_sync(prover, program, *stack, advice.clone(), &mut self.host()?, options.clone())?.1)
+        let Self { program, stack, advice, .. } = self;
+        Ok(miden_prover::prove_sync(prover, program, *stack, advice.clone(), &mut self.host()?, self.options())?.1)
     }
 }
 

@@ -85,8 +85,9 @@ fn a_false_trace_is_an_error_whoever_proves_it() {
 
 #[test]
 fn a_statement_that_does_not_fit_the_prover_is_refused() {
+    type Change = fn(&mut Vec<Chain>);
     let ours = prover(&Device::cpu(), &chains(), FIELD_HASH, params()).with_own_steps();
-    let changes: [(fn(&mut Vec<Chain>), &str); 3] = [
+    let changes: [(Change, &str); 3] = [
         (|chains| chains.truncate(2), "has 3 tables"),
         (|chains| chains[0].width = 3, "table 0 has other columns"),
         (|chains| chains[1].log_height = 4, "table 1 has 16 rows, but its preprocessed columns 32"),
