@@ -3,7 +3,7 @@
 use hashgrove::fill::{Builder, Felt, Fill, Multiplicities, Row, Shape, U32, U64};
 use hashgrove::{Data, Encoding, Field};
 
-use crate::matrices::{Plain, multiply, power};
+use crate::matrices::{Plain, multiply, power, sum};
 
 /// Writes the result of every operator on two words.
 pub struct Operators;
@@ -59,10 +59,6 @@ operators! { |a, b, c, d, x, y, field|
     (x.inverse() * x).number() => x != 0,
     y.pow(11).number() => power(field, y, 11),
     x.equals(y).select(x, Felt::from(d)).number() => if x == y { x } else { u64::from(d) % field.modulus() },
-}
-
-fn sum(field: Field, a: u64, b: u64) -> u64 {
-    ((u128::from(a) + u128::from(b)) % u128::from(field.modulus())) as u64
 }
 
 impl Operators {

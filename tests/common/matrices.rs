@@ -6,6 +6,10 @@ use rand::{RngExt, SeedableRng};
 
 pub const FIELDS: [Field; 3] = [Field::BabyBear, Field::KoalaBear, Field::Goldilocks];
 
+pub fn sum(field: Field, a: u64, b: u64) -> u64 {
+    ((u128::from(a) + u128::from(b)) % u128::from(field.modulus())) as u64
+}
+
 pub fn multiply(field: Field, a: u64, b: u64) -> u64 {
     (u128::from(a) * u128::from(b) % u128::from(field.modulus())) as u64
 }

@@ -1,7 +1,7 @@
 //! The functions that compiled constraints and fillers call. The emulator replaces their assembly by plain Rust, so these tests
 //! run their PTX, on the words at which carries happen.
 
-use common::matrices::{multiply, power};
+use common::matrices::{multiply, power, sum};
 use hashgrove::Field;
 use hashgrove_kernels::abi::TILE_VECTORS;
 use hashgrove_kernels::registry::modules;
@@ -51,14 +51,10 @@ impl Arithmetic {
         small.flat_map(|word| [word, (p - word) % p]).collect()
     }
 
-    fn add(&self, a: u64, b: u64) -> u64 {
-        ((u128::from(a) + u128::from(b)) % u128::from(self.modulus)) as u64
-    }
-
     /// The sum of the products of neighbouring Montgomery words.
     fn dot(&self, words: &[u64]) -> u64 {
         let products = words.chunks(2).map(|pair| multiply(self.field, pair[0], pair[1]));
-        multiply(self.field, products.fold(0, |sum, product| self.add(sum, product)), self.inverse)
+        multiply(self.field, products.fold(0, |total, product| sum(self.field, total, product)), self.inverse)
     }
 }
 
@@ -78,7 +74,7 @@ fn sums_and_products_are_right_on_every_pair_of_edges() {
             ["field_add", "field_sub", "field_mul", "field_square"].map(|symbol| it.function(symbol));
         for (a, b) in pairs(&it.edges()) {
             let got = [add.call(&[a, b]), sub.call(&[a, b]), mul.call(&[a, b]), square.call(&[a])];
-            let expected = [it.add(a, b), it.add(a, it.modulus - b), it.dot(&[a, b]), it.dot(&[a, a])];
+            let expected = [sum(it.field, a, b), sum(it.field, a, it.modulus - b), it.dot(&[a, b]), it.dot(&[a, a])];
             assert_eq!(got, expected, "{}: {a:#x} and {b:#x}", it.field);
         }
     }
@@ -91,7 +87,7 @@ fn sums_of_products_are_right_on_seeded_edges() {
         let edges = it.edges();
         for count in 2..=8 {
             let mut function = it.function(&format!("field_dot{count}"));
-            for _ in 0..1_000 {
+            for _ in 0..2_000 {
                 let words = Vec::from_iter((0..2 * count).map(|_| edges[random.random_range(0..edges.len())]));
                 assert_eq!(function.call(&words), it.dot(&words), "{}: {words:x?}", it.field);
             }

@@ -52,7 +52,6 @@ fn fill(device: &Device, field: Field) {
 #[test]
 #[ignore = "needs ptxas"]
 fn compiled_constraints_and_fillers_assemble_with_every_call_inlined() {
-    let mut uncalled = Function::SYMBOLS.to_vec();
     for extension in [Extension::BabyBear4, Extension::KoalaBear5, Extension::Goldilocks2] {
         let folder = tempfile::tempdir().unwrap();
         let _mock = Mock::take(&format!("save={}", folder.path().display()));
@@ -65,11 +64,12 @@ fn compiled_constraints_and_fillers_assemble_with_every_call_inlined() {
         let all = String::from_iter(files.iter().map(|file| fs::read_to_string(file).unwrap()));
         assert_eq!((files.len(), all.matches(".func part_1(").count()), (3, 2));
         assert!(!all.contains("\ncall"));
-        uncalled.retain(|(_, symbol)| !all.contains(&format!(", {symbol}, (")));
+        for (_, symbol) in Function::SYMBOLS {
+            assert!(all.contains(&format!(", {symbol}, (")), "nothing over {extension:?} calls {symbol}");
+        }
         for (file, arch) in files.iter().flat_map(|file| [(file, 70), (file, 90)]) {
             let report = assemble(file, arch);
             assert!(report.contains("Compiling entry function 'ARITHMETIC_") && !report.contains("field_"), "{report}");
         }
     }
-    assert!(uncalled.is_empty(), "nothing calls {uncalled:?}");
 }
