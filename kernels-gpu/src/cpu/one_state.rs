@@ -1,7 +1,7 @@
 //! Poseidon2 over a 31-bit field, with one state spread over the lanes of a few vectors.
 //!
-//! A transcript's permutations depend on each other, so they cannot share vectors as a batch's do. On an H100's host
-//! this absorbs the Keccak AIR's opened values in 2.1 ms instead of 3.3, in a proof of 32 ms.
+//! The permutations of a transcript, or of one long message, depend on each other, so they cannot share vectors as a batch's do.
+//! This takes less than half the time of the plain permutation.
 
 use bytemuck::{Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
@@ -92,7 +92,8 @@ fn full_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::
     }
 }
 
-/// The first element has a vector to itself, so the others are summed and scaled while it goes through the S-box.
+/// The first element leaves the vectors, because a scalar product has two thirds of a vector's latency. The others are summed
+/// and scaled while it goes through the S-box.
 #[cfg_attr(optimised, inline(always))]
 fn partial_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<H::Field, V>], constants: &[H::Field]) {
     let mut diagonal = [Packed::<H::Field, V>::zeroed(); MOST];
@@ -102,17 +103,22 @@ fn partial_rounds<H: Poseidon2<Field: Packable>, V: Vector>(state: &mut [Packed<
     }
     cast_slice_mut::<_, u32>(&mut mask)[0] = 0;
     let without_first = |x: Packed<H::Field, V>| Packed::new(x.words().and(mask[0]));
+    let first_of = |x: Packed<H::Field, V>| cast_slice::<_, H::Field>(&[x])[0];
 
-    let mut first = shuffled(state[0], |_| 0);
+    let mut first = first_of(state[0]);
     for &constant in constants {
         state[0] = without_first(state[0]);
-        let power = sbox::<H, V>(first, Packed::splat(constant).words());
+        let power = match H::DEGREE {
+            3 => H::Field::sbox::<3>(first.widen(), constant),
+            _ => H::Field::sbox::<7>(first.widen(), constant),
+        };
         let others = sums_in_fours(sum_of_fours(state));
         // Every diagonal starts with -2.
-        first = others - power;
+        first = first_of(others) - power;
+        let sum = others + Packed::splat(power);
         for (x, &entries) in state.iter_mut().zip(&diagonal) {
-            *x = *x * entries + others + power;
+            *x = *x * entries + sum;
         }
     }
-    state[0] = Packed::new(without_first(state[0]).words().or(mask[0].not_and(first.words())));
+    state[0] = Packed::new(without_first(state[0]).words().or(mask[0].not_and(Packed::splat(first).words())));
 }

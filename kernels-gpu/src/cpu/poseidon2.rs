@@ -2,13 +2,13 @@
 
 use core::ops::Range;
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, bytes_of_mut, cast_slice, cast_slice_mut};
 
 use super::multi_buffer::{MultiBuffer, simd_for};
 use super::one_state::PermuteOne;
 use super::packed::{Packable, Packed};
 use super::vector::{Job, Simd, Vector, transpose};
-use super::{FieldRoutines, Group, Routines, field, params, permute_many};
+use super::{FieldRoutines, Group, Routines, field, hash, params, permute_many};
 use crate::field::Field;
 use crate::hash::poseidon2::Poseidon2;
 use crate::message::{Encoding, Message};
@@ -20,6 +20,7 @@ impl<H: Poseidon2<Field: Packable>> MultiBuffer for H {
         if let Some(FieldRoutines { permute_many, permute_in_vectors, .. }) = &mut routines.permutation {
             *permute_many = permute_multi_buffer::<H>;
             if size_of::<H::Field>() == 4 {
+                routines.hash = hash_one::<H>;
                 *permute_in_vectors = |words, state| {
                     Simd::of_eight_words()
                         .map(|simd| simd.run(PermuteOne { hash: params::<H>(words), state }))
@@ -45,6 +46,21 @@ fn permute_multi_buffer<H: Poseidon2<Field: Packable>>(words: &[u64], states: &G
     match simd_for(states.len()) {
         Some(simd) => simd.run(Sponge::of_one_block(params::<H>(words), states, lane..lane + 1, outputs)),
         None => permute_many::<H>(words, states, lane, outputs),
+    }
+}
+
+/// The sponge over one message, with its state in vectors. The field has 31 bits.
+fn hash_one<H: Poseidon2<Field: Packable>>(words: &[u64], message: &[u8], encoding: Encoding, digest: &mut [u8]) {
+    let Some(simd) = Simd::of_eight_words() else { return hash::<H>(words, message, encoding, digest) };
+    let mut state = H::State::zeroed();
+    for block in message.as_chunks().0.chunks(H::RATE) {
+        for (lane, &word) in state.as_mut().iter_mut().zip(block) {
+            *lane = H::Field::decode(u32::from_le_bytes(word).into(), encoding);
+        }
+        simd.run(PermuteOne { hash: params::<H>(words), state: bytes_of_mut(&mut state) });
+    }
+    for (word, lane) in digest.chunks_mut(4).zip(state.as_ref()) {
+        word.copy_from_slice(&lane.canonical().to_le_bytes()[..word.len()]);
     }
 }
 

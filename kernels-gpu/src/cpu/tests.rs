@@ -9,6 +9,7 @@ use super::multi_buffer::{GROUP_LEN, MultiBuffer};
 use super::one_state::PermuteOne;
 use super::packed::{Packable, Packed};
 use super::vector::{Job, Simd, Vector};
+use super::words_of;
 use crate::field::{BabyBear, Field, Goldilocks, KoalaBear};
 use crate::hash::arithmetic::Arithmetic;
 use crate::hash::blake2b::{self, Blake2b};
@@ -108,6 +109,14 @@ fn assert_one_state_matches<H: Poseidon2<Field: Packable>>() {
             hash.permute(&mut expected);
             simd.run(PermuteOne { hash: &hash, state });
             assert_eq!(state, bytes_of(&expected), "{}, {simd:?}", std::any::type_name::<H>());
+        }
+    }
+    for encoding in [Encoding::Canonical, Encoding::Montgomery, Encoding::Unreduced] {
+        for count in 0..=3 * H::RATE {
+            let message = random::<H>(4 * count, encoding);
+            let mut digest = [0; 32];
+            (H::BASE.hash)(&words_of(&hash), &message, encoding, &mut digest);
+            assert_eq!(digest, bytes_of(&hash.hash(&Encoded(&message[..], encoding))), "{count} words, {encoding:?}");
         }
     }
 }
