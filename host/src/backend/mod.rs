@@ -146,7 +146,7 @@ pub trait Transforms: Matrices {
 
     /// [`Self::extend`], with nothing fused.
     fn extend_in_steps(&mut self, job: &Transform, from: Domain, values: Operand) -> Result<Memory> {
-        let inverse = Transform { domain: from, ..*job };
+        let inverse = Transform::new(job.input, from);
         let reversed = self.interpolate(&inverse, values)?;
         let natural =
             self.rearrange(&Rearrangement::new(inverse.output(), job.input.layout), Operand::Owned(reversed))?;

@@ -3,7 +3,7 @@
 use super::{Attempt, MemoryPlan, Trace};
 use crate::backend::Memory;
 use crate::types::error::require;
-use crate::{Domain, Encoding, Hash, Matrix, Result, RowOrder};
+use crate::{Domain, Encoding, Hash, Layout, Matrix, Result, RowOrder};
 
 /// What defines the polynomials of one matrix of a commitment.
 #[derive(Debug)]
@@ -132,17 +132,19 @@ impl Attempt<'_, '_> {
             return Ok((self.of_lde(lde)?, leaves));
         }
 
-        let values = self.upload(trace)?;
-        let mut values = self.encoded(values)?;
+        let mut values = self.upload(trace)?;
         let trace = is_kept.then(|| values.clone());
         if is_masked {
             values = self.masked(values, part)?;
             on = self.spec.subgroup(on.log_size() + 1)?;
         }
         let log_len = on.log_size();
-        let form = match is_fastest {
-            true => Form::Lde(self.pipeline.lde(values, on, self.spec.lde_domain(log_len)?, RowOrder::BitReversed)?),
-            false => Form::Coefficients(self.pipeline.interpolate(values, on, RowOrder::Natural)?),
+        let form = if is_fastest {
+            let layout = self.stored_layout(&values).order(RowOrder::BitReversed);
+            Form::Lde(self.pipeline.lde_into(values, on, self.spec.lde_domain(log_len)?, layout)?)
+        } else {
+            let coefficients = self.pipeline.interpolate(values, on, RowOrder::Natural)?;
+            Form::Coefficients(self.encoded(coefficients)?)
         };
         Ok((Polynomials { trace, ..Polynomials::new(form, log_len) }, None))
     }
@@ -168,12 +170,16 @@ impl Attempt<'_, '_> {
         Ok(Polynomials::new(Form::Lde(lde), height.ilog2() - self.spec.log_blowup))
     }
 
-    /// Converts a matrix to Montgomery form if traces are stored so. Otherwise any encoding will do.
     fn encoded(&mut self, matrix: Matrix) -> Result<Matrix> {
-        if self.spec.encoding != Encoding::Montgomery {
-            return Ok(matrix);
-        }
-        let layout = matrix.layout().encoding(Encoding::Montgomery);
+        let layout = self.stored_layout(&matrix);
         self.pipeline.rearrange(matrix, layout)
+    }
+
+    /// The layout of `matrix`, in Montgomery form if traces are stored so. Otherwise any encoding will do.
+    fn stored_layout(&self, matrix: &Matrix) -> Layout {
+        match self.spec.encoding {
+            Encoding::Montgomery => matrix.layout().encoding(Encoding::Montgomery),
+            _ => matrix.layout(),
+        }
     }
 }

@@ -7,8 +7,8 @@ use bytemuck::{bytes_of, pod_collect_to_vec, pod_read_unaligned};
 use hashgrove_kernels::air::{self, INVERSE_VANISHING, Instruction, Machine, Position, SELECTOR_COLUMNS};
 use hashgrove_kernels::field::{Extension, Field, Ring};
 use hashgrove_kernels::with_extension;
-use rayon::prelude::*;
 
+use super::parallel::{each_piece, lowest_fault};
 use super::{Cpu, bytes_mut};
 use crate::Result;
 use crate::backend::{CellSource, Constraints, Copies, Memory, Run, Summation, reverse_bits};
@@ -31,7 +31,7 @@ fn quotient<E: Extension>(job: &Run) -> Result<Memory> {
     let constants = job.selector_constants();
     let inputs = Inputs::<E>::new(job)?;
     let mut memory = Cpu.allocate(job.on.size().saturating_mul(size_of::<E>()))?;
-    bytes_mut(&mut memory)?.par_chunks_mut(ROWS * size_of::<E>()).enumerate().for_each(|(i, out)| {
+    each_piece(bytes_mut(&mut memory)?, ROWS * size_of::<E>(), 1, &|i, out| {
         let points: [u32; ROWS] = from_fn(|row| (i * ROWS + row) as u32);
         let selectors = points.map(|point| air::selectors_at(point, sizes, constants));
         let mut task = Task { selectors, ..inputs.task(points) };
@@ -48,7 +48,7 @@ fn running_sum<E: Extension>(job: &Summation) -> Result<[Memory; 2]> {
     let width = job.width();
     let inputs = Inputs::<E>::new(&job.run)?;
     let mut memory = Cpu.allocate(on.size().saturating_mul(width * size_of::<E>()))?;
-    let rows_at = |(i, out): (usize, &mut [u8])| {
+    let rows_at = |i: usize, out: &mut [u8]| {
         let mut task = inputs.task(from_fn(|row| reverse_bits((i * ROWS + row) % on.size(), on.log_size()) as u32));
         let mut chunk =
             |index: usize| air::interpret::<E, ROWS>(&mut task, code.positions()[index], code.positions()[index + 1]);
@@ -67,11 +67,11 @@ fn running_sum<E: Extension>(job: &Summation) -> Result<[Memory; 2]> {
             }
         }
         out.copy_from_slice(bytemuck::cast_slice(&rows));
-        fault
+        Some(fault)
     };
     let rows = bytes_mut(&mut memory)?;
     let mut total = E::ZERO;
-    let fault = rows.par_chunks_mut(ROWS * width * size_of::<E>()).enumerate().map(rows_at).min();
+    let fault = lowest_fault(rows, ROWS * width * size_of::<E>(), &rows_at);
     for first in rows.chunks_mut(width * size_of::<E>()).map(|row| &mut row[..size_of::<E>()]) {
         let own: E = pod_read_unaligned(first);
         first.copy_from_slice(bytes_of(&total));

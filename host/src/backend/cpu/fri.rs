@@ -4,8 +4,8 @@ use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 use hashgrove_kernels::abi::Scalar;
 use hashgrove_kernels::field::{Extension, Field, Ring};
 use hashgrove_kernels::with_extension;
-use rayon::prelude::*;
 
+use super::parallel::each_piece;
 use super::{Cpu, bytes_mut};
 use crate::Result;
 use crate::backend::{Columns, Copies, Evaluation, Folding, Memory, Openings, Pieces, Reduction, Roots};
@@ -43,8 +43,7 @@ impl Openings for Cpu {
 /// New memory for `count` items of `len` bytes. Tasks of `task_items` fill it in parallel.
 fn fill(count: usize, len: usize, task_items: usize, item: &(dyn Fn(usize, &mut [u8]) + Sync)) -> Result<Memory> {
     let mut memory = Cpu.allocate(count.saturating_mul(len))?;
-    let items = bytes_mut(&mut memory)?.par_chunks_mut(len).with_min_len(task_items);
-    items.enumerate().for_each(|(index, bytes)| item(index, bytes));
+    each_piece(bytes_mut(&mut memory)?, len, task_items, item);
     Ok(memory)
 }
 

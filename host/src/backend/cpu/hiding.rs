@@ -3,9 +3,9 @@
 use hashgrove_kernels::field::Field;
 use hashgrove_kernels::hash::chacha::{VECTOR_BYTES, vector};
 use hashgrove_kernels::with_field;
-use rayon::prelude::*;
 
 use super::matrix::{read_word, write_word};
+use super::parallel::each_piece;
 use super::{Cpu, PIECE, bytes_mut};
 use crate::Result;
 use crate::backend::{Copies, Hiding, Memory, Mixture, RandomStream};
@@ -13,8 +13,7 @@ use crate::backend::{Copies, Hiding, Memory, Mixture, RandomStream};
 impl Hiding for Cpu {
     fn draw(&mut self, stream: &RandomStream) -> Result<Memory> {
         let mut memory = self.allocate(stream.len)?;
-        let vectors = bytes_mut(&mut memory)?.par_chunks_mut(VECTOR_BYTES).with_min_len(PIECE / VECTOR_BYTES);
-        vectors.enumerate().for_each(|(index, out)| {
+        each_piece(bytes_mut(&mut memory)?, VECTOR_BYTES, PIECE / VECTOR_BYTES, &|index, out| {
             let words = with_field!(stream.field.id(), |F| vector::<F>(*stream.key, stream.number, index as u64));
             out.copy_from_slice(&bytemuck::bytes_of(&words)[..out.len()]);
         });
@@ -34,9 +33,11 @@ impl Hiding for Cpu {
 }
 
 fn add_multiple<F: Field>(sums: &mut [u8], terms: &[u8], factor: F) {
-    let pairs = sums.par_chunks_mut(size_of::<F>()).zip(terms.par_chunks(size_of::<F>()));
-    pairs.with_min_len(PIECE / size_of::<F>()).for_each(|(sum, term)| {
-        let total = F::from_raw(read_word::<F>(sum)) + F::from_raw(read_word::<F>(term)) * factor;
-        write_word::<F>(sum, total.raw());
+    each_piece(sums, PIECE, 1, &|piece, sums| {
+        let terms = terms[piece * PIECE..].chunks_exact(size_of::<F>());
+        for (sum, term) in sums.chunks_exact_mut(size_of::<F>()).zip(terms) {
+            let total = F::from_raw(read_word::<F>(sum)) + F::from_raw(read_word::<F>(term)) * factor;
+            write_word::<F>(sum, total.raw());
+        }
     });
 }

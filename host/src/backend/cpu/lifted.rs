@@ -4,6 +4,7 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 use hashgrove_kernels::field::{Extension, Goldilocks2, Ring};
 use rayon::prelude::*;
 
+use super::parallel::each_piece;
 use super::{Cpu, bytes_mut};
 use crate::backend::{Absorption, Copies, Lifting, Memory, Output, Tier, reverse_bits};
 use crate::{Encoding, Result};
@@ -55,8 +56,7 @@ impl Lifting for Cpu {
         let tier = HostTier::new(&job.tier)?;
         let len = job.instance.lifted().state_bytes;
         let mut states = self.allocate(len << job.tier.log_height)?;
-        let rows = bytes_mut(&mut states)?.par_chunks_mut(len).with_min_len(TASK_ROWS);
-        rows.enumerate().for_each(|(row, state)| tier.absorb(job, row, state));
+        each_piece(bytes_mut(&mut states)?, len, TASK_ROWS, &|row, state| tier.absorb(job, row, state));
         Ok(states)
     }
 
@@ -78,8 +78,7 @@ impl Lifting for Cpu {
         type E = Goldilocks2;
         let mut sums = self.allocate(size_of::<E>() << tier.log_height)?;
         let tier = HostTier::new(tier)?;
-        let rows = bytes_mut(&mut sums)?.par_chunks_mut(size_of::<E>()).with_min_len(TASK_ROWS);
-        rows.enumerate().for_each(|(row, out)| {
+        each_piece(bytes_mut(&mut sums)?, size_of::<E>(), TASK_ROWS, &|row, out| {
             let cells = tier.rows(row).flat_map(|(words, _)| words.chunks_exact(size_of::<u64>()));
             let terms = cells.map(pod_read_unaligned).zip(weights);
             let sum = terms.fold(E::EMPTY_DOT, |sum, (cell, &weight)| E::dot_add(sum, weight, cell));

@@ -2,8 +2,8 @@
 
 use hashgrove_kernels::field::Field;
 use hashgrove_kernels::with_field;
-use rayon::prelude::*;
 
+use super::parallel::lowest_fault;
 use super::{Cpu, PIECE, bytes_mut};
 use crate::backend::{Copies, Matrices, Memory, Operand, Rearrangement, reverse_bits};
 use crate::{Encoding, Error, Major, Result};
@@ -26,20 +26,20 @@ impl Matrices for Cpu {
         let from = from.view().on_host()?;
         let to = bytes_mut(&mut memory)?;
         match with_field!(field.id(), |F| rearrange::<F>(job, from, to)) {
-            Some(row) => Err(Error::NotCanonical { index: row as u64, field }),
+            Some(index) => Err(Error::NotCanonical { index, field }),
             None => Ok(memory),
         }
     }
 }
 
 /// Fills `to`, and gives the first stored row of `from` that should be canonical and is not.
-fn rearrange<F: Field>(job: &Rearrangement, from: &[u8], to: &mut [u8]) -> Option<usize> {
+fn rearrange<F: Field>(job: &Rearrangement, from: &[u8], to: &mut [u8]) -> Option<u64> {
     let source = job.from.layout;
     let target = job.to.layout;
     let size = size_of::<F>();
     let (row_step, column_step) = job.from.steps(job.stride);
     let run_len = job.to.runs().1 / size;
-    let convert_piece = |(piece, to): (usize, &mut [u8])| {
+    let convert_piece = |piece: usize, to: &mut [u8]| {
         let mut run = piece * PIECE / size / run_len;
         let mut at = piece * PIECE / size % run_len;
         let convert = |to: &mut [u8]| {
@@ -52,9 +52,9 @@ fn rearrange<F: Field>(job: &Rearrangement, from: &[u8], to: &mut [u8]) -> Optio
                 to,
                 if target.encoding == Encoding::Montgomery { element.raw() } else { element.canonical() },
             );
-            (source.encoding == Encoding::Canonical && word >= F::ID.modulus()).then_some(row)
+            (source.encoding == Encoding::Canonical && word >= F::ID.modulus()).then_some(row as u64)
         };
         to.chunks_exact_mut(size).filter_map(convert).min()
     };
-    to.par_chunks_mut(PIECE).enumerate().filter_map(convert_piece).min()
+    lowest_fault(to, PIECE, &convert_piece)
 }

@@ -10,6 +10,7 @@ mod lifted;
 mod matrix;
 mod merkle;
 mod ntt;
+mod parallel;
 mod search;
 
 use std::ops::Range;

@@ -7,6 +7,7 @@ use hashgrove_kernels::field::butterfly::{Butterfly, Twiddle};
 use hashgrove_kernels::with_field;
 use rayon::prelude::*;
 
+use super::parallel::{each_pair, each_piece};
 use super::{Cpu, PIECE, bytes_mut};
 use crate::Result;
 use crate::backend::{Copies, Memory, Operand, Transform, Transforms, reverse_bits, zeros};
@@ -44,8 +45,8 @@ fn evaluate<F: Butterfly>(job: &Transform, matrix: &mut [u8]) -> Result<()> {
     let tree = Butterflies::<F>::new(job, F::new(job.domain.generator()))?;
     let shift = F::new(job.domain.shift());
     let copy_len = job.input.len_bytes()?;
-    let shifts = powers(F::ONE, shift, job.input.height, |i| i)?;
-    matrix.par_chunks_mut(copy_len).enumerate().for_each(|(node, copy)| {
+    let shifts = powers(F::new(job.recoding()), shift, job.input.height, &|i| i)?;
+    each_piece(matrix, copy_len, 1, &|node, copy| {
         tree.scale(copy, &shifts);
         tree.run(copy, node);
     });
@@ -56,7 +57,8 @@ fn interpolate<F: Butterfly>(job: &Transform, matrix: &mut [u8]) -> Result<()> {
     let tree = Butterflies::<F>::new(job, F::new(job.domain.generator()).inverse())?;
     let height = job.input.height;
     let shift = F::new(job.domain.shift());
-    let scales = powers(F::new(height as u64).inverse(), shift.inverse(), height, |i| reverse_bits(i, height.ilog2()))?;
+    let first = F::new(job.recoding()) * F::new(height as u64).inverse();
+    let scales = powers(first, shift.inverse(), height, &|i| reverse_bits(i, height.ilog2()))?;
     tree.run(matrix, 0);
     tree.scale(matrix, &scales);
     Ok(())
@@ -67,7 +69,7 @@ fn powers<F: Butterfly>(
     first: F,
     ratio: F,
     len: usize,
-    exponent: impl Fn(usize) -> usize + Sync,
+    exponent: &(dyn Fn(usize) -> usize + Sync),
 ) -> Result<Vec<Twiddle>> {
     let power = |i: usize| ratio.pow(exponent(i) as u64);
     let mut table = zeros(len)?;
@@ -89,7 +91,7 @@ struct Butterflies<F> {
 impl<F: Butterfly> Butterflies<F> {
     fn new(job: &Transform, root: F) -> Result<Self> {
         let bits = job.domain.log_size().saturating_sub(1);
-        let twiddles = powers(F::ONE, root, 1 << bits, |i| reverse_bits(i, bits))?;
+        let twiddles = powers(F::ONE, root, 1 << bits, &|i| reverse_bits(i, bits))?;
         Ok(Self { twiddles, row_len: job.input.runs().1, field: PhantomData })
     }
 
@@ -99,7 +101,7 @@ impl<F: Butterfly> Butterflies<F> {
             return;
         }
         let (low, high) = rows.split_at_mut(rows.len() / 2);
-        let butterflies = |(low, high): (&mut [u8], &mut [u8])| {
+        let butterflies = |low: &mut [u8], high: &mut [u8]| {
             let factor = self.twiddles[node];
             for (x, y) in low.chunks_exact_mut(size_of::<F>()).zip(high.chunks_exact_mut(size_of::<F>())) {
                 let (sum, difference) = F::butterfly(pod_read_unaligned(x), pod_read_unaligned(y), factor);
@@ -109,20 +111,23 @@ impl<F: Butterfly> Butterflies<F> {
         };
         // A subtree of this size is about as much work as a piece is for one stage.
         if low.len() < PIECE / 16 {
-            butterflies((low, high));
+            butterflies(low, high);
             self.run(low, 2 * node);
             self.run(high, 2 * node + 1);
         } else {
-            low.par_chunks_mut(PIECE).zip(high.par_chunks_mut(PIECE)).for_each(butterflies);
-            rayon::join(|| self.run(low, 2 * node), || self.run(high, 2 * node + 1));
+            each_pair(low, high, PIECE, &butterflies);
+            each_piece(rows, rows.len() / 2, 1, &|side, half| self.run(half, 2 * node + side));
         }
     }
 
     /// Multiplies each row by its factor.
     fn scale(&self, rows: &mut [u8], factors: &[Twiddle]) {
-        rows.par_chunks_mut(self.row_len).zip(factors).with_min_len(PIECE / self.row_len).for_each(|(row, &factor)| {
-            for x in row.chunks_exact_mut(size_of::<F>()) {
-                x.copy_from_slice(bytes_of(&F::scale(pod_read_unaligned(x), factor)));
+        let piece_rows = PIECE.div_ceil(self.row_len);
+        each_piece(rows, piece_rows * self.row_len, 1, &|piece, rows| {
+            for (row, &factor) in rows.chunks_exact_mut(self.row_len).zip(&factors[piece * piece_rows..]) {
+                for x in row.chunks_exact_mut(size_of::<F>()) {
+                    x.copy_from_slice(bytes_of(&F::scale(pod_read_unaligned(x), factor)));
+                }
             }
         });
     }

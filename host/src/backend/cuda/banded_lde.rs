@@ -67,7 +67,7 @@ impl Job<'_> {
             let uploaded = buffers[band % BUFFERS].view().slice(0..upload.from.len_bytes()?);
             let values = this.rearrange(&upload, Operand::Shared(uploaded))?;
             let is_free = this.mark()?;
-            let lde = this.extend(&Transform { input: upload.to, domain: job.to }, job.from, Operand::Owned(values))?;
+            let lde = this.extend(&Transform::new(upload.to, job.to), job.from, Operand::Owned(values))?;
             let place = Output { memory: &mut matrix, start: columns.start * size, stride: whole.width * size };
             this.scatter(lde.view(), columns.len() * size, columns.len() * size, place)?;
             sponges.map_or(Ok(()), |sponges| this.absorb_band(job, columns, lde.view(), sponges))?;

@@ -69,7 +69,7 @@ impl Pipeline<'_> {
         let hash = hash.filter(|_| band_width.is_multiple_of(ROW_BAND_STEP));
         let job = BandedLde { band: &band, upload, from, to, band_width, hash };
         let extended = self.step(|backend| backend.extend_in_bands(&job))?;
-        let shape = Transform { input: upload.to, domain: to }.output();
+        let shape = Transform::new(upload.to, to).output();
         Ok(extended.map(|Extended { matrix, leaves }| (self.matrix(matrix, shape), leaves)))
     }
 }

@@ -30,7 +30,8 @@ impl Pipeline<'_> {
     /// [when errors appear](Pipeline#when-errors-appear).
     pub fn evaluate(&mut self, coefficients: Matrix, on: Domain, order: RowOrder) -> Result<Matrix> {
         let _span = span("evaluate", &coefficients);
-        self.transform(coefficients, on, order, |backend, job, input| backend.evaluate(job, input))
+        let layout = coefficients.layout().order(order);
+        self.transform(coefficients, on, layout, |backend, job, input| backend.evaluate(job, input))
     }
 
     /// The inverse NTT: the coefficients of the polynomials that have these values on `on`, a row for each point.
@@ -54,7 +55,8 @@ impl Pipeline<'_> {
     pub fn interpolate(&mut self, values: Matrix, on: Domain, order: RowOrder) -> Result<Matrix> {
         let _span = span("interpolate", &values);
         check_has_values_on(&values, on)?;
-        self.transform(values, on, order, |backend, job, input| backend.interpolate(job, input))
+        let layout = values.layout().order(order);
+        self.transform(values, on, layout, |backend, job, input| backend.interpolate(job, input))
     }
 
     /// The low-degree extension: the values on `to` of the polynomials that have these values on `from`.
@@ -81,17 +83,24 @@ impl Pipeline<'_> {
     ///
     /// As for [`Self::interpolate`] on `from` and [`Self::evaluate`] on `to`.
     pub fn lde(&mut self, values: Matrix, from: Domain, to: Domain, order: RowOrder) -> Result<Matrix> {
-        let _span = span("lde", &values);
-        check_has_values_on(&values, from)?;
-        self.transform(values, to, order, |backend, job, input| backend.extend(job, from, input))
+        let layout = values.layout().order(order);
+        self.lde_into(values, from, to, layout)
     }
 
-    /// Runs a back end's transform, with the rearrangements that it needs before and after.
+    /// The same, into the order and the encoding of `layout`. Another encoding costs nothing.
+    pub(crate) fn lde_into(&mut self, values: Matrix, from: Domain, to: Domain, layout: Layout) -> Result<Matrix> {
+        let _span = span("lde", &values);
+        check_has_values_on(&values, from)?;
+        self.transform(values, to, layout, |backend, job, input| backend.extend(job, from, input))
+    }
+
+    /// Runs a back end's transform, with the rearrangements that it needs before and after. The result is row-major, and
+    /// otherwise in `layout`.
     fn transform(
         &mut self,
         matrix: Matrix,
         domain: Domain,
-        order: RowOrder,
+        layout: Layout,
         run: impl FnOnce(&mut dyn Backend, &Transform, Operand) -> Result<Memory>,
     ) -> Result<Matrix> {
         let height = matrix.height();
@@ -101,9 +110,9 @@ impl Pipeline<'_> {
         require!(height <= size, "{height} coefficients need a domain of at least as many points, not {size}");
         let natural = Layout { major: Major::Row, order: RowOrder::Natural, ..matrix.layout() };
         let matrix = self.rearrange(matrix, natural)?;
-        let job = Transform { input: matrix.shape(), domain };
+        let job = Transform { input: matrix.shape(), domain, encoding: layout.encoding };
         let result = self.consume(matrix, job.output(), |backend, input| run(backend, &job, input))?;
-        self.rearrange(result, natural.order(order))
+        self.rearrange(result, layout.major(Major::Row))
     }
 }
 

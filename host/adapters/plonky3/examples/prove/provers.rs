@@ -62,7 +62,7 @@ where
         Box::new(move || {
             let (proof, time) = timed(|| match &source {
                 Source::Host(trace) => gpu.prove(trace, &public_values),
-                Source::Resident(trace) => gpu.prove_rows(trace.rows(), &public_values),
+                Source::Resident(trace) => gpu.prove_from(trace, &public_values),
                 Source::Pinned(trace) => gpu.prove_from(trace, &public_values),
                 Source::Inputs(filling) => gpu.prove_from(filling.clone(), &public_values),
             });

@@ -34,17 +34,14 @@ struct Substitution {
 
 impl Transforms for Job<'_> {
     fn evaluate(&mut self, job: &Transform, coefficients: Operand) -> Result<Memory> {
-        self.transform(
-            job,
-            Substitution { root: job.domain.generator(), shift: job.domain.shift(), factor: 1 },
-            coefficients,
-        )
+        let root = job.domain.generator();
+        self.transform(job, Substitution { root, shift: job.domain.shift(), factor: job.recoding() }, coefficients)
     }
 
     fn interpolate(&mut self, job: &Transform, values: Operand) -> Result<Memory> {
         let MatrixShape { field, height, .. } = job.input;
         let root = invert(field, job.domain.generator());
-        let factor = invert(field, height as u64);
+        let factor = field.multiply(job.recoding(), invert(field, height as u64));
         let memory = self.transform(job, Substitution { root, shift: 1, factor }, values)?;
         if job.domain.shift() != 1 {
             let ratio = invert(field, job.domain.shift());
@@ -75,7 +72,7 @@ impl Transforms for Job<'_> {
         let onward =
             Butterflies { field, root: job.domain.generator(), log_size: job.domain.log_size(), log_height, shift };
         let back = Butterflies { root: invert(field, from.generator()), log_size: log_height, shift: 1, ..onward };
-        let first = invert(field, height as u64);
+        let first = field.multiply(job.recoding(), invert(field, height as u64));
         let log_len = last.first_stage;
         let mut middle = MiddleArgs {
             from: source,

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use hashgrove::{Device, Field, Layout, Major, Result, Rows};
+use hashgrove::{Device, Encoding, Field, Layout, Major, MemoryPlan, Result, Rows};
 use hashgrove_plonky3::Prover;
 use p3_baby_bear::BabyBear;
 use p3_field::PrimeField32;
@@ -29,6 +29,31 @@ fn rows_on_the_host_or_the_device_give_the_same_proof() -> Result<()> {
             device.pipeline(|pipeline| pipeline.upload(on_host.clone(), Layout::default().major(Major::Column)))?;
         for rows in [on_host, in_buffer.clone(), in_buffer, columns.rows()] {
             assert!(on_one_thread(|| prover.prove_rows(rows, &public_values).map(|proof| bytes(&proof)))? == expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_matrix_in_any_layout_gives_the_same_proof_and_is_not_changed() -> Result<()> {
+    let config = usual(&FRI);
+    let air = RandomAir::default();
+    let row_major = Layout::default();
+    let layouts = [row_major, row_major.encoding(Encoding::Montgomery), row_major.major(Major::Column)];
+    // The shortest trace is extended in separate steps, and the tallest in one.
+    for (log_height, plan) in [(1, MemoryPlan::Fastest), (4, MemoryPlan::Cosets), (6, MemoryPlan::Fastest)] {
+        let expected = stock_bytes(&config, &air, log_height, 0);
+        let (trace, public_values) = air.trace::<BabyBear>(log_height, 0);
+        let words: Vec<_> = trace.values.iter().map(BabyBear::as_canonical_u32).collect();
+        let rows = Rows::row_major(Field::BabyBear, &words, 1 << log_height, 8);
+        for device in [device(), Device::cpu()] {
+            let prover = Prover::new(&device, &config, &FRI, &air, HASH)?.with_own_steps().with_plan(plan);
+            for layout in layouts {
+                let matrix = device.pipeline(|pipeline| pipeline.upload(rows.clone(), layout))?;
+                let stored = matrix.to_vec(layout)?;
+                assert!(bytes(&prover.prove_from(&matrix, &public_values)?) == expected, "{layout:?}, {plan:?}");
+                assert_eq!(matrix.to_vec(layout)?, stored);
+            }
         }
     }
     Ok(())
