@@ -10,6 +10,9 @@ use crate::phases::with_phases;
 use crate::timing::PATIENCE;
 use crate::{Contest, Prove, Result, Variant};
 
+/// A stock prover whose first run takes this long is not run again, since its caches and its spans then count for little.
+const ONLY_RUN: Duration = Duration::from_secs(8);
+
 /// One prover, and its times so far.
 struct Entrant<'a> {
     name: &'static str,
@@ -18,6 +21,8 @@ struct Entrant<'a> {
     /// The first proof, which each of its own is checked against. The stock prover's depend on the timing of its threads.
     proof: Option<&'a [u8]>,
     times: Vec<Duration>,
+    /// The phases of its only run.
+    phases: Option<String>,
 }
 
 /// Times each prover `runs` times, and reports its median and its phases. Returns a result for each of the adapter's
@@ -29,7 +34,7 @@ pub fn race(
     device: &Device,
     report: &mut dyn Write,
 ) -> Result<Vec<(&'static str, Map<String, Value>)>> {
-    let entrant = |name, prove, proof| Entrant { name, contest, prove, proof, times: Vec::new() };
+    let entrant = |name, prove, proof| Entrant { name, contest, prove, proof, times: Vec::new(), phases: None };
     let mut stock = entrant("stock", &contest.stock, None);
     let mut ours = vec![("", entrant("hashgrove", &contest.adapter, proof), Vec::new())];
     for Variant { suffix, name, prove, rivals } in &contest.variants {
@@ -39,7 +44,7 @@ pub fn race(
 
     // The stock prover's first run fills its caches. After that the runs alternate, so that changes in the machine's
     // load affect all provers equally.
-    stock.run()?;
+    stock.warm_up()?;
     for _ in 0..runs {
         let others = ours.iter_mut().flat_map(|(_, entrant, rivals)| rivals.iter_mut().chain([entrant]));
         for entrant in [&mut stock].into_iter().chain(others) {
@@ -72,6 +77,21 @@ impl Entrant<'_> {
         Ok(time)
     }
 
+    fn warm_up(&mut self) -> Result<()> {
+        let (time, phases) = self.watch()?;
+        if time >= ONLY_RUN {
+            self.times.push(time);
+            self.phases = Some(phases);
+        }
+        Ok(())
+    }
+
+    /// The time and the phases of one run.
+    fn watch(&self) -> Result<(Duration, String)> {
+        let (time, phases) = with_phases(|| self.run());
+        Ok((time?, phases))
+    }
+
     /// Reports the times, and returns their median in milliseconds. The phases come from a run of their own, because
     /// watching them slows a prover down.
     fn describe(&mut self, report: &mut dyn Write) -> Result<f64> {
@@ -80,8 +100,10 @@ impl Entrant<'_> {
         let count = self.times.len();
         let best = self.times[0];
         let median = self.times[count / 2];
-        let (outcome, phases) = with_phases(|| self.run());
-        outcome?;
+        let phases = match self.phases.take() {
+            Some(phases) => phases,
+            None => self.watch()?.1,
+        };
         write!(report, "\n{name}: {median:.2?}, the median of {count} runs; the best took {best:.2?}\n{phases}")?;
         Ok(median.as_secs_f64() * 1e3)
     }
