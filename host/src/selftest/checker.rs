@@ -52,7 +52,7 @@ impl Checker {
     }
 
     /// Checks that the GPU's bytes are the expected ones, and counts the check.
-    pub fn same(&mut self, what: impl Display, got: &[u8], expected: &[u8]) -> Result<()> {
+    pub fn same(&mut self, what: &dyn Display, got: &[u8], expected: &[u8]) -> Result<()> {
         self.count += 1;
         if got == expected {
             return Ok(());
@@ -72,8 +72,8 @@ impl Checker {
     /// Runs `job` on both devices.
     pub fn compare(&mut self, what: impl Display, job: impl Fn(&Device) -> Result<Vec<u8>>) -> Result<()> {
         let expected = job(&self.cpu)?;
-        let got = self.on_gpu(&what, job)?;
-        self.same(what, &got, &expected)
+        let got = self.on_gpu(&what, &job)?;
+        self.same(&what, &got, &expected)
     }
 
     /// Runs `job` on both devices. The GPU runs it three times: with `input` on the host, on the device, and on the
@@ -84,6 +84,16 @@ impl Checker {
         input: &[u8],
         job: impl Fn(&Device, Data) -> Result<Vec<u8>>,
     ) -> Result<()> {
+        self.compare_in_each_place(&what, input, &job)
+    }
+
+    /// This takes trait objects, so that it is compiled once and not for each check.
+    fn compare_in_each_place(
+        &mut self,
+        what: &dyn Display,
+        input: &[u8],
+        job: &dyn Fn(&Device, Data) -> Result<Vec<u8>>,
+    ) -> Result<()> {
         let expected = job(&self.cpu, input.into())?;
         self.iteration += 1;
         for offset in [None, Some(0), Some(MISALIGNMENTS[self.iteration % MISALIGNMENTS.len()])] {
@@ -91,18 +101,18 @@ impl Checker {
                 None => format!("{what}, from the host"),
                 Some(offset) => format!("{what}, on the device at offset {offset}"),
             };
-            let got = self.on_gpu(&what, |gpu| {
+            let got = self.on_gpu(&what, &|gpu| {
                 let Some(offset) = offset else { return job(gpu, input.into()) };
                 let buffer = gpu.upload(&[&vec![0xff; offset], input].concat())?;
                 job(gpu, buffer.slice(offset..buffer.len())?)
             })?;
-            self.same(what, &got, &expected)?;
+            self.same(&what, &got, &expected)?;
         }
         Ok(())
     }
 
     /// Runs `job` on the GPU. The CPU has accepted the same input, so an error about the input is a wrong result.
-    fn on_gpu(&self, what: impl Display, job: impl FnOnce(&Device) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+    fn on_gpu(&self, what: &dyn Display, job: &dyn Fn(&Device) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
         job(&self.gpu).map_err(|mut error| match &mut error {
             Error::NotCanonical { .. } | Error::Invalid(_) | Error::Mismatch(_) => {
                 Error::Mismatch(format!("{}, {what}: {error}", self.module))
@@ -161,8 +171,8 @@ mod tests {
     fn a_difference_is_caught_and_named() {
         let mut checker = Checker::new(Device::cpu(), SelftestScope::Quick);
         checker.enter("sha1");
-        checker.same("equal", &[1, 2], &[1, 2]).unwrap();
-        let mut message = |got| checker.same("a job", got, &[1, 2, 3]).unwrap_err().to_string();
+        checker.same(&"equal", &[1, 2], &[1, 2]).unwrap();
+        let mut message = |got| checker.same(&"a job", got, &[1, 2, 3]).unwrap_err().to_string();
         assert!(message(&[1, 9, 3]).contains("sha1, a job: at byte 1 of 3 is 0903 in place of 0203"));
         assert!(message(&[1, 2]).contains("at byte 2 of 3 is nothing in place of 03"));
         assert!(message(&[1, 2, 3, 4]).contains("is 04 in place of nothing"));

@@ -26,7 +26,7 @@ pub fn check(checker: &mut Checker) -> Result<()> {
         let count = probe::result_count(field.id());
         let [a, b] = pairs.get(agreeing / count).copied().unwrap_or_default();
         let what = format!("{field} operation {} on the words {a:#x} and {b:#x}", agreeing % count);
-        checker.same(what, bytemuck::cast_slice(&got), bytemuck::cast_slice(&expected))?;
+        checker.same(&what, bytemuck::cast_slice(&got), bytemuck::cast_slice(&expected))?;
     }
     Ok(())
 }

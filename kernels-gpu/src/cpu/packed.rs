@@ -57,11 +57,11 @@ impl<F: Packable, V: Vector> Packed<F, V> {
 
     #[cfg_attr(optimised, inline(always))]
     fn times(self, n: u32) -> Self {
+        let twice = self + self;
         match n {
             1 => self,
-            2 => self + self,
-            3 => self + self + self,
-            4 => (self + self) + (self + self),
+            2 => twice,
+            3 | 4 => twice + if n == 3 { self } else { twice },
             _ => self * Self::splat(F::new(n.into())),
         }
     }
@@ -110,14 +110,14 @@ impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
         sum
     }
 
+    /// A permutation inlines this over a hundred times before any factor is known, so no step is written twice.
     #[cfg_attr(optimised, inline(always))]
     fn scale_onto(self, factor: Dyadic, sum: Self) -> Self {
-        match factor {
-            Dyadic::Times(n) if n < 0 => sum - self.times(n.unsigned_abs()),
-            Dyadic::Times(n) => sum + self.times(n.unsigned_abs()),
-            Dyadic::Over(k) => sum + self.over_two_to_the(k),
-            Dyadic::MinusOver(k) => sum - self.over_two_to_the(k),
-        }
+        let term = match factor {
+            Dyadic::Times(n) => self.times(n.unsigned_abs()),
+            Dyadic::Over(k) | Dyadic::MinusOver(k) => self.over_two_to_the(k),
+        };
+        if matches!(factor, Dyadic::Times(..0) | Dyadic::MinusOver(_)) { sum - term } else { sum + term }
     }
 
     #[cfg_attr(optimised, inline(always))]

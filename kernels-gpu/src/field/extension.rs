@@ -195,7 +195,8 @@ impl<F: Field, P: Polynomial<D>, const D: usize> Ring for Residue<F, P, D> {
     }
 
     /// The element times its other conjugates is its norm, which is in the prime field.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     fn inverse(self) -> Self {
         let conjugates = (2..D).fold(self.frobenius(), |product, _| (product * self).frobenius());
         conjugates * (conjugates * self).0[0].inverse()
@@ -237,7 +238,6 @@ macro_rules! operators {
             type Output = Self;
 
             #[inline(always)]
-            #[allow(clippy::suspicious_arithmetic_impl, reason = "the subtraction is of an index")]
             fn $method(self, $b: $other) -> Self {
                 let $a = self.0;
                 $body
@@ -249,18 +249,27 @@ macro_rules! operators {
 operators! {
     Add<Self>::add = |a, b| Self::from_fn(|i| a[i] + b.0[i]);
     Sub<Self>::sub = |a, b| Self::from_fn(|i| a[i] - b.0[i]);
-    Mul<Self>::mul = |a, b| {
-        let mut shifted = [b; D];
-        for i in 1..D {
-            shifted[i] = shifted[i - 1].shift();
-        }
-        Self::from_fn(|k| F::sum_of_products(a, from_fn(|i| shifted[i].0[k])))
-    };
     Add<F>::add = |a, b| Self::from_fn(|i| if i == 0 { a[i] + b } else { a[i] });
     Sub<F>::sub = |a, b| Self::from_fn(|i| if i == 0 { a[i] - b } else { a[i] });
     Mul<F>::mul = |a, b| Self::from_fn(|i| a[i] * b);
 }
 derived_operators!([F: Field, P: Polynomial<D>, const D: usize] Residue<F, P, D>);
+
+impl<F: Field, P: Polynomial<D>, const D: usize> Mul for Residue<F, P, D> {
+    type Output = Self;
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[allow(clippy::suspicious_arithmetic_impl, reason = "the subtraction is of an index")]
+    fn mul(self, b: Self) -> Self {
+        let a = self.0;
+        let mut shifted = [b; D];
+        for i in 1..D {
+            shifted[i] = shifted[i - 1].shift();
+        }
+        Self::from_fn(|k| F::sum_of_products(a, from_fn(|i| shifted[i].0[k])))
+    }
+}
 
 impl<F: Field, P: Polynomial<D>, const D: usize> From<F> for Residue<F, P, D> {
     #[inline(always)]

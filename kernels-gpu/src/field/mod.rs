@@ -2,6 +2,9 @@
 //!
 //! Kernels are generic over [`Field`] or `Extension`. The host names one by its ID, and gets the type back with
 //! [`with_field!`](crate::with_field) or `with_extension!`.
+//!
+//! The GPU inlines everything. On the host, powers, inverses and an extension's products are calls: a copy in each caller
+//! would gain nothing, and be compiled for every field.
 
 use core::fmt::Debug;
 use core::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
@@ -67,7 +70,8 @@ pub trait Ring:
     fn halve(self) -> Self;
 
     /// `self^exponent`, where `0^0` is 1. On the GPU it stays a loop.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     fn pow(self, exponent: u64) -> Self {
         let mut power = Self::ONE;
         let mut square = self;
@@ -161,7 +165,8 @@ fn square_repeatedly<R: Ring>(x: R, count: u32) -> R {
 
 /// `x^(p - 2)`. Each prime here is `2^n - 2^k + 1`, so in binary the exponent is `n - k - 1` ones, a zero, and
 /// `k` ones. The second run of ones is built from copies of the first.
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+#[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
 fn fermat_inverse<F: Field>(x: F) -> F {
     let run = const {
         let high_ones = F::MODULUS >> F::TWO_ADICITY;

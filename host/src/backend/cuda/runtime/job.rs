@@ -139,10 +139,15 @@ impl<'a> Job<'a> {
     pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = self.held.len();
         let result = work(self);
+        self.close_scope(outer);
+        result
+    }
+
+    /// Lets go of all but the first `outer` allocations.
+    fn close_scope(&mut self, outer: usize) {
         for allocation in self.held.split_off(outer) {
             self.put_in_flight(allocation);
         }
-        result
     }
 
     /// Holds memory until the work that is queued on it has run.

@@ -40,6 +40,14 @@ impl Stream {
     /// The arguments and the configuration must be as the kernels' `abi` describes them: every span
     /// large enough, aligned, and allocated until the kernel has run.
     pub unsafe fn launch<A: Arguments>(&self, kernel: &Kernel, arguments: &A, config: LaunchConfig) -> Result<()> {
+        // SAFETY: the caller's promise is the one that this asks for.
+        unsafe { self.launch_with_words(kernel, &mut arguments.to_words()[..A::WORDS], config) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch`], with the arguments that these words carry.
+    unsafe fn launch_with_words(&self, kernel: &Kernel, words: &mut [u64], config: LaunchConfig) -> Result<()> {
         let LaunchConfig { blocks, threads, shared_bytes } = config;
         let most = kernel.max_threads;
         require_support!(
@@ -51,9 +59,8 @@ impl Stream {
             return Ok(());
         }
         kernel.allow_shared(shared_bytes)?;
-        let mut words = arguments.to_words();
         let mut parameters = [null_mut::<c_void>(); ARGUMENT_WORDS];
-        for (parameter, word) in parameters.iter_mut().zip(&mut words[..A::WORDS]) {
+        for (parameter, word) in parameters.iter_mut().zip(words) {
             *parameter = (&raw mut *word).cast();
         }
         let function = kernel.handle;
