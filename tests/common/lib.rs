@@ -4,6 +4,7 @@ pub mod crates;
 pub mod ergo;
 pub mod fillers;
 pub mod matrices;
+pub mod programs;
 pub mod transforms;
 
 use std::fmt::Debug;

@@ -2,6 +2,7 @@
 //! also runs on the mock driver.
 
 mod autolykos;
+mod exit;
 #[cfg(feature = "cuda")]
 mod foreign;
 mod large;
