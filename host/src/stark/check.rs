@@ -1,8 +1,9 @@
 //! Checking two queries of a proof on the host, as a verifier would, so that a faulty card gives an error and not a proof.
 
+use std::sync::OnceLock;
+
 use hashgrove_kernels::field::{self, Field as _, Ring as _};
 use hashgrove_kernels::with_extension;
-use rayon::prelude::*;
 
 use super::answer::Queries;
 use super::spec::index_in;
@@ -32,15 +33,19 @@ pub(super) fn queries(spec: &Spec, fri: &Fri, queries: &Queries, inputs: &[Answe
         trees.push(OpenedTree { rules: &fri.rules.trees, cap, levels: vec![0], answer });
     }
 
-    let check_one = |(checked, &query): (usize, &usize)| {
-        let follower = Follower { spec, fri, queries, query, inputs, layers };
-        let (paths, values) = rayon::join(
-            || trees.par_iter().try_for_each(|tree| tree.check_path(query, checked)),
-            || with_extension!(spec.extension.id(), |E| follower.check_values::<E>()),
-        );
-        paths.and(values)
-    };
-    queries.checked.par_iter().enumerate().try_for_each(check_one)
+    // Each check is a task of its own, so that all the threads are woken at once and not by one another.
+    let first_fault = OnceLock::new();
+    let note = &|verdict: Result<()>| _ = verdict.map_err(|fault| first_fault.set(fault));
+    rayon::scope(|scope| {
+        for (checked, &query) in queries.checked.iter().enumerate() {
+            for tree in &trees {
+                scope.spawn(move |_| note(tree.check_path(query, checked)));
+            }
+            let follower = Follower { spec, fri, queries, query, inputs, layers };
+            scope.spawn(move |_| note(with_extension!(spec.extension.id(), |E| follower.check_values::<E>())));
+        }
+    });
+    first_fault.into_inner().map_or(Ok(()), Err)
 }
 
 fn require_that(holds: bool, fault: &str) -> Result<()> {
