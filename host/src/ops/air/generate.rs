@@ -15,9 +15,9 @@ use super::value::{Operation, Value, ValueId};
 use crate::Extension;
 use crate::backend::{Argument, COLUMN_BYTES, Listing, Writer};
 
-/// A program with more values than this, or whose parts have more calls, is left to the interpreter. The driver takes about
+/// A program with more values than this, or whose parts have more calls, is left to the interpreter. The driver takes up to
 /// a second for every 1,000 calls.
-const MAX_CALLS: usize = 100_000;
+const MAX_CALLS: usize = 150_000;
 /// The same for one part, which a single constraint can make this long. The driver's time grows faster than a part's length.
 const MAX_PART_CALLS: usize = 10_000;
 
