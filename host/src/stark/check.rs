@@ -35,7 +35,11 @@ pub(super) fn queries(spec: &Spec, fri: &Fri, queries: &Queries, inputs: &[Answe
 
     // Each check is a task of its own, so that all the threads are woken at once and not by one another.
     let first_fault = OnceLock::new();
-    let note = &|verdict: Result<()>| _ = verdict.map_err(|fault| first_fault.set(fault));
+    let note = &|verdict: Result<()>| {
+        if let Err(fault) = verdict {
+            first_fault.get_or_init(|| fault);
+        }
+    };
     rayon::scope(|scope| {
         for (checked, &query) in queries.checked.iter().enumerate() {
             for tree in &trees {

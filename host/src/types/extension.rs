@@ -59,8 +59,7 @@ impl Extension {
             Some(len) == count.checked_mul(degree),
             "{what}: there are {len} numbers, but {count} elements of {self} have {degree} each"
         );
-        // The greatest is found in vectors.
-        self.field().check_element(what, numbers.iter().fold(0, |greatest, &number| greatest.max(number)))
+        numbers.iter().try_for_each(|&number| self.field().check_element(what, number))
     }
 }
 

@@ -61,6 +61,12 @@ impl Field {
         Ok(())
     }
 
+    /// The factor that turns words in one encoding into words in another.
+    pub(crate) fn recoding(self, from: Encoding, to: Encoding) -> u64 {
+        let one = if to == Encoding::Montgomery { self.id().montgomery(1) } else { 1 };
+        self.id().canonical(one, from.id())
+    }
+
     /// The product of two numbers, for the few that the host needs to set up a kernel.
     pub(crate) const fn multiply(self, a: u64, b: u64) -> u64 {
         (a as u128 * b as u128 % self.modulus() as u128) as u64

@@ -110,7 +110,8 @@ impl<F: Packable, V: Vector> Arithmetic for Packed<F, V> {
         sum
     }
 
-    /// A permutation inlines this over a hundred times before any factor is known, so no step is written twice.
+    /// The compiler copies all of this over a hundred times into each permutation, and only then drops the unused arms. So each
+    /// operation appears once, which shortens the build.
     #[cfg_attr(optimised, inline(always))]
     fn scale_onto(self, factor: Dyadic, sum: Self) -> Self {
         let term = match factor {

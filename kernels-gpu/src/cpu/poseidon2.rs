@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use bytemuck::{Zeroable, bytes_of_mut, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut};
 
 use super::multi_buffer::{MultiBuffer, simd_for};
 use super::one_state::PermuteOne;
@@ -10,8 +10,9 @@ use super::packed::{Packable, Packed};
 use super::vector::{Job, Simd, Vector, transpose};
 use super::{FieldRoutines, Group, Routines, field, hash, params, permute_many};
 use crate::field::Field;
-use crate::hash::poseidon2::Poseidon2;
-use crate::message::{Encoding, Message};
+use crate::hash::poseidon2::{Poseidon2, SPONGE};
+use crate::hash::sponge::Lane;
+use crate::message::{Encoded, Encoding, Message};
 use crate::word::Words;
 
 impl<H: Poseidon2<Field: Packable>> MultiBuffer for H {
@@ -53,15 +54,11 @@ fn permute_multi_buffer<H: Poseidon2<Field: Packable>>(words: &[u64], states: &G
 fn hash_one<H: Poseidon2<Field: Packable>>(words: &[u64], message: &[u8], encoding: Encoding, digest: &mut [u8]) {
     let Some(simd) = Simd::of_eight_words() else { return hash::<H>(words, message, encoding, digest) };
     let mut state = H::State::zeroed();
-    for block in message.as_chunks().0.chunks(H::RATE) {
-        for (lane, &word) in state.as_mut().iter_mut().zip(block) {
-            *lane = H::Field::decode(u32::from_le_bytes(word).into(), encoding);
-        }
-        simd.run(PermuteOne { hash: params::<H>(words), state: bytes_of_mut(&mut state) });
-    }
-    for (word, lane) in digest.chunks_mut(4).zip(state.as_ref()) {
-        word.copy_from_slice(&lane.canonical().to_le_bytes()[..word.len()]);
-    }
+    SPONGE.absorb::<H::Field, H::Block, _>(&mut state, &Encoded(message, encoding), |state| {
+        simd.run(PermuteOne { hash: params::<H>(words), state: bytes_of_mut(state) });
+    });
+    let whole: H::Digest = Lane::give(state.as_mut());
+    digest.copy_from_slice(&bytes_of(&whole)[..digest.len()]);
 }
 
 /// Every rate is a multiple of this.

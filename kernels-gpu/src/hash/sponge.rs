@@ -33,7 +33,7 @@ impl<F: Field + Arithmetic> Lane for F {
 
 /// How a block enters the rate.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Absorb {
+pub(crate) enum Absorb {
     /// It is added. A short last block leaves the rest of the rate alone.
     Add,
     /// It overwrites. A short last block leaves the rest of the rate alone.
@@ -44,7 +44,7 @@ pub(super) enum Absorb {
 
 /// What the capacity starts with.
 #[derive(Clone, Copy)]
-pub(super) enum Length {
+pub(crate) enum Length {
     /// Zeros.
     Absent,
     /// The number of elements, in this lane.
@@ -55,7 +55,7 @@ pub(super) enum Length {
 
 /// The rules of one sponge. The digest is the start of the rate.
 #[derive(Clone, Copy)]
-pub(super) struct Sponge {
+pub(crate) struct Sponge {
     pub rate_start: usize,
     pub absorb: Absorb,
     pub length: Length,

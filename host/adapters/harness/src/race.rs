@@ -10,7 +10,7 @@ use crate::phases::with_phases;
 use crate::timing::PATIENCE;
 use crate::{Contest, Prove, Result, Variant};
 
-/// A stock prover whose first run takes this long is not run again, since its caches and its spans then count for little.
+/// If the stock prover's first run takes this long, it is the only one. Cold caches and tracing add little to such a time.
 const ONLY_RUN: Duration = Duration::from_secs(8);
 
 /// One prover, and its times so far.

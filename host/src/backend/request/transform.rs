@@ -22,9 +22,7 @@ impl Transform {
 
     /// The factor that turns the input's words into the result's. A transform is linear, so this joins its other factors.
     pub fn recoding(&self) -> u64 {
-        let field = self.input.field.id();
-        let one = if self.encoding == Encoding::Montgomery { field.montgomery(1) } else { 1 };
-        field.canonical(one, self.input.layout.encoding.id())
+        self.input.field.recoding(self.input.layout.encoding, self.encoding)
     }
 
     /// The result, which has a row for each point of the domain.

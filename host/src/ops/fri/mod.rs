@@ -53,7 +53,7 @@ fn unit<F: Field>(encoding: Encoding) -> F {
     if encoding == Encoding::Montgomery { F::ONE } else { F::from_raw(1) }
 }
 
-/// The factor that turns words in one encoding into words in another.
+/// [`crate::Field::recoding`], as an element.
 pub(super) fn recode<F: Field>(from: Encoding, to: Encoding) -> F {
-    if from == to { F::ONE } else { unit::<F>(to) * unit::<F>(from).inverse() }
+    F::new(crate::Field::of(F::ID).recoding(from, to))
 }

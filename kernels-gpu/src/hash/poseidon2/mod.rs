@@ -25,7 +25,7 @@ use crate::message::{Encoding, Message, Pair};
 use crate::tuning::Tuning;
 use crate::word::Words;
 
-const SPONGE: Sponge = Sponge { rate_start: 0, absorb: Absorb::Overwrite, length: Length::Absent };
+pub(crate) const SPONGE: Sponge = Sponge { rate_start: 0, absorb: Absorb::Overwrite, length: Length::Absent };
 
 /// A Poseidon2 hash, open to a CPU that has an element of several states in each vector `V`, and to kernels that share
 /// one state among threads.
