@@ -1,6 +1,6 @@
 //! One attempt at one proof. Each step adds its methods in a file of its own.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use super::hiding::Hiding;
 use super::{Commitment, Grinder, Spec};
@@ -37,6 +37,9 @@ pub(super) enum Purpose {
 
 /// The commitment that all proofs of one prover share, once it has been made.
 pub(super) type SharedCommitment = Mutex<Option<Commitment>>;
+
+/// One of the checks that the host makes of a proof.
+pub(super) type Check<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
 
 /// How to run the steps.
 #[derive(Clone, Copy, Debug)]
@@ -128,16 +131,33 @@ impl<'p> Attempt<'_, 'p> {
         check: impl FnOnce() -> Result<()> + Send,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        self.checking_all(vec![Box::new(check)], work)
+    }
+
+    /// The same for several checks, which share the threads.
+    pub(super) fn checking_all<T>(
+        &mut self,
+        checks: Vec<Check>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if !self.is_proof() {
             return work(self);
         }
-        let mut verdict = Ok(());
+        let first_fault = OnceLock::new();
+        // This thread queues every check itself. The system may wake a thread on this very core, where it stands still
+        // until the work is done, so no check may depend on one thread to be started.
         let (result, _waiting) = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| verdict = check());
+            for check in checks {
+                scope.spawn(|_| {
+                    if let Err(fault) = check() {
+                        first_fault.get_or_init(|| fault);
+                    }
+                });
+            }
             (work(self), tracing::info_span!("wait for the check").entered())
         });
         let result = result?;
-        verdict.map(|()| result)
+        first_fault.into_inner().map_or(Ok(result), Err)
     }
 
     /// The commitment that all proofs of this runner share, such as that to preprocessed columns. The first attempt makes

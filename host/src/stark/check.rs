@@ -1,16 +1,17 @@
 //! Checking two queries of a proof on the host, as a verifier would, so that a faulty card gives an error and not a proof.
 
-use std::sync::OnceLock;
-
 use hashgrove_kernels::field::{self, Field as _, Ring as _};
 use hashgrove_kernels::with_extension;
 
 use super::answer::Queries;
+use super::attempt::Check;
 use super::spec::index_in;
 use super::{Answer, Fri, Row, Spec, TreeRules, reverse_bits};
+use crate::types::extension::{dot, weighted_sum};
 use crate::{Digest, Domain, Error, Result};
 
 /// A tree that has been opened.
+#[derive(Clone)]
 struct OpenedTree<'a> {
     rules: &'a TreeRules,
     cap: &'a [Digest],
@@ -19,9 +20,15 @@ struct OpenedTree<'a> {
     answer: &'a Answer<'a>,
 }
 
-/// Checks the paths of the two checked queries in every tree, and their values from the opened rows to the final
-/// polynomial.
-pub(super) fn queries(spec: &Spec, fri: &Fri, queries: &Queries, inputs: &[Answer], layers: &[Answer]) -> Result<()> {
+/// The checks of the two checked queries: their paths in every tree, and their values from the opened rows to the final
+/// polynomial. The longest checks come first.
+pub(super) fn of_queries<'a>(
+    spec: Spec,
+    fri: &'a Fri,
+    queries: &'a Queries,
+    inputs: &'a [Answer],
+    layers: &'a [Answer],
+) -> Vec<Check<'a>> {
     let mut trees = Vec::new();
     for (commitment, answer) in fri.commitments.iter().zip(inputs) {
         let log_lens = commitment.polynomials.iter().map(|polynomials| polynomials.log_len());
@@ -33,23 +40,18 @@ pub(super) fn queries(spec: &Spec, fri: &Fri, queries: &Queries, inputs: &[Answe
         trees.push(OpenedTree { rules: &fri.rules.trees, cap, levels: vec![0], answer });
     }
 
-    // Each check is a task of its own, so that all the threads are woken at once and not by one another.
-    let first_fault = OnceLock::new();
-    let note = &|verdict: Result<()>| {
-        if let Err(fault) = verdict {
-            first_fault.get_or_init(|| fault);
+    let mut checks: Vec<Check> = Vec::new();
+    for query in queries.checked {
+        let follower = Follower { spec, fri, queries, query, inputs, layers };
+        checks.push(Box::new(move || with_extension!(spec.extension.id(), |E| follower.check_values::<E>())));
+    }
+    for tree in trees {
+        for (checked, query) in queries.checked.into_iter().enumerate() {
+            let tree = tree.clone();
+            checks.push(Box::new(move || tree.check_path(query, checked)));
         }
-    };
-    rayon::scope(|scope| {
-        for (checked, &query) in queries.checked.iter().enumerate() {
-            for tree in &trees {
-                scope.spawn(move |_| note(tree.check_path(query, checked)));
-            }
-            let follower = Follower { spec, fri, queries, query, inputs, layers };
-            scope.spawn(move |_| note(with_extension!(spec.extension.id(), |E| follower.check_values::<E>())));
-        }
-    });
-    first_fault.into_inner().map_or(Ok(()), Err)
+    }
+    checks
 }
 
 fn require_that(holds: bool, fault: &str) -> Result<()> {
@@ -90,7 +92,7 @@ impl OpenedTree<'_> {
 
 /// Follows the value of one query through the DEEP composition and every round of FRI.
 struct Follower<'a> {
-    spec: &'a Spec,
+    spec: Spec,
     fri: &'a Fri<'a>,
     queries: &'a Queries,
     query: usize,
@@ -112,14 +114,14 @@ impl Follower<'_> {
             let own = values[reverse_bits(place, log_arity)];
             require_that(own == value, "a layer of FRI does not have the value that the opened rows give")?;
 
-            let domain = rules.domain(self.spec, log_size)?;
+            let domain = rules.domain(&self.spec, log_size)?;
             let first = point::<E::Base>(domain, place >> log_arity << log_arity);
             let root = E::Base::new(self.spec.subgroup(log_arity)?.generator());
             let beta = layer.beta.elements::<E>().next().unwrap_or(E::ZERO);
             log_size -= log_arity;
             value = fold(values, first, root, beta) + beta.pow(1 << log_arity) * self.deep::<E>(log_size)?;
         }
-        let x = point::<E::Base>(rules.domain(self.spec, log_size)?, self.queries.place_in(self.query, log_size));
+        let x = point::<E::Base>(rules.domain(&self.spec, log_size)?, self.queries.place_in(self.query, log_size));
         let expected = self.fri.final_polynomial().elements::<E>().rev().fold(E::ZERO, |sum, term| sum * x + term);
         require_that(value == expected, "the last fold of FRI does not lie on its final polynomial")
     }
@@ -132,13 +134,11 @@ impl Follower<'_> {
         let mut total = E::ZERO;
         let terms = self.fri.terms.iter().zip(rows);
         for ((matrix, weights), row) in terms.filter(|((matrix, _), _)| matrix.log_lifted_len == log_len) {
-            let cells: Vec<_> = row.numbers().into_iter().map(E::Base::new).collect();
             let columns: Vec<E> = weights.columns.elements().collect();
+            let at_x = dot(&columns, row.numbers().into_iter().map(E::Base::new));
             let points = matrix.points.elements::<E>().zip(weights.points.elements::<E>());
             for ((point, factor), values) in points.zip(&matrix.values) {
-                let terms = columns.iter().zip(&cells).zip(values.elements::<E>());
-                let sum = terms.fold(E::ZERO, |sum, ((&weight, &cell), value)| sum + weight * (value - cell));
-                total += factor * sum * (point - x).inverse();
+                total += factor * (weighted_sum(&columns, values.numbers()) - at_x) * (point - x).inverse();
             }
         }
         Ok(total)

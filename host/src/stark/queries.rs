@@ -45,8 +45,8 @@ impl Attempt<'_, '_> {
 
         let answers: Vec<_> = requests.into_iter().map(|request| request.answer(gather.bytes())).collect();
         let (inputs, layers) = answers.split_at(fri.commitments.len());
-        let spec = self.spec;
-        self.checking(|| check::queries(&spec, fri, &queries, inputs, layers), |_| Ok(decode(inputs, layers)))
+        let checks = check::of_queries(self.spec, fri, &queries, inputs, layers);
+        self.checking_all(checks, |_| Ok(decode(inputs, layers)))
     }
 
     fn queries(&self, fri: &Fri, positions: &[usize]) -> Result<Queries> {

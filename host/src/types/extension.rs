@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hashgrove_kernels::field::{self, ExtensionId, Field as _};
+use hashgrove_kernels::field::{self, ExtensionId, Field as _, Ring as _};
 
 use super::error::require;
 use crate::{Field, Result};
@@ -77,4 +77,21 @@ pub fn monomial<E: field::Extension>(power: usize) -> E {
 /// The element with these coefficients, which have passed their check.
 pub fn element<E: field::Extension>(coefficients: &[u64]) -> E {
     E::from_fn(|i| E::Base::new(coefficients[i]))
+}
+
+/// The sum of each weight times its base element, with one reduction.
+pub fn dot<E: field::Extension>(weights: &[E], elements: impl Iterator<Item = E::Base>) -> E {
+    let terms = weights.iter().zip(elements);
+    E::dot_value(terms.fold(E::EMPTY_DOT, |sum, (&weight, element)| E::dot_add(sum, weight, element)))
+}
+
+/// The sum of each weight times its value. `values` has the coefficients of each, which have passed their check.
+pub fn weighted_sum<E: field::Extension>(weights: &[E], values: &[u64]) -> E {
+    // A number that is read as a Montgomery word is too small by the radix. One product at the end makes up for that.
+    let radix = E::Base::new(E::Base::ONE.raw());
+    let share = |power: usize| {
+        let coefficients = values.chunks_exact(E::DEGREE).map(|value| E::Base::from_raw(value[power]));
+        dot(weights, coefficients) * monomial::<E>(power)
+    };
+    (0..E::DEGREE).map(share).fold(E::ZERO, |sum, share| sum + share) * radix
 }

@@ -100,12 +100,21 @@ impl Field {
 
     /// Turns elements in `encoding` into canonical ones.
     pub(crate) fn make_canonical(self, bytes: &mut [u8], encoding: Encoding) {
-        let canonical = |word| self.id().canonical(word, encoding.id());
-        match self.element_len() {
-            8 => bytes.as_chunks_mut().0.iter_mut().for_each(|w| *w = canonical(u64::from_le_bytes(*w)).to_le_bytes()),
-            _ => (bytes.as_chunks_mut().0.iter_mut())
-                .for_each(|w| *w = (canonical(u32::from_le_bytes(*w).into()) as u32).to_le_bytes()),
-        }
+        with_field!(self.id(), |F| {
+            let canonical = |word| F::ID.canonical(word, encoding.id());
+            match size_of::<F>() {
+                8 => {
+                    for word in bytes.as_chunks_mut().0 {
+                        *word = canonical(u64::from_le_bytes(*word)).to_le_bytes();
+                    }
+                }
+                _ => {
+                    for word in bytes.as_chunks_mut().0 {
+                        *word = (canonical(u32::from_le_bytes(*word).into()) as u32).to_le_bytes();
+                    }
+                }
+            }
+        });
     }
 }
 

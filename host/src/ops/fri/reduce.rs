@@ -6,6 +6,7 @@ use hashgrove_kernels::{field, with_extension};
 use super::{check_extends, element, point_outside, recode, unit, unshift};
 use crate::backend::{Columns, Fraction, MatrixShape, Reduction, Roots};
 use crate::types::error::require;
+use crate::types::extension::weighted_sum;
 use crate::{Domain, Encoding, Extension, Matrix, Pipeline, Result};
 
 /// A matrix, and the values that its columns' polynomials are claimed to have at some points. It is the input of
@@ -123,11 +124,10 @@ fn add<'a, E: field::Extension>(
         }
         // Each denominator is divided by the shift, so each numerator is too.
         let factor = element::<E>(claim.factor) * unshift::<E::Base>(on);
-        let terms = claim.values.chunks(E::DEGREE).zip(&weights).map(|(value, &weight)| element::<E>(value) * weight);
         let Fraction { factors, offset, .. } = &mut fractions[at];
         factors.resize(index + 1, Scalar::default());
         increase(&mut factors[index], factor * recode::<E::Base>(opening.matrix.layout().encoding, encoding));
-        increase(offset, terms.fold(E::ZERO, |sum, term| sum + term) * factor * unit::<E::Base>(encoding));
+        increase(offset, weighted_sum(&weights, claim.values) * factor * unit::<E::Base>(encoding));
     }
     job.matrices.push((columns, weights.into_iter().map(Scalar::of).collect()));
     Ok(())
