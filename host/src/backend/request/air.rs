@@ -10,7 +10,7 @@ use super::{Listing, MatrixShape, View};
 use crate::{Domain, Extension, RowOrder};
 
 /// Where a program's cell comes from.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum CellSource {
     /// The current or the next row of one of [`Run::matrices`].
     Matrix { index: usize, is_next: bool },

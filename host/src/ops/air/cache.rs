@@ -13,11 +13,13 @@ use crate::{Extension, Result};
 const MOST_PROGRAMS: usize = 64;
 
 /// All that a program is compiled from.
-type Key = (Extension, Vec<Node>, Vec<Vec<u32>>);
+#[derive(Debug, PartialEq)]
+pub struct GraphKey(Extension, Vec<Node>, Vec<Vec<u32>>);
 
 /// The last 64 programs, for a prover whose AIRs are built anew for each proof. Any number of threads may use it.
-#[derive(Default)]
-pub struct ProgramCache(Mutex<VecDeque<(Key, Program)>>);
+///
+/// A key of the type `K` tells the programs apart. By default that is the whole graph.
+pub struct ProgramCache<K = GraphKey>(Mutex<VecDeque<(K, Program)>>);
 
 impl ProgramCache {
     /// As [`Graph::compile`]. A program is reused only for a graph that is equal in every node and constant.
@@ -26,23 +28,47 @@ impl ProgramCache {
     ///
     /// As for [`Graph::compile`].
     pub fn compile(&self, graph: Graph) -> Result<Program> {
-        let key = (graph.extension, graph.nodes.clone(), graph.constraints.clone());
-        let known = graph.error.is_none().then(|| self.take(&key)).flatten();
-        let program = known.map_or_else(|| graph.compile(), Ok)?;
+        if graph.error.is_some() {
+            return graph.compile();
+        }
+        let key = GraphKey(graph.extension, graph.nodes.clone(), graph.constraints.clone());
+        self.get_or_compile(key, |_| graph.compile())
+    }
+}
+
+impl<K: PartialEq> ProgramCache<K> {
+    /// The program of an equal key, or else the one that `compile` gives. Other threads do not wait for `compile`.
+    ///
+    /// # Errors
+    ///
+    /// Those of `compile`.
+    pub fn get_or_compile(&self, key: K, compile: impl FnOnce(&K) -> Result<Program>) -> Result<Program> {
+        if let Some(program) = self.reuse(&key) {
+            return Ok(program);
+        }
+        let program = compile(&key)?;
         let mut programs = lock(&self.0);
         programs.truncate(MOST_PROGRAMS - 1);
         programs.push_front((key, program.clone()));
         Ok(program)
     }
 
-    fn take(&self, key: &Key) -> Option<Program> {
+    /// Finds the program of `key`, and makes it the most recently used.
+    fn reuse(&self, key: &K) -> Option<Program> {
         let mut programs = lock(&self.0);
         let place = programs.iter().position(|(known, _)| known == key)?;
-        programs.remove(place).map(|(_, program)| program)
+        programs.make_contiguous()[..=place].rotate_right(1);
+        Some(programs[0].1.clone())
     }
 }
 
-impl fmt::Debug for ProgramCache {
+impl<K> Default for ProgramCache<K> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K> fmt::Debug for ProgramCache<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ProgramCache").field("len", &lock(&self.0).len()).finish()
     }

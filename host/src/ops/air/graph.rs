@@ -81,7 +81,7 @@ pub enum Selector {
 }
 
 /// An expression in the base field.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Node {
     Cell(CellSource, usize),
     Parameter(usize),

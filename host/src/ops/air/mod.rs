@@ -21,7 +21,7 @@ mod schedule;
 mod uniform;
 mod value;
 
-pub use cache::ProgramCache;
+pub use cache::{GraphKey, ProgramCache};
 pub use graph::{Expr, Graph, Row, Selector};
 pub use program::Program;
 pub use running_sum::{Fractions, RunningSum, ZeroDenominator};

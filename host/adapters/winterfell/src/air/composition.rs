@@ -12,8 +12,7 @@ use winter_prover::crypto::{DefaultRandomCoin, RandomCoin};
 use winter_prover::math::{ExtensionOf, FieldElement, get_power_series};
 use winter_prover::{Air, BoundaryConstraintGroup, ConstraintCompositionCoefficients};
 
-use super::Programs;
-use super::tape::{Leaf, Operation, Tape};
+use super::tape::{Leaf, Operation, Programs, Tape};
 use super::transitions::{Inputs, LastTape};
 use crate::convert::drawn;
 use crate::convert::element::{Element, F, numbers, rows_of, scalars};
@@ -109,7 +108,8 @@ impl Constraints {
             weights.extend(self.add_assertions(1, group, rows, last_point));
         }
         let Self { tape, tables, parameters, .. } = self;
-        Ok(Composition { program: programs.get(tape, E::ON_DEVICE)?, tables, parameters, weights: scalars(&weights) })
+        let program = programs.get_or_compile((E::ON_DEVICE, tape), |(extension, tape)| tape.compile(*extension))?;
+        Ok(Composition { program, tables, parameters, weights: scalars(&weights) })
     }
 
     /// Adds assertions about the segment `matrix` that share a divisor, and gives their weights.

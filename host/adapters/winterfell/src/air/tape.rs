@@ -1,9 +1,13 @@
 //! Constraints as a list of operations.
 
-use hashgrove::air::{Expr, Graph, Program, Row, Selector};
+use hashgrove::air::{Expr, Graph, Program, ProgramCache, Row, Selector};
 use hashgrove::{Extension, Result};
 
 use crate::convert::element::{Element, F};
+
+/// The programs that a prover has compiled. An AIR may turn its public inputs into constants, so each of its proofs can
+/// have a new tape.
+pub type Programs = ProgramCache<(Extension, Tape)>;
 
 /// An input of the constraints. One with a degree above 1 is that many adjacent columns or parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
