@@ -6,6 +6,7 @@ use std::{fmt, panic, thread};
 
 use hashgrove::stark::Grinder;
 use hashgrove::{Search, Target, Template};
+use rayon::prelude::*;
 use winter_prover::crypto::{DefaultRandomCoin, Digest, RandomCoin, RandomCoinError};
 use winter_prover::math::{FieldElement, StarkField};
 
@@ -79,7 +80,7 @@ impl<H: GpuHasher, R: RandomCoin> GpuCoin<H, R> {
         let stock_zeros = |nonce| {
             u64::from_le_bytes(H::merge_with_int(self.seed, nonce).as_bytes().as_chunks().0[0]).trailing_zeros()
         };
-        (1..=PROBES).all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce))
+        (1..=PROBES).into_par_iter().all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce))
     }
 
     /// Runs the search in a new thread pool. Rayon's own threads are inside Winterfell's loop, waiting for this result.
