@@ -80,6 +80,20 @@ fn sums_and_products_are_right_on_every_pair_of_edges() {
     }
 }
 
+/// A product is put together from those of the halves, so its carries depend on each half.
+#[test]
+fn products_in_goldilocks_are_right_on_every_pair_of_edges_of_the_halves() {
+    let [.., it] = Arithmetic::all();
+    let halves = [0, 1, 2, 0xffff, 1 << 16, 0x5555_5555, HALF / 2, 1 << 31, (1 << 31) + 1, 0xb504_f334, HALF - 1, HALF];
+    let words = Vec::from_iter(pairs(&halves).map(|(low, high)| high << 32 | low).filter(|&word| word < it.modulus));
+    let [mut mul, mut square] = ["field_mul", "field_square"].map(|symbol| it.function(symbol));
+    for (a, b) in pairs(&words) {
+        let product = mul.call(&[a, b]);
+        assert_eq!(product, it.dot(&[a, b]), "{a:#x} and {b:#x}");
+        assert_eq!(square.call(&[product]), it.dot(&[product, product]), "{product:#x}");
+    }
+}
+
 #[test]
 fn sums_of_products_are_right_on_seeded_edges() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);

@@ -19,6 +19,9 @@ fn allowance(module: &str, kernel: &str, arch: u32) -> (u32, u32) {
     match (module, kernel, arch) {
         // A thread that hashes several BLAKE3 chunks keeps a stack of subtrees, indexed at run time.
         ("blake3", "rows" | "nonce", _) | ("blake3-tree", "chunks", _) | ("blake3-lifted", ..) => (512, 0),
+        // Rescue's `rows` spills a few words to let more warps run. A permutation has 100,000 instructions to hide that.
+        ("rp64-256" | "rpo256", "rows", _) => (32, 32),
+        ("rescue-prime-2021", "rows", _) => (128, 256),
         // These kernels have a register limit that was tuned on the H100, where nothing may spill.
         (_, "reduce_pow2", 70) if has_64_bit_sha2 => (144, 320),
         (_, "reduce_pow2", 120) if has_64_bit_sha2 => (512, 960),

@@ -124,6 +124,7 @@ impl Instruction<'_> {
             "max" => number(1).max(number(2)),
             "shl" => unsigned(1) << shift(),
             "shr" => number(1) >> shift(),
+            "shf" if self.has("l") && self.has("wrap") => (unsigned(2) << bits | unsigned(1)) << (word(3) % 32) >> bits,
             "and" => unsigned(1) & unsigned(2),
             "or" => unsigned(1) | unsigned(2),
             "xor" => unsigned(1) ^ unsigned(2),

@@ -30,8 +30,8 @@ pub const WIDTH: usize = 12;
 /// Half rounds, which take `x^7` and `x^(1/7)` in turn.
 pub const HALF_ROUNDS: usize = 14;
 /// How many lanes go through an S-box together: enough to hide latency, and few enough that a half
-/// round fits the instruction cache. On an H100, 2 and 4 are each about 2% slower.
-const GROUP: usize = 3;
+/// round fits the instruction cache. On an H200, 3 is 1% slower, 2 is 4% and 6 is 11%.
+const GROUP: usize = 4;
 /// How many rows of the dense matrix one turn of its loop takes. With all twelve at once the
 /// assembler runs out of carry flags, which costs 16% on an H100.
 const ROWS: usize = 2;
@@ -137,7 +137,9 @@ impl<const INSTANCE: u8> Lanes for Rescue<INSTANCE> {
 impl<const INSTANCE: u8> Hash for Rescue<INSTANCE> {
     type Digest = [u32; 8];
     const FIELD: Option<FieldId> = Some(F::ID);
-    const TUNING: Tuning = Tuning { last_tile: 0, ..Tuning::heavy(9_000.0, 85_000.0) };
+    /// With these registers five warps share a scheduler, which gains 3% on an H200. With 64, a full card would gain 3%
+    /// more, but a few thousand rows would take half as long again.
+    const TUNING: Tuning = Tuning { last_tile: 0, rows_registers: 96, ..Tuning::heavy(9_000.0, 85_000.0) };
 
     fn standard() -> Self {
         Self

@@ -137,29 +137,46 @@ pub fn divide(low: u64, high: u64) -> u64 {
 pub fn multiply(a: u64, b: u64) -> u64 {
     let (a0, a1) = split(a);
     let (b0, b1) = split(b);
-    let mut cross = Sum::new(u64::from(a0) * u64::from(b1), 0);
+    let [low, high] = wide_product(a0, b1);
+    let mut cross = Sum([low, high, 0]);
     cross.add_product(a1, b0);
-    let (low, high) = assemble(a0, b0, cross.0, a1, b1);
-    divide(low, high)
+    divide_product(wide_product(a0, b0), cross.0, a1, b1)
 }
 
 #[inline(always)]
 pub fn square(a: u64) -> u64 {
     let (a0, a1) = split(a);
-    let cross = u64::from(a0) * u64::from(a1);
-    let (low, high) = assemble(a0, a0, [(cross as u32) << 1, (cross >> 31) as u32, (cross >> 63) as u32], a1, a1);
-    divide(low, high)
+    let [low, high] = wide_product(a0, a1);
+    divide_product(wide_product(a0, a0), [low << 1, high << 1 | low >> 31, high >> 31], a1, a1)
 }
 
-/// The low and high halves of `a0 b0 + cross 2^32 + a1 b1 2^64`.
+/// The words of `a b`. In a loop the compiler would make this a product of 64-bit numbers, which costs an addition more.
 #[inline(always)]
-fn assemble(a0: u32, b0: u32, [cross, mut w2, mut w3]: [u32; 3], a1: u32, b1: u32) -> (u64, u64) {
-    let (w0, mut w1) = split(u64::from(a0) * u64::from(b0));
+fn wide_product(a: u32, b: u32) -> [u32; 2] {
+    let low: u32;
+    let high: u32;
     chain!(
-        "add.cc.u32 {w1}, {w1}, {cross};",
-        "madc.lo.cc.u32 {w2}, {a1}, {b1}, {w2}; madc.hi.u32 {w3}, {a1}, {b1}, {w3};";
-        w1 = inout(reg32) w1, w2 = inout(reg32) w2, w3 = inout(reg32) w3,
+        ".reg .u64 wide; mul.wide.u32 wide, {a}, {b}; mov.b64 {{{low}, {high}}}, wide;";
+        a = in(reg32) a, b = in(reg32) b, low = out(reg32) low, high = out(reg32) high
+    );
+    [low, high]
+}
+
+/// [`divide`] of `low + cross 2^32 + a1 b1 2^64`, in fewer instructions for the ALU pipe, which bounds it.
+///
+/// The product `a1 b1` comes late, so that it also adds the carry of `w0 + w1`. The last line subtracts `t` where the
+/// comparison could have done so, because the multiply pipe can run a subtraction of a register but not of a constant.
+#[inline(always)]
+fn divide_product(low: [u32; 2], [cross, mut w2, mut w3]: [u32; 3], a1: u32, b1: u32) -> u64 {
+    chain!(
+        ".reg .u32 w1, t, m;",
+        "add.cc.u32 w1, {low1}, {cross}; addc.cc.u32 {w2}, {w2}, w1; addc.u32 {w3}, {w3}, 0;",
+        "add.cc.u32 t, {w0}, w1; addc.u32 t, t, 0;",
+        "madc.lo.cc.u32 {w2}, {a1}, {b1}, {w2}; madc.hi.u32 {w3}, {a1}, {b1}, {w3};",
+        "sub.cc.u32 m, {w3}, t; subc.u32 m, 0, 0;",
+        "sub.cc.u32 {w2}, {w2}, m; subc.u32 {w3}, {w3}, t;";
+        w0 = in(reg32) low[0], low1 = in(reg32) low[1], w2 = inout(reg32) w2, w3 = inout(reg32) w3,
         cross = in(reg32) cross, a1 = in(reg32) a1, b1 = in(reg32) b1
     );
-    (join(w0, w1), join(w2, w3))
+    join(w2, w3)
 }
