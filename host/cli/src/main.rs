@@ -1,7 +1,10 @@
 //! The `hashgrove` command.
 
+#![cfg_attr(not(feature = "bench"), expect(dead_code, reason = "a few shared helpers serve only the benchmark"))]
+
 mod autolykos;
 mod batch;
+#[cfg_attr(not(feature = "bench"), path = "no_bench.rs")]
 mod bench;
 mod check;
 mod demo;
