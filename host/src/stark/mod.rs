@@ -58,6 +58,7 @@
 mod answer;
 mod attempt;
 mod check;
+mod chunks;
 mod commitment;
 mod deep;
 mod fri;

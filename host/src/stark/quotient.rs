@@ -1,6 +1,6 @@
 //! The quotient of a table's constraints, a coset at a time.
 
-use super::{Attempt, MemoryPlan, Polynomials, Scalars, reverse_bits};
+use super::{Attempt, MemoryPlan, Polynomials, Scalars, Trace, reverse_bits};
 use crate::air::Program;
 use crate::backend::{MatrixShape, Pieces};
 use crate::{Domain, Matrix, Result, RowOrder};
@@ -38,6 +38,14 @@ pub enum Input<'a> {
 }
 
 impl Attempt<'_, '_> {
+    /// Periodic columns, from their values over one period.
+    pub fn periodic(&mut self, period: Trace) -> Result<Input<'static>> {
+        let subgroup = self.domain_of(&period)?;
+        let values = self.upload(period)?;
+        let coefficients = self.pipeline.interpolate(values, subgroup, RowOrder::Natural)?;
+        Ok(Input::Periodic { coefficients, log_period: subgroup.log_size() })
+    }
+
     /// The quotient's values on each of its cosets, with that coset. The cosets are in natural order: point `i` of coset `j`
     /// is point `i * 2^log_cosets + j` of their union. Provers differ in how they turn these into committed columns.
     pub fn quotient(&mut self, job: &Quotient) -> Result<Vec<(Matrix, Domain)>> {

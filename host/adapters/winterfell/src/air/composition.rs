@@ -3,9 +3,9 @@
 //! The device divides by `x^n - 1`. So a transition constraint is multiplied by `x - p` for each exempt point `p`, and an
 //! assertion with the divisor `x^a - b` by the polynomial `(x^n - 1) / (x^a - b)`.
 
+use hashgrove::Result;
 use hashgrove::air::{Program, Row, Selector};
-use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Scalars, Trace};
-use hashgrove::{Matrix, Pipeline, Result, RowOrder};
+use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Scalars, Source, Trace};
 use winter_air::{AuxRandElements, BoundaryConstraints, TransitionConstraints};
 use winter_prover::crypto::hashers::Blake3_256;
 use winter_prover::crypto::{DefaultRandomCoin, RandomCoin};
@@ -180,38 +180,21 @@ impl Composition {
         attempt: &mut Attempt,
         air: &impl Air,
         segments: impl Iterator<Item = &'a Polynomials>,
-    ) -> Result<Matrix> {
+    ) -> Result<Source<'static>> {
         let mut inputs: Vec<_> = segments.map(Input::Committed).collect();
         for PeriodicColumns { period, columns } in &self.tables {
             let columns: Vec<_> = columns.iter().map(Vec::as_slice).collect();
             let coefficients = attempt.upload(Trace::Rows(rows_of(&columns)))?;
             inputs.push(Input::Periodic { coefficients, log_period: period.ilog2() });
         }
-        let rows = air.trace_length();
         let cosets = attempt.quotient(&Quotient {
             program: &self.program,
-            log_height: rows.ilog2(),
+            log_height: air.trace_length().ilog2(),
             log_cosets: air.ce_blowup_factor().ilog2(),
             inputs,
             parameters: &self.parameters,
             weights: &self.weights,
         })?;
-
-        // Side by side and in natural order, the cosets' points follow each other as they do in the whole domain.
-        let domain = attempt.spec().coset(air.ce_domain_size().ilog2(), 0)?;
-        let degree = E::EXTENSION_DEGREE;
-        let pipeline = attempt.pipeline();
-        let values = side_by_side(pipeline, cosets.into_iter().map(|(values, _)| values).collect(), degree)?;
-        let natural = values.layout().order(RowOrder::Natural);
-        let values = pipeline.rearrange(values, natural)?.reshape(degree)?;
-        let coefficients = pipeline.interpolate(values, domain, RowOrder::Natural)?;
-        let columns = (0..air.context().num_constraint_composition_columns())
-            .map(|i| coefficients.slice(i * rows..(i + 1) * rows));
-        side_by_side(pipeline, columns.collect::<Result<_>>()?, degree)
+        attempt.chunks_by_degree(cosets, air.context().num_constraint_composition_columns(), E::EXTENSION_DEGREE)
     }
-}
-
-/// Joins the first `width` columns of each matrix.
-fn side_by_side(pipeline: &mut Pipeline, matrices: Vec<Matrix>, width: usize) -> Result<Matrix> {
-    pipeline.join(&Vec::from_iter(matrices.iter().map(|matrix| (matrix, 0..width))))
 }

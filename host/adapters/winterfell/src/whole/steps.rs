@@ -161,11 +161,7 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
         let composition = constraints.compose(self.air, challenges, &self.statement.engine.programs)?;
         let polynomials = segments.iter().map(|segment| &segment.commitment.polynomials()[0]);
         let columns = composition.columns::<E>(attempt, self.air, polynomials)?;
-        self.commit::<E>(
-            attempt,
-            Source::Coefficients(columns),
-            self.air.context().num_constraint_composition_columns(),
-        )
+        self.commit::<E>(attempt, columns, self.air.context().num_constraint_composition_columns())
     }
 
     /// Commits to `width` columns of `B`, and sends the root.

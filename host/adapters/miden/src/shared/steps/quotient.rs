@@ -1,9 +1,7 @@
 //! The one quotient of all tables.
 
-use hashgrove::stark::{Attempt, Commitment, Input, Quotient, Source, Trace, reverse_bits};
-use hashgrove::{Result, RowOrder};
-use p3_matrix::Matrix as _;
-use p3_matrix::dense::RowMajorMatrix;
+use hashgrove::Result;
+use hashgrove::stark::{Attempt, Commitment, Input, Quotient, Source, Trace};
 use tracing::info_span;
 
 use super::super::air::MultiAir;
@@ -29,7 +27,8 @@ impl<MA: MultiAir<Felt, QuadFelt>> Job<'_, MA> {
         for (rank, &index) in instance.order.iter().enumerate() {
             let table = &instance.tables[index];
             let mut inputs = Vec::from_iter(self.polynomials(committed, rank).into_iter().map(Input::Committed));
-            inputs.extend(table.periodic.as_ref().map(|period| periodic_input(attempt, period)).transpose()?);
+            inputs
+                .extend(table.periodic.as_ref().map(|period| attempt.periodic(Trace::Rows(rows(period)))).transpose()?);
             inputs.push(Input::Committed(&aux.polynomials()[rank]));
             let program = &self.programs(index)?.constraints;
             let job = Quotient {
@@ -50,24 +49,6 @@ impl<MA: MultiAir<Felt, QuadFelt>> Job<'_, MA> {
         let terms = Vec::from_iter(quotients.iter().zip(weights.iter().map(|weights| weights.numbers())));
         let sum = attempt.pipeline().sum_lifted(&terms)?;
         drop(quotients);
-
-        let log_height = instance.log_tallest();
-        let mut chunks = Vec::new();
-        for chunk in 0..1 << log_chunks {
-            let place = reverse_bits(chunk, log_chunks);
-            let values = sum.slice(place << log_height..(place + 1) << log_height)?;
-            let coset = attempt.spec().coset(log_height, place)?;
-            chunks.push(attempt.pipeline().interpolate(values, coset, RowOrder::Natural)?);
-        }
-        let parts = Vec::from_iter(chunks.iter().map(|chunk| (chunk, 0..chunk.width())));
-        Ok(Source::Coefficients(attempt.pipeline().join(&parts)?))
+        attempt.chunks_by_coset(&sum, log_chunks)
     }
-}
-
-fn periodic_input(attempt: &mut Attempt, period: &RowMajorMatrix<Felt>) -> Result<Input<'static>> {
-    let log_period = period.height().ilog2();
-    let values = attempt.upload(Trace::Rows(rows(period)))?;
-    let subgroup = attempt.spec().subgroup(log_period)?;
-    let coefficients = attempt.pipeline().interpolate(values, subgroup, RowOrder::Natural)?;
-    Ok(Input::Periodic { coefficients, log_period })
 }

@@ -1,11 +1,11 @@
 //! One AIR in one proof: its quotient, and where it is opened.
 
-use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Source, Spec};
-use hashgrove::{Result, RowOrder};
+use hashgrove::Result;
+use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Source, Spec, Trace};
 
 use super::Element;
 use super::air::CompiledAir;
-use super::convert::element::{numbers, scalars, upload};
+use super::convert::element::{dense_rows, numbers, scalars};
 use super::p3::field::ExtensionField;
 use super::p3::matrix::Matrix as _;
 use super::p3::matrix::dense::RowMajorMatrix;
@@ -51,7 +51,9 @@ impl<F: Element> Table<'_, F> {
 
         let mut inputs = vec![Input::Committed(columns.main)];
         inputs.extend(columns.preprocessed.map(Input::Committed));
-        inputs.extend(self.periodic_columns(attempt)?);
+        if let Some(period) = &self.periodic {
+            inputs.push(attempt.periodic(Trace::Rows(dense_rows(period)))?);
+        }
         inputs.extend(columns.lookups.map(Input::Committed));
         let chunks = attempt.quotient(&Quotient {
             program,
@@ -62,14 +64,6 @@ impl<F: Element> Table<'_, F> {
             weights: &scalars(program.extension(), &weights),
         })?;
         attempt.chunks(chunks)
-    }
-
-    fn periodic_columns(&self, attempt: &mut Attempt) -> Result<Option<Input<'static>>> {
-        let Some(table) = &self.periodic else { return Ok(None) };
-        let values = upload(attempt.pipeline(), table)?;
-        let subgroup = attempt.spec().subgroup(values.height().ilog2())?;
-        let coefficients = attempt.pipeline().interpolate(values, subgroup, RowOrder::Natural)?;
-        Ok(Some(Input::Periodic { coefficients, log_period: subgroup.log_size() }))
     }
 
     /// `zeta`, and if the next row is opened too, the point after it.
