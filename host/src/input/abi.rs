@@ -1,11 +1,9 @@
 //! Rows of Solidity values, as the messages that a contract hashes.
 
-use alloy_dyn_abi::DynSolType;
-
-use super::abi_types::is_list;
 use super::abi_value::{Value, encode_tuple, write_json};
 use super::cells::Cell;
 use super::digits::check_not_grouped;
+use super::sol_type::SolType;
 use super::text::{Out, Reason};
 use super::{Kind, excerpt};
 
@@ -15,7 +13,7 @@ pub const MAX_LIST_BYTES: usize = 1 << 20;
 /// Turns rows of cells into messages.
 #[derive(Clone)]
 pub struct Encoder {
-    pub types: Vec<DynSolType>,
+    pub types: Vec<SolType>,
     is_packed: bool,
     pub keeps_json: bool,
     /// Whether the first address of each row is kept, to find repeats.
@@ -63,7 +61,7 @@ impl Encoder {
             write_json(&values, &mut out.json)?;
             out.json.push(b'\n');
         }
-        if let Some(value) = values.iter().find(|value| self.keeps_addresses && *value.of == DynSolType::Address) {
+        if let Some(value) = values.iter().find(|value| self.keeps_addresses && *value.of == SolType::Address) {
             out.address = Some(value.unchecked_address()?);
         }
         Ok(())
@@ -71,14 +69,15 @@ impl Encoder {
 
     /// The message of a row that is given as a JSON array.
     pub fn encode_json(&self, json: &str) -> Result<Vec<u8>, Reason> {
-        let row = Value { of: &DynSolType::Tuple(self.types.clone()), text: json.trim_ascii().into() };
+        let row = Value { of: &SolType::Tuple(self.types.clone()), text: json.trim_ascii().into() };
         let mut bytes = Vec::new();
         self.encode_values(&row.items().map_err(|cause| format!("the row {cause}"))?, &mut bytes)?;
         Ok(bytes)
     }
 
     fn encode_values(&self, values: &[Value], bytes: &mut Vec<u8>) -> Result<(), Reason> {
-        if values.iter().filter(|value| is_list(value.of)).map(|value| value.text.len()).sum::<usize>() > MAX_LIST_BYTES
+        if values.iter().filter(|value| value.of.is_list()).map(|value| value.text.len()).sum::<usize>()
+            > MAX_LIST_BYTES
         {
             return Err(format!("the arrays and tuples of a row have at most {MAX_LIST_BYTES} bytes"));
         }
@@ -94,8 +93,8 @@ pub fn blame_cell(index: usize, text: &[u8], cause: Reason) -> Reason {
     format!("cell {}, {}, {cause}", index + 1, excerpt(text))
 }
 
-fn value_of<'a>(of: &'a DynSolType, cell: Cell<'a>) -> Result<Value<'a>, Reason> {
-    let is_string = *of == DynSolType::String;
+fn value_of<'a>(of: &'a SolType, cell: Cell<'a>) -> Result<Value<'a>, Reason> {
+    let is_string = *of == SolType::String;
     let text = str::from_utf8(if is_string { cell.text } else { cell.value() }).ok();
     let text = text.filter(|text| !text.contains('\0')).ok_or("is not text in UTF-8; save the file as UTF-8")?;
     // By the rules of CSV such spaces are data, but people type them after a comma.

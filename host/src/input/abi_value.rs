@@ -6,19 +6,25 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use alloy_dyn_abi::DynSolType;
-use alloy_primitives::{Address, B256, I256, Sign, U256};
+use ruint::aliases::U256;
 
-use super::abi_types::{is_list, name_of};
+use super::address::Address;
 use super::digits::{check_not_grouped, decode, whole_number, why_no_whole_number, without_0x};
 use super::excerpt;
+use super::sol_type::SolType;
 use super::text::Reason;
 
 const WORD: usize = 32;
 
+/// Zero has a plus.
+enum Sign {
+    Plus,
+    Minus,
+}
+
 /// The text of a value, with no quotes round it, and its type.
 pub struct Value<'a> {
-    pub of: &'a DynSolType,
+    pub of: &'a SolType,
     pub text: Cow<'a, str>,
 }
 
@@ -56,11 +62,13 @@ pub fn write_json(values: &[Value], json: &mut Vec<u8>) -> Result<(), Reason> {
         }
         let Value { of, text } = value;
         match of {
-            DynSolType::String => serde_json::to_writer(&mut *json, text).map_err(Into::into),
-            DynSolType::Bool => write!(json, "{}", text.to_ascii_lowercase()),
-            DynSolType::Uint(_) => write!(json, "\"{}\"", U256::from_be_bytes(value.word()?.0)),
-            DynSolType::Int(_) => write!(json, "\"{}\"", I256::from_be_bytes(value.word()?.0)),
-            _ if is_list(of) => write_json(&value.items()?, json).map(Ok)?,
+            SolType::String => serde_json::to_writer(&mut *json, text).map_err(Into::into),
+            SolType::Bool => write!(json, "{}", text.to_ascii_lowercase()),
+            SolType::Uint(bits) | SolType::Int(bits) => match value.integer(*bits)? {
+                (Sign::Minus, size) => write!(json, "\"-{size}\""),
+                (Sign::Plus, size) => write!(json, "\"{size}\""),
+            },
+            _ if of.is_list() => write_json(&value.items()?, json).map(Ok)?,
             _ => write!(json, "\"0x{}\"", without_0x(text.as_bytes()).escape_ascii()),
         }
         .expect("writing to memory cannot fail");
@@ -73,20 +81,20 @@ impl Value<'_> {
     /// Appends what `abi.encode` makes of the value, without its offset.
     pub fn encode(&self, bytes: &mut Vec<u8>) -> Result<(), Reason> {
         match self.of {
-            DynSolType::String | DynSolType::Bytes => {
+            SolType::String | SolType::Bytes => {
                 let content = self.content()?;
                 bytes.extend(word_of(content.len()));
                 bytes.extend_from_slice(&content);
                 bytes.extend(&[0; WORD][..content.len().next_multiple_of(WORD) - content.len()]);
             }
-            of if is_list(of) => {
+            of if of.is_list() => {
                 let items = self.items()?;
-                if let DynSolType::Array(_) = of {
+                if let SolType::Array(_, None) = of {
                     bytes.extend(word_of(items.len()));
                 }
                 encode_items(&items, bytes)?;
             }
-            _ => bytes.extend_from_slice(self.word()?.as_slice()),
+            _ => bytes.extend(self.word()?),
         }
         Ok(())
     }
@@ -94,11 +102,11 @@ impl Value<'_> {
     /// Appends what `abi.encodePacked` makes of the value. The items of an array keep their padding.
     pub fn pack(&self, bytes: &mut Vec<u8>) -> Result<(), Reason> {
         let part = match *self.of {
-            DynSolType::Bool => WORD - 1..WORD,
-            DynSolType::Address => WORD - size_of::<Address>()..WORD,
-            DynSolType::Uint(bits) | DynSolType::Int(bits) => WORD - bits / 8..WORD,
-            DynSolType::FixedBytes(len) => 0..len,
-            DynSolType::String | DynSolType::Bytes => return self.content().map(|content| bytes.extend(&*content)),
+            SolType::Bool => WORD - 1..WORD,
+            SolType::Address => WORD - Address::LEN..WORD,
+            SolType::Uint(bits) | SolType::Int(bits) => WORD - bits / 8..WORD,
+            SolType::FixedBytes(len) => 0..len,
+            SolType::String | SolType::Bytes => return self.content().map(|content| bytes.extend(&*content)),
             _ => return encode_items(&self.items()?, bytes),
         };
         bytes.extend_from_slice(&self.word()?[part]);
@@ -108,10 +116,10 @@ impl Value<'_> {
     /// The bytes of a string, or of hex.
     fn content(&self) -> Result<Cow<'_, [u8]>, Reason> {
         let len = match *self.of {
-            DynSolType::String => return Ok(self.text.as_bytes().into()),
+            SolType::String => return Ok(self.text.as_bytes().into()),
             _ if self.text.is_empty() => return Err("is empty; fill it in, with 0x for no bytes".into()),
-            DynSolType::Address => Some(size_of::<Address>()),
-            DynSolType::FixedBytes(len) => Some(len),
+            SolType::Address => Some(Address::LEN),
+            SolType::FixedBytes(len) => Some(len),
             _ => None,
         };
         let mut bytes = Vec::new();
@@ -123,30 +131,38 @@ impl Value<'_> {
     }
 
     /// The encoding of a value that takes one word.
-    fn word(&self) -> Result<B256, Reason> {
+    fn word(&self) -> Result<[u8; WORD], Reason> {
+        let mut word = [0; WORD];
         match *self.of {
-            _ if self.text.is_empty() => Err("is empty; fill it in, or remove the row".into()),
-            // Spreadsheets write `TRUE`, and Python `True`.
-            DynSolType::Bool => match self.text.to_ascii_lowercase().parse::<bool>() {
-                Ok(value) => Ok(B256::with_last_byte(value.into())),
-                Err(_) => Err("is no bool; write true or false".into()),
+            _ if self.text.is_empty() => return Err("is empty; fill it in, or remove the row".into()),
+            SolType::Bool => {
+                // Spreadsheets write `TRUE`, and Python `True`.
+                let value = self.text.to_ascii_lowercase().parse::<bool>();
+                word[WORD - 1] = value.map_err(|_| "is no bool; write true or false")?.into();
+            }
+            SolType::Address => word[WORD - Address::LEN..].copy_from_slice(&self.address()?.0),
+            SolType::Uint(bits) | SolType::Int(bits) => match self.integer(bits)? {
+                (Sign::Plus, size) => word = size.to_be_bytes(),
+                (Sign::Minus, size) => word = size.wrapping_neg().to_be_bytes(),
             },
-            DynSolType::Address => self.address().map(|address| address.into_word()),
-            DynSolType::Uint(bits) | DynSolType::Int(bits) => self.integer(bits).map(B256::from),
-            _ => Ok(B256::right_padding_from(&self.content()?)),
+            _ => {
+                let content = self.content()?;
+                word[..content.len()].copy_from_slice(&content);
+            }
         }
+        Ok(word)
     }
 
     pub fn unchecked_address(&self) -> Result<Address, Reason> {
-        Ok(Address::from_slice(&self.content()?))
+        Ok(Address(bytemuck::pod_read_unaligned(&self.content()?)))
     }
 
-    /// An address in mixed case carries a checksum (EIP-55).
+    /// An address in mixed case carries a checksum.
     fn address(&self) -> Result<Address, Reason> {
         let address = self.unchecked_address()?;
         let digits = without_0x(self.text.as_bytes());
         let is_mixed = digits.iter().any(u8::is_ascii_lowercase) && digits.iter().any(u8::is_ascii_uppercase);
-        if is_mixed && without_0x(address.to_checksum_buffer(None).as_str().as_bytes()) != digits {
+        if is_mixed && address.checksummed() != digits {
             return Err(
                 "has a wrong checksum, so the address is probably mistyped; copy it again from its source".into()
             );
@@ -154,35 +170,36 @@ impl Value<'_> {
         Ok(address)
     }
 
-    /// The integer, in two's complement.
-    fn integer(&self, bits: usize) -> Result<U256, Reason> {
+    /// The sign and the absolute value of an integer of this many bits.
+    fn integer(&self, bits: usize) -> Result<(Sign, U256), Reason> {
         let Self { of, text } = self;
-        let (sign, rest) = text.strip_prefix('-').map_or((Sign::Positive, &**text), |rest| (Sign::Negative, rest));
-        let (digits, radix) = whole_number(rest.as_bytes()).ok_or_else(|| why_no_whole_number(rest.as_bytes()))?;
-        let size = U256::from_str_radix(digits, radix.into()).ok();
-        let value = match of {
-            DynSolType::Uint(_) if sign == Sign::Negative => return Err(format!("is negative, which no {of} is")),
-            DynSolType::Uint(_) => size.filter(|size| size.bit_len() <= bits),
-            _ => (size.and_then(|size| I256::checked_from_sign_and_abs(sign, size)))
-                .filter(|value| matches!(value.asr(bits - 1), I256::ZERO | I256::MINUS_ONE))
-                .map(I256::into_raw),
+        let after_minus = text.strip_prefix('-');
+        let rest = after_minus.unwrap_or(text).as_bytes();
+        let (digits, radix) = whole_number(rest).ok_or_else(|| why_no_whole_number(rest))?;
+        let most = match (of, after_minus) {
+            (SolType::Uint(_), Some(_)) => return Err(format!("is negative, which no {of} is")),
+            (SolType::Uint(_), None) => U256::MAX >> (U256::BITS - bits),
+            (_, Some(_)) => U256::ONE << (bits - 1),
+            (_, None) => (U256::ONE << (bits - 1)) - U256::ONE,
         };
-        value.ok_or_else(|| format!("is out of the range of {of}"))
+        let size = U256::from_str_radix(digits, radix.into()).ok().filter(|&size| size <= most);
+        let size = size.ok_or_else(|| format!("is out of the range of {of}"))?;
+        Ok((if after_minus.is_none() || size.is_zero() { Sign::Plus } else { Sign::Minus }, size))
     }
 
     pub fn is_integer(&self) -> bool {
-        matches!(self.of, DynSolType::Uint(_) | DynSolType::Int(_))
+        matches!(self.of, SolType::Uint(_) | SolType::Int(_))
     }
 
     /// The values in an array or a tuple, which is written as `[1,2]`, as `(1,2)`, or in JSON.
     pub fn items(&self) -> Result<Vec<Value<'_>>, Reason> {
-        let malformed = || format!("is no {}; write arrays as [1,2] and tuples as (1,2), in quotes", name_of(self.of));
+        let malformed = || format!("is no {}; write arrays as [1,2] and tuples as (1,2), in quotes", self.of);
         let inside = |open: char, close: char| self.text.strip_prefix(open)?.strip_suffix(close);
         let mut rest = inside('[', ']').or(inside('(', ')')).ok_or_else(malformed)?.trim_ascii_end();
         let (types, count) = match self.of {
-            DynSolType::Array(item) => (std::slice::from_ref(&**item), None),
-            DynSolType::FixedArray(item, count) => (std::slice::from_ref(&**item), Some(*count)),
-            of => of.as_tuple().map(|types| (types, Some(types.len()))).ok_or_else(malformed)?,
+            SolType::Array(item, count) => (std::slice::from_ref(&**item), *count),
+            SolType::Tuple(types) => (&types[..], Some(types.len())),
+            _ => return Err(malformed()),
         };
         let mut items = Vec::<Value>::new();
         while !rest.is_empty() {
@@ -190,7 +207,7 @@ impl Value<'_> {
                 return Err(format!("has more than {} values", items.len()));
             }
             let of = &types[items.len() % types.len()];
-            let (raw, after) = split_item(rest, is_list(of)).ok_or_else(malformed)?;
+            let (raw, after) = split_item(rest, of.is_list()).ok_or_else(malformed)?;
             let item = Value { of, text: unquoted(raw.trim_ascii()).ok_or_else(malformed)? };
             if let Some(before) = items.last().filter(|_| item.is_integer()) {
                 check_not_grouped(before.text.as_bytes(), raw.as_bytes()).map_err(|cause| item.blamed(cause))?;
@@ -206,7 +223,7 @@ impl Value<'_> {
 
     /// Turns what is wrong with this item into what is wrong with its list.
     fn blamed(&self, cause: Reason) -> Reason {
-        if is_list(self.of) && cause.starts_with("holds ") {
+        if self.of.is_list() && cause.starts_with("holds ") {
             return cause;
         }
         format!("holds {}, which {cause}", excerpt(self.text.as_bytes()))

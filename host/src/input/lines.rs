@@ -1,10 +1,10 @@
 //! The inputs that are text: the parser for each kind, and cutting its records into batches.
 
 use super::abi::{Encoder, MAX_LIST_BYTES};
-use super::abi_types::is_list;
 use super::format::Format;
 use super::pace::Remaining;
 use super::preamble::{Preamble, refusal};
+use super::sol_type::SolType;
 use super::table::{Columns, Table};
 use super::text::{Form, Line, Out, Parsed, Reason, Text};
 use super::{Batch, Kind, Note, Source, hex, transaction};
@@ -128,7 +128,8 @@ impl<'a> Lines<'a> {
             }
             Syntax::Table(Some(table)) => {
                 // The encoding of an array is many times as long as its text.
-                let len = if table.columns.types().iter().any(is_list) { MAX_LIST_BYTES / 2 } else { usize::MAX };
+                let len =
+                    if table.columns.types().iter().any(SolType::is_list) { MAX_LIST_BYTES / 2 } else { usize::MAX };
                 text.parse_chunk(len, parsed, || table.parser())
             }
             Syntax::Table(None) => Ok(false),

@@ -18,6 +18,7 @@
 mod abi;
 mod abi_types;
 mod abi_value;
+mod address;
 mod binary;
 mod cells;
 mod checksum;
@@ -37,6 +38,7 @@ mod pace;
 mod preamble;
 mod reader;
 mod sniff;
+mod sol_type;
 mod source;
 mod table;
 mod text;

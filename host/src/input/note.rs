@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use alloy_primitives::Address;
 use rayon::prelude::*;
 
+use super::address::Address;
 use super::excerpt;
 
 /// How much of a skipped line is kept.

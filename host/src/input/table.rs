@@ -1,12 +1,11 @@
 //! The rows of a table in CSV, as typed by hand or saved by a spreadsheet or a data frame.
 
-use alloy_dyn_abi::DynSolType;
-
 use super::MAX_ROW_ELEMENTS;
 use super::abi::{Encoder, blame_cell};
 use super::cells::{Cell, Cells, too_many_cells};
 use super::digits::check_not_grouped;
 use super::element::Elements;
+use super::sol_type::SolType;
 use super::text::{Line, Out, Reason};
 
 const EMPTY_CELLS: &str = "every cell of the row is empty, but more rows follow; fill it in, or remove it";
@@ -21,17 +20,17 @@ pub enum Columns {
 
 impl Columns {
     /// The Solidity types. Field elements have none, because their first row decides how many they are.
-    pub fn types(&self) -> &[DynSolType] {
+    pub fn types(&self) -> &[SolType] {
         if let Self::Abi(encoder) = self { &encoder.types } else { &[] }
     }
 
     /// Whether this column takes any text.
     pub fn is_string(&self, column: usize) -> bool {
-        self.types().get(column) == Some(&DynSolType::String)
+        self.types().get(column) == Some(&SolType::String)
     }
 
     pub fn are_all_strings(&self) -> bool {
-        self.is_string(0) && self.types().iter().all(|of| *of == DynSolType::String)
+        self.is_string(0) && self.types().iter().all(|of| *of == SolType::String)
     }
 }
 
@@ -79,7 +78,7 @@ impl Table {
         Ok(Some(match self.width {
             _ if is_quoted && self.columns.are_all_strings() => return Ok(None),
             // A list of recipients loses nobody by a blank line.
-            1 if !is_quoted && self.columns.types() == [DynSolType::Address] => Line::Blank,
+            1 if !is_quoted && self.columns.types() == [SolType::Address] => Line::Blank,
             1 if !is_quoted => Line::Gap(BLANK_CELL),
             _ if !is_quoted && cells.iter().len() < self.width => Line::Blank,
             _ if self.columns.are_all_strings() => {

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::ops::Range;
 
-use alloy_primitives::Address;
 use rayon::prelude::*;
 
+use super::address::Address;
 use super::{MAX_LINE_BYTES, Source};
 use crate::backend::zeros;
 use crate::util::{decoded, fill};

@@ -3,6 +3,7 @@
 use alloy_dyn_abi::DynSolType;
 use hashgrove::Hash;
 use hashgrove::input::Kind;
+use num_bigint::BigInt;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -233,8 +234,40 @@ fn only_types_that_hold_data_are_taken() {
     assert_eq!(kind("address, uint").to_string(), "abi:address,uint256");
 }
 
+#[test]
+fn a_type_has_the_sizes_that_alloy_takes() {
+    for word in ["int", "uint", "bytes", "bool", "address", "string"] {
+        for size in (0..=264).map(|size| size.to_string()).chain(["", "08", "8x", "8[2][]"].map(String::from)) {
+            let name = format!("{word}{size}");
+            let ours = format!("abi:{name}").parse::<Kind>().ok().map(|kind| kind.to_string());
+            assert_eq!(ours, DynSolType::parse(&name).ok().map(|of| format!("abi:{of}")), "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_integer_has_the_range_of_its_type() {
+    let power = |bits: usize| BigInt::from(1) << bits;
+    for bits in (8..=256).step_by(8) {
+        for (word, range) in [("uint", 0.into()..power(bits)), ("int", -power(bits - 1)..power(bits - 1))] {
+            let types = format!("{word}{bits}");
+            for number in [&range.start - 1, range.start.clone(), 0.into(), &range.end - 1, range.end.clone()] {
+                let ours = kind(&types).encode_row(&format!("[\"{number}\"]")).ok();
+                assert_eq!(ours, range.contains(&number).then(|| by_alloy(&types, &number.to_string())), "{number}");
+            }
+        }
+    }
+    assert_rows("int8", "-0", &["0"]);
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
+
+    #[test]
+    fn an_address_has_the_checksum_that_alloy_gives_it(bytes: [u8; 20]) {
+        let text = DynSolType::Address.coerce_str(&hex::encode(bytes)).unwrap().as_address().unwrap().to_string();
+        assert_rows("address", &text, &[&text]);
+    }
 
     #[test]
     fn rows_give_their_encoding(rows in vec(any::<([u8; 20], u128)>(), 1..5), separator in select(&[",", ";", "\t"][..]), form: Index) {
