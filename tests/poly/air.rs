@@ -169,6 +169,36 @@ proptest! {
 }
 
 #[test]
+fn a_graph_and_its_fork_give_their_values_on_one_row() {
+    for extension in extensions() {
+        let mut model = Model::new(extension, [0, 0], 5);
+        let cells: Vec<_> = (0..extension.degree()).map(|column| model.cell(0, column, Row::Next)).collect();
+        let wide = model.lift(&cells);
+        let square = model.apply('*', &wide, &wide);
+        let parameter = model.parameter(2);
+        let constant = model.constant(9);
+        let base = model.apply('-', &parameter, &constant);
+        let mixed = model.apply('+', &square, &base);
+        model.assert_zero(&base);
+        model.assert_zero(&mixed);
+        let Model { graph, matrices, parameters, .. } = &model;
+        let evaluate = |graph: &Graph| graph.evaluate(&|_, column, _| matrices[0].numbers[column], &|i| parameters[i]);
+        assert_eq!(evaluate(graph).unwrap(), flat(&[base.1[0], mixed.1[0]]));
+
+        let (mut fork, constraints) = graph.fork();
+        for selector in [Selector::Transition, Selector::FirstRow, Selector::LastRow] {
+            let selector = fork.selector(selector);
+            let product = fork.mul(constraints[1], selector);
+            fork.assert_zero(product);
+        }
+        let zero = base.1[0].number(0);
+        assert_eq!(evaluate(&fork).unwrap(), flat(&[mixed.1[0], zero, zero]));
+        fork.assert_zero(base.0);
+        assert!(evaluate(&fork).unwrap_err().to_string().contains("another graph"));
+    }
+}
+
+#[test]
 fn several_tiles_and_chunks_agree_with_the_model() {
     for extension in [Extension::KoalaBear5, Extension::Goldilocks2] {
         let mut model = Model::new(extension, [8, 1], 70);

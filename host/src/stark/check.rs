@@ -21,7 +21,7 @@ struct OpenedTree<'a> {
 }
 
 /// The checks of the two checked queries: their paths in every tree, and their values from the opened rows to the final
-/// polynomial. The longest checks come first.
+/// polynomial.
 pub(super) fn of_queries<'a>(
     spec: Spec,
     fri: &'a Fri,

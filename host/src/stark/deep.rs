@@ -9,6 +9,7 @@ use tracing::info_span;
 
 use super::{Attempt, Commitment, Polynomials, Scalars};
 use crate::types::error::require;
+use crate::types::extension::weighted_sum;
 use crate::{Layout, Matrix, Opening, Result, RowOrder};
 
 /// A commitment, and where to open it.
@@ -158,10 +159,11 @@ impl Attempt<'_, '_> {
 
         // The sum is opened as a matrix of its two coefficients, with the weights 1 and X.
         let value_at = |point: usize| {
-            let products = terms.iter().flat_map(|(matrix, weights)| {
-                matrix.values[point].elements::<Goldilocks2>().zip(weights.columns.elements::<Goldilocks2>())
-            });
-            let value = products.fold(Goldilocks2::ZERO, |sum, (value, weight)| sum + value * weight);
+            let share = |(matrix, weights): &(OpenedMatrix, Weights)| {
+                let weights: Vec<Goldilocks2> = weights.columns.elements().collect();
+                weighted_sum(&weights, matrix.values[point].numbers())
+            };
+            let value = terms.iter().map(share).fold(Goldilocks2::ZERO, |sum, share| sum + share);
             [value.coefficient(0).canonical(), value.coefficient(1).canonical(), 0, 0]
         };
         let values: Vec<_> = (0..first.points.len()).map(value_at).collect();

@@ -59,6 +59,7 @@ mod answer;
 mod attempt;
 mod check;
 mod chunks;
+mod columns;
 mod commitment;
 mod deep;
 mod fri;
@@ -79,6 +80,7 @@ mod tree;
 
 pub use answer::{Answer, Row, siblings};
 pub use attempt::{Attempt, MemoryPlan};
+pub use columns::Columns;
 pub use commitment::Commitment;
 pub use deep::{Claim, Deep, Opened, Weights};
 pub use fri::{Fri, FriRules};

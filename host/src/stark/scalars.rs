@@ -1,10 +1,10 @@
 //! Challenges, weights and opened values.
 
-use hashgrove_kernels::field::{self, Field as _};
+use hashgrove_kernels::field::{self, Field as _, Ring as _};
 use hashgrove_kernels::with_extension;
 
 use crate::Extension;
-use crate::types::extension::element;
+use crate::types::extension::{element, monomial};
 
 /// A list of elements of an extension field, on the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,14 +36,37 @@ impl Scalars {
 
     /// Each element, squared `count` times.
     pub fn squared(&self, count: u32) -> Self {
-        fn numbers<E: field::Extension>(scalars: &Scalars, count: u32) -> Vec<u64> {
-            let powers = scalars.elements::<E>().map(|element| element.pow(1 << count));
-            powers.flat_map(|power| (0..E::DEGREE).map(move |index| power.coefficient(index).canonical())).collect()
+        with_extension!(self.extension.id(), |E| {
+            self.of(&mut self.elements::<E>().map(|element| (0..count).fold(element, |power, _| power.square())))
+        })
+    }
+
+    /// The values of columns of the extension, given those of their coefficients' columns, `degree` for each.
+    pub fn joined(&self, degree: usize) -> Self {
+        fn join<E: field::Extension>(parts: &[E]) -> E {
+            parts.iter().rev().fold(E::ZERO, |sum, &part| sum * monomial::<E>(1) + part)
         }
-        match count {
-            0 => self.clone(),
-            _ => Self::new(self.extension, with_extension!(self.extension.id(), |E| numbers::<E>(self, count))),
+        with_extension!(self.extension.id(), |E| {
+            self.of(&mut Vec::from_iter(self.elements::<E>()).chunks(degree).map(join))
+        })
+    }
+
+    /// The weights of the coefficients' columns, `degree` for each, given those of columns of the extension. So each element
+    /// comes times `1, X, X^2...`
+    pub fn spread(&self, degree: usize) -> Self {
+        with_extension!(self.extension.id(), |E| {
+            let spread = |weight: E| (0..degree).map(move |power| weight * monomial::<E>(power));
+            self.of(&mut self.elements::<E>().flat_map(spread))
+        })
+    }
+
+    /// Another list in the same extension, which is `E`.
+    fn of<E: field::Extension>(&self, elements: &mut dyn Iterator<Item = E>) -> Self {
+        let mut numbers = Vec::new();
+        for element in elements {
+            numbers.extend((0..E::DEGREE).map(|index| element.coefficient(index).canonical()));
         }
+        Self::new(self.extension, numbers)
     }
 
     /// The coefficients of each element.
@@ -54,5 +77,20 @@ impl Scalars {
     /// The elements, for arithmetic on the host. `E` is this list's extension.
     pub(super) fn elements<E: field::Extension>(&self) -> impl DoubleEndedIterator<Item = E> {
         self.each().map(element)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn coefficients_are_joined_and_weights_spread_by_the_powers_of_x() {
+        // Here X^2 = 7.
+        let list = |numbers: &[u64]| Scalars::new(Extension::Goldilocks2, numbers.to_vec());
+        assert_eq!(list(&[1, 2, 3, 4, 5, 0, 0, 0]).joined(2), list(&[29, 5, 5, 0]));
+        assert_eq!(list(&[1, 2, 3, 4]).spread(2), list(&[1, 2, 14, 1, 3, 4, 28, 3]));
+        assert_eq!(list(&[1, 2, 3, 4]).joined(1).spread(1), list(&[1, 2, 3, 4]));
+        assert_eq!(list(&[0, 1]).squared(2), list(&[49, 0]));
     }
 }

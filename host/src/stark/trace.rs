@@ -1,9 +1,8 @@
 //! Where a matrix comes from, and its way to the device.
 
 use std::fmt;
-use std::ops::Range;
 
-use super::Attempt;
+use super::{Attempt, Columns};
 use crate::backend::Memory;
 use crate::fill::{Filling, Multiplicities};
 use crate::ops::poly::{Bands, HostColumns};
@@ -16,12 +15,7 @@ pub enum Trace<'a> {
     /// Rows on the host or on the device. They are copied.
     Rows(Rows<'a>),
     /// Columns that lie apart on the host.
-    Columns {
-        /// The number of columns.
-        width: usize,
-        /// Gives the rows of a range of the columns.
-        rows_of: &'a (dyn Fn(Range<usize>) -> Rows<'a> + Sync),
-    },
+    Columns(Columns<'a>),
     /// A matrix on the device. It is read where it lies, and overwritten only if nothing shares it.
     Matrix(Matrix),
     /// A filler with its inputs. If it counts into other traces, they all go through [`fill_traces`] first.
@@ -53,7 +47,7 @@ impl Trace<'_> {
     fn with_rows<T>(&self, read: impl FnOnce(&Rows) -> T) -> T {
         match self {
             Self::Rows(rows) => read(rows),
-            Self::Columns { width, rows_of } => read(&rows_of(0..*width)),
+            Self::Columns(columns) => read(&columns.rows()),
             Self::Matrix(matrix) => read(&matrix.rows()),
             Self::Filled(filling) => read(&blank_rows(filling.field(), filling.height(), filling.width())),
         }
@@ -62,7 +56,7 @@ impl Trace<'_> {
     /// Numbers that are equal for two traces of one width if their proofs take the same memory.
     pub fn memory_shape(&self) -> Vec<usize> {
         let route = match self {
-            Self::Rows(_) | Self::Columns { .. } => vec![self.is_on_gpu().into()],
+            Self::Rows(_) | Self::Columns(_) => vec![self.is_on_gpu().into()],
             Self::Matrix(_) => vec![2],
             Self::Filled(filling) => [vec![3], filling.memory_shape()].concat(),
         };
@@ -73,7 +67,7 @@ impl Trace<'_> {
     fn into_matrix(self, pipeline: &mut Pipeline, layout: Layout) -> Result<Matrix> {
         let rows = match self {
             Self::Rows(rows) => rows,
-            Self::Columns { width, rows_of } => rows_of(0..width),
+            Self::Columns(columns) => columns.rows(),
             Self::Matrix(matrix) => return Ok(matrix),
             Self::Filled(_) => return fill_traces(pipeline, vec![self])?.remove(0).into_matrix(pipeline, layout),
         };
@@ -140,7 +134,7 @@ impl Attempt<'_, '_> {
     ) -> Result<Option<(Matrix, Option<Memory>)>> {
         let columns = match trace {
             Trace::Rows(rows) => HostColumns::InRows(rows),
-            Trace::Columns { width, rows_of } => HostColumns::Apart(*width, *rows_of),
+            Trace::Columns(columns) => HostColumns::Apart(columns.width(), &|range| columns.band(range)),
             Trace::Matrix(_) | Trace::Filled(_) => return Ok(None),
         };
         let to = self.spec.lde_domain(on.log_size())?;

@@ -76,11 +76,14 @@ impl<H: GpuHasher, R: RandomCoin> GpuCoin<H, R> {
 
     fn is_like_stock(&self) -> bool {
         /// Another coin gives the same count for one nonce in three.
-        const PROBES: u64 = 16;
+        const PROBES: u16 = 16;
         let stock_zeros = |nonce| {
             u64::from_le_bytes(H::merge_with_int(self.seed, nonce).as_bytes().as_chunks().0[0]).trailing_zeros()
         };
-        (1..=PROBES).into_par_iter().all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce))
+        // Only Rescue is slow enough to be worth waking other threads.
+        let task = if H::HASH.field().is_some() { 1 } else { PROBES.into() };
+        let nonces = (1..=PROBES).into_par_iter().with_min_len(task).map(u64::from);
+        nonces.all(|nonce| self.coin.check_leading_zeros(nonce) == stock_zeros(nonce))
     }
 
     /// Runs the search in a new thread pool. Rayon's own threads are inside Winterfell's loop, waiting for this result.

@@ -2,22 +2,21 @@
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
+use hashgrove::air::ProgramCache;
 use hashgrove::stark::Runner;
 use hashgrove::{Device, ProofCounts};
-
-use crate::air::Programs;
 
 static ENGINE: LazyLock<RwLock<Arc<Engine>>> = LazyLock::new(|| RwLock::new(falling_back(&Device::auto())));
 
 /// What a prover keeps between proofs.
 pub struct Engine {
     pub runner: Runner,
-    pub programs: Programs,
+    pub programs: ProgramCache,
 }
 
 impl Engine {
     pub fn new(device: &Device) -> Self {
-        Self { runner: Runner::new(device), programs: Programs::default() }
+        Self { runner: Runner::new(device), programs: ProgramCache::default() }
     }
 }
 

@@ -13,40 +13,27 @@ use crate::{Extension, Result};
 const MOST_PROGRAMS: usize = 64;
 
 /// All that a program is compiled from.
-#[derive(Debug, PartialEq)]
-pub struct GraphKey(Extension, Vec<Node>, Vec<Vec<u32>>);
+#[derive(PartialEq)]
+struct Key(Extension, Vec<Node>, Vec<Vec<u32>>);
 
 /// The last 64 programs, for a prover whose AIRs are built anew for each proof. Any number of threads may use it.
-///
-/// A key of the type `K` tells the programs apart. By default that is the whole graph.
-pub struct ProgramCache<K = GraphKey>(Mutex<VecDeque<(K, Program)>>);
+#[derive(Default)]
+pub struct ProgramCache(Mutex<VecDeque<(Key, Program)>>);
 
 impl ProgramCache {
-    /// As [`Graph::compile`]. A program is reused only for a graph that is equal in every node and constant.
+    /// As [`Graph::compile`]. A program is reused only for a graph that is equal in every node and constant. Other threads do
+    /// not wait while this one compiles.
     ///
     /// # Errors
     ///
     /// As for [`Graph::compile`].
     pub fn compile(&self, graph: Graph) -> Result<Program> {
-        if graph.error.is_some() {
-            return graph.compile();
-        }
-        let key = GraphKey(graph.extension, graph.nodes.clone(), graph.constraints.clone());
-        self.get_or_compile(key, |_| graph.compile())
-    }
-}
-
-impl<K: PartialEq> ProgramCache<K> {
-    /// The program of an equal key, or else the one that `compile` gives. Other threads do not wait for `compile`.
-    ///
-    /// # Errors
-    ///
-    /// Those of `compile`.
-    pub fn get_or_compile(&self, key: K, compile: impl FnOnce(&K) -> Result<Program>) -> Result<Program> {
+        graph.check()?;
+        let key = Key(graph.extension, graph.nodes.clone(), graph.constraints.clone());
         if let Some(program) = self.reuse(&key) {
             return Ok(program);
         }
-        let program = compile(&key)?;
+        let program = graph.compile()?;
         let mut programs = lock(&self.0);
         programs.truncate(MOST_PROGRAMS - 1);
         programs.push_front((key, program.clone()));
@@ -54,7 +41,7 @@ impl<K: PartialEq> ProgramCache<K> {
     }
 
     /// Finds the program of `key`, and makes it the most recently used.
-    fn reuse(&self, key: &K) -> Option<Program> {
+    fn reuse(&self, key: &Key) -> Option<Program> {
         let mut programs = lock(&self.0);
         let place = programs.iter().position(|(known, _)| known == key)?;
         programs.make_contiguous()[..=place].rotate_right(1);
@@ -62,13 +49,7 @@ impl<K: PartialEq> ProgramCache<K> {
     }
 }
 
-impl<K> Default for ProgramCache<K> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K> fmt::Debug for ProgramCache<K> {
+impl fmt::Debug for ProgramCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ProgramCache").field("len", &lock(&self.0).len()).finish()
     }

@@ -45,7 +45,8 @@ pub struct Graph {
     known_polynomials: HashMap<Vec<u32>, u32>,
     /// The coefficients of each constraint. One in the base field has only the first.
     pub(super) constraints: Vec<Vec<u32>>,
-    pub(super) error: Option<Error>,
+    /// What was wrong with the first bad argument.
+    refusal: Option<String>,
 }
 
 /// An expression of one [`Graph`].
@@ -107,22 +108,43 @@ impl Node {
 /// Every graph starts with this node.
 const ZERO: u32 = 0;
 
+fn new_id() -> u32 {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl Graph {
     /// A graph with no constraints, for weights in `extension` and cells in its base field.
     pub fn new(extension: Extension) -> Self {
-        static COUNT: AtomicU32 = AtomicU32::new(0);
         let mut graph = Self {
-            id: COUNT.fetch_add(1, Ordering::Relaxed),
+            id: new_id(),
             extension,
             nodes: Vec::new(),
             known: HashMap::new(),
             polynomials: Vec::new(),
             known_polynomials: HashMap::new(),
             constraints: Vec::new(),
-            error: None,
+            refusal: None,
         };
         graph.node(Node::Constant(0));
         graph
+    }
+
+    /// A new graph with no constraints, and this graph's constraints as expressions of it. So constraints that were traced once
+    /// can be the start of many programs.
+    pub fn fork(&self) -> (Self, Vec<Expr>) {
+        let mut fork = Self {
+            id: new_id(),
+            extension: self.extension,
+            nodes: self.nodes.clone(),
+            known: self.known.clone(),
+            polynomials: self.polynomials.clone(),
+            known_polynomials: self.known_polynomials.clone(),
+            constraints: Vec::new(),
+            refusal: self.refusal.clone(),
+        };
+        let constraints = self.constraints.iter().map(|coefficients| fork.expression(coefficients.clone())).collect();
+        (fork, constraints)
     }
 
     /// An element of the matrix that has this index in the list given to [`quotient`](crate::Pipeline::quotient).
@@ -133,7 +155,7 @@ impl Graph {
     /// An element of the base field, which must be canonical.
     pub fn constant(&mut self, value: u64) -> Expr {
         if let Err(error) = self.extension.field().check_element("a constant of the constraints", value) {
-            self.error.get_or_insert(error);
+            self.refuse(error.to_string());
         }
         self.leaf(Node::Constant(value))
     }
@@ -215,12 +237,17 @@ impl Graph {
     ///
     /// [`Error::Invalid`] if a method was given a constant that is not canonical, an expression of another graph, or
     /// the wrong coefficients.
-    pub fn compile(mut self) -> Result<Program> {
-        self.error.take().map_or_else(|| Ok(Program(Arc::new(Compiled::new(&self, false)))), Err)
+    pub fn compile(self) -> Result<Program> {
+        self.check()?;
+        Ok(Program(Arc::new(Compiled::new(&self, false))))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), |message| Err(Error::Invalid(message)))
     }
 
     fn refuse(&mut self, message: String) {
-        self.error.get_or_insert(Error::Invalid(message));
+        self.refusal.get_or_insert(message);
     }
 
     fn node(&mut self, node: Node) -> u32 {

@@ -9,6 +9,7 @@
 
 mod allocate;
 mod cache;
+mod evaluate;
 mod generate;
 mod graph;
 mod lower;
@@ -21,7 +22,7 @@ mod schedule;
 mod uniform;
 mod value;
 
-pub use cache::{GraphKey, ProgramCache};
+pub use cache::ProgramCache;
 pub use graph::{Expr, Graph, Row, Selector};
 pub use program::Program;
 pub use running_sum::{Fractions, RunningSum, ZeroDenominator};

@@ -64,7 +64,7 @@ impl Graph {
         require!(self.constraints.is_empty(), "a graph of fractions cannot also have constraints");
         require!(!sums.is_empty() && !sums.iter().any(Vec::is_empty), "there must be a sum, and a fraction in each");
         sums.iter().flatten().flatten().for_each(|&value| self.assert_zero(value));
-        self.error.take().map_or(Ok(()), Err)?;
+        self.check()?;
         let program = Arc::new(Compiled::new(&self, true));
         require_support!(
             program.code.sources.iter().all(|(source, _)| *source != CellSource::Selectors),

@@ -3,6 +3,7 @@
 
 use hashgrove_kernels::field::Field;
 
+use super::evaluate::values;
 use super::graph::Node;
 
 /// The expressions over parameters and constants alone.
@@ -55,18 +56,7 @@ impl Uniforms {
 
     /// The number 1, and then each expression that the program reads. `parameters` has all that the graph names.
     pub fn scalars<F: Field>(&self, parameters: &[u64]) -> Vec<F> {
-        let mut values: Vec<F> = Vec::with_capacity(self.nodes.len());
-        for node in &self.nodes {
-            let value = |index: u32| values[index as usize];
-            values.push(match *node {
-                Node::Constant(number) => F::new(number),
-                Node::Parameter(index) => F::new(parameters[index]),
-                Node::Add([a, b]) => value(a) + value(b),
-                Node::Sub([a, b]) => value(a) - value(b),
-                Node::Mul([a, b]) => value(a) * value(b),
-                Node::Cell(..) => unreachable!("a cell varies by row"),
-            });
-        }
+        let values = values::<F>(&self.nodes, &|_, _| unreachable!("a cell varies by row"), &|index| parameters[index]);
         [F::ONE].into_iter().chain(self.read.iter().map(|&index| values[index as usize])).collect()
     }
 }

@@ -22,7 +22,7 @@ pub enum HostColumns<'a, 'r> {
     /// They lie side by side.
     InRows(&'r Rows<'a>),
     /// There are so many, and the function gives the rows of any range of them.
-    Apart(usize, &'a (dyn Fn(Range<usize>) -> Rows<'a> + Sync)),
+    Apart(usize, &'r (dyn Fn(Range<usize>) -> Rows<'a> + Sync)),
 }
 
 /// An upload into `layout`, and an LDE into bit-reversed order.

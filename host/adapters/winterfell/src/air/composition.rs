@@ -4,18 +4,17 @@
 //! assertion with the divisor `x^a - b` by the polynomial `(x^n - 1) / (x^a - b)`.
 
 use hashgrove::Result;
-use hashgrove::air::{Program, Row, Selector};
-use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Scalars, Source, Trace};
+use hashgrove::air::{Expr, Graph, ProgramCache, Row, Selector};
+use hashgrove::stark::{Attempt, Input, Polynomials, Quotient, Source};
 use winter_air::{AuxRandElements, BoundaryConstraints, TransitionConstraints};
-use winter_prover::crypto::hashers::Blake3_256;
-use winter_prover::crypto::{DefaultRandomCoin, RandomCoin};
 use winter_prover::math::{ExtensionOf, FieldElement, get_power_series};
 use winter_prover::{Air, BoundaryConstraintGroup, ConstraintCompositionCoefficients};
 
-use super::tape::{Leaf, Operation, Programs, Tape};
-use super::transitions::{Inputs, LastTape};
-use crate::convert::drawn;
-use crate::convert::element::{Element, F, numbers, rows_of, scalars};
+use super::leaf::{cells, expression, parameters};
+use super::periodic::PeriodicColumns;
+use super::transitions::{Inputs, LastTraced};
+use crate::convert::any_random_elements;
+use crate::convert::element::{Element, F, numbers, scalars};
 
 /// The AIR's constraints with the challenges of one proof.
 pub struct Drawn<E: FieldElement> {
@@ -37,68 +36,68 @@ impl<E: Element> Drawn<E> {
     }
 }
 
-/// Public polynomials of one length, whose values on a coset of the trace's domain repeat with one period.
-struct PeriodicColumns {
-    /// Each is a polynomial in `x^(n / period)`.
-    period: usize,
-    /// Their coefficients.
-    columns: Vec<Vec<F>>,
-}
-
 /// Constraints, and all that they read beside the trace.
 pub struct Constraints {
-    tape: Tape,
-    /// The matrices that follow the trace's segments.
-    tables: Vec<PeriodicColumns>,
-    segment_count: usize,
+    graph: Graph,
+    transitions: Vec<Expr>,
+    periodic: PeriodicColumns,
     parameters: Vec<u64>,
-}
-
-/// The same compiled, with the weights of one proof.
-pub struct Composition {
-    program: Program,
-    tables: Vec<PeriodicColumns>,
-    parameters: Vec<u64>,
-    weights: Scalars,
 }
 
 impl Constraints {
     /// The transition constraints, which do not depend on the transcript.
-    pub fn of_transitions<E: Element>(air: &impl Air<BaseField = F>, last_tape: &LastTape) -> Result<Self> {
-        // Any coin shows how many random elements there are.
-        let coin = &mut DefaultRandomCoin::<Blake3_256<F>>::new(&[]);
-        let random = air.trace_info().is_multi_segment().then(|| drawn(air.get_aux_rand_elements::<E, _>(coin)));
-        let random_count = random.transpose()?.map_or(0, |random| random.rand_elements().len());
-        let segment_count = air.trace_info().num_segments();
-        let mut this = Self { tape: Tape::default(), tables: Vec::new(), segment_count, parameters: Vec::new() };
-        let periodic =
-            air.get_periodic_column_polys().into_iter().map(|poly| this.polynomial(poly.len(), &poly)).collect();
-        this.tape = Inputs::new(air, periodic, random_count, E::EXTENSION_DEGREE).trace::<E>(air, last_tape)?;
-        Ok(this)
+    pub fn of_transitions<E: Element>(air: &impl Air<BaseField = F>, last_traced: &LastTraced) -> Result<Self> {
+        let mut periodic = PeriodicColumns::after(air.trace_info().num_segments());
+        let inputs = Inputs {
+            main_width: air.trace_info().main_trace_width(),
+            aux_width: air.trace_info().aux_segment_width(),
+            periodic: air.get_periodic_column_polys().iter().map(|poly| periodic.add(poly.len(), poly)).collect(),
+            random_count: any_random_elements(air)?.map_or(0, |random| random.rand_elements().len()),
+            degree: E::EXTENSION_DEGREE,
+        };
+        let (graph, transitions) = inputs.trace::<E>(air, last_traced)?;
+        Ok(Self { graph, transitions, periodic, parameters: Vec::new() })
     }
 
-    /// Adds the divisors and the assertions, and compiles the whole.
-    pub fn compose<E: Element>(
+    /// The composition polynomial's coefficients, cut into the columns of `E` that are committed to.
+    pub fn compose<'a, E: Element>(
         mut self,
+        attempt: &mut Attempt,
         air: &impl Air<BaseField = F>,
-        Drawn { random, transitions, assertions }: &Drawn<E>,
-        programs: &Programs,
-    ) -> Result<Composition> {
+        challenges: &Drawn<E>,
+        programs: &ProgramCache,
+        segments: impl Iterator<Item = &'a Polynomials>,
+    ) -> Result<Source<'static>> {
+        let weights = self.add_divisors_and_assertions(air, challenges);
+        let inputs = segments.map(Input::Committed).chain(self.periodic.upload(attempt)?).collect();
+        let cosets = attempt.quotient(&Quotient {
+            program: &programs.compile(self.graph)?,
+            log_height: air.trace_length().ilog2(),
+            log_cosets: air.ce_blowup_factor().ilog2(),
+            inputs,
+            parameters: &self.parameters,
+            weights: &scalars(&weights),
+        })?;
+        attempt.chunks_by_degree(cosets, air.context().num_constraint_composition_columns(), E::EXTENSION_DEGREE)
+    }
+
+    /// Completes the graph, and gives the weight of each of its constraints.
+    fn add_divisors_and_assertions<E: Element>(&mut self, air: &impl Air<BaseField = F>, drawn: &Drawn<E>) -> Vec<E> {
+        let Drawn { random, transitions, assertions } = drawn;
         for &element in random.iter().flat_map(AuxRandElements::rand_elements) {
             self.parameter(element);
         }
         let mut weights = [transitions.main_constraint_coef(), transitions.aux_constraint_coef()].concat();
         let last_point = air.trace_domain_generator().inv();
         for &point in transitions.divisor().exemptions() {
-            let mut factor = self.leaf(Leaf::Selector(Selector::Transition));
+            let mut factor = self.graph.selector(Selector::Transition);
             if point != last_point {
                 let distance = self.parameter(last_point - point);
-                factor = self.tape.push(Operation::Add([factor, distance]));
+                factor = self.graph.add(factor, distance);
             }
-            for i in 0..self.tape.constraints.len() {
-                self.tape.constraints[i] = self.tape.push(Operation::Mul([self.tape.constraints[i], factor]));
-            }
+            self.transitions.iter_mut().for_each(|constraint| *constraint = self.graph.mul(*constraint, factor));
         }
+        self.transitions.iter().for_each(|&constraint| self.graph.assert_zero(constraint));
 
         let rows = air.trace_length();
         for group in assertions.main_constraints() {
@@ -107,9 +106,7 @@ impl Constraints {
         for group in assertions.aux_constraints() {
             weights.extend(self.add_assertions(1, group, rows, last_point));
         }
-        let Self { tape, tables, parameters, .. } = self;
-        let program = programs.get_or_compile((E::ON_DEVICE, tape), |(extension, tape)| tape.compile(*extension))?;
-        Ok(Composition { program, tables, parameters, weights: scalars(&weights) })
+        weights
     }
 
     /// Adds assertions about the segment `matrix` that share a divisor, and gives their weights.
@@ -121,80 +118,38 @@ impl Constraints {
         last_point: F,
     ) -> Vec<E> {
         let selector = match group.divisor().numerator()[0] {
-            (1, b) if b == F::ONE => Leaf::Selector(Selector::FirstRow),
-            (1, b) if b == last_point => Leaf::Selector(Selector::LastRow),
+            (1, b) if b == F::ONE => self.graph.selector(Selector::FirstRow),
+            (1, b) if b == last_point => self.graph.selector(Selector::LastRow),
             // With y = x^a and m = n / a, this is (y^m - b^m) / (y - b) = y^(m-1) + b y^(m-2) + ... + b^(m-1).
             (a, b) => self.polynomial(rows / a, &Vec::from_iter(get_power_series(b, rows / a).into_iter().rev())),
         };
-        let selector = self.leaf(selector);
         let degree = B::EXTENSION_DEGREE;
         for assertion in group.constraints() {
-            let cell = self.leaf(Leaf::Cell { matrix, column: assertion.column() * degree, row: Row::Current, degree });
+            let cell = expression(&mut self.graph, &cells(matrix, assertion.column() * degree, Row::Current, degree));
             let expected = match assertion.poly() {
                 &[value] => self.parameter(value),
                 sequence => {
                     let powers = get_power_series(assertion.poly_offset().1, sequence.len());
                     let shifted =
                         sequence.iter().zip(powers).map(|(&term, power)| ExtensionOf::<F>::mul_base(term, power));
-                    let leaf = self.polynomial(rows, &Vec::from_iter(shifted));
-                    self.leaf(leaf)
+                    self.polynomial(rows, &Vec::from_iter(shifted))
                 }
             };
-            let difference = self.tape.push(Operation::Sub([cell, expected]));
-            let constraint = self.tape.push(Operation::Mul([difference, selector]));
-            self.tape.constraints.push(constraint);
+            let difference = self.graph.sub(cell, expected);
+            let constraint = self.graph.mul(difference, selector);
+            self.graph.assert_zero(constraint);
         }
         group.constraints().iter().map(|assertion| *assertion.cc()).collect()
     }
 
-    fn leaf(&mut self, leaf: Leaf) -> usize {
-        self.tape.push(Operation::Leaf(leaf))
+    fn parameter<E: Element>(&mut self, value: E) -> Expr {
+        let element = parameters(self.parameters.len(), E::EXTENSION_DEGREE);
+        self.parameters.extend(&numbers(&[value])[..E::EXTENSION_DEGREE]);
+        expression(&mut self.graph, &element)
     }
 
-    fn parameter<E: Element>(&mut self, value: E) -> usize {
-        let index = self.parameters.len();
-        let degree = E::EXTENSION_DEGREE;
-        self.parameters.extend(&numbers(&[value])[..degree]);
-        self.leaf(Leaf::Parameter { index, degree })
-    }
-
-    /// Puts a polynomial in the table that suits it.
-    fn polynomial<E: Element>(&mut self, period: usize, coefficients: &[E]) -> Leaf {
-        let suits = |table: &PeriodicColumns| (table.period, table.columns[0].len()) == (period, coefficients.len());
-        let index = self.tables.iter().position(suits).unwrap_or_else(|| {
-            self.tables.push(PeriodicColumns { period, columns: Vec::new() });
-            self.tables.len() - 1
-        });
-        let columns = &mut self.tables[index].columns;
-        let degree = E::EXTENSION_DEGREE;
-        let leaf = Leaf::Cell { matrix: self.segment_count + index, column: columns.len(), row: Row::Current, degree };
-        columns.extend((0..degree).map(|i| coefficients.iter().map(|term| term.base_element(i)).collect()));
-        leaf
-    }
-}
-
-impl Composition {
-    /// The polynomial's coefficients, cut into the columns of `E` that are committed to.
-    pub fn columns<'a, E: Element>(
-        &self,
-        attempt: &mut Attempt,
-        air: &impl Air,
-        segments: impl Iterator<Item = &'a Polynomials>,
-    ) -> Result<Source<'static>> {
-        let mut inputs: Vec<_> = segments.map(Input::Committed).collect();
-        for PeriodicColumns { period, columns } in &self.tables {
-            let columns: Vec<_> = columns.iter().map(Vec::as_slice).collect();
-            let coefficients = attempt.upload(Trace::Rows(rows_of(&columns)))?;
-            inputs.push(Input::Periodic { coefficients, log_period: period.ilog2() });
-        }
-        let cosets = attempt.quotient(&Quotient {
-            program: &self.program,
-            log_height: air.trace_length().ilog2(),
-            log_cosets: air.ce_blowup_factor().ilog2(),
-            inputs,
-            parameters: &self.parameters,
-            weights: &self.weights,
-        })?;
-        attempt.chunks_by_degree(cosets, air.context().num_constraint_composition_columns(), E::EXTENSION_DEGREE)
+    fn polynomial<E: Element>(&mut self, period: usize, coefficients: &[E]) -> Expr {
+        let element = self.periodic.add(period, coefficients);
+        expression(&mut self.graph, &element)
     }
 }

@@ -1,6 +1,6 @@
-//! A field element that records what is done to it, so that an AIR's own code writes its constraints on a tape.
+//! A field element that records what is done to it, so that an AIR's own code builds the graph of its constraints.
 //!
-//! An operation that needs a variable's value gives a dummy, and *taints* the tape with the reason. It does not panic,
+//! An operation that needs a variable's value gives a dummy, and *taints* the graph with the reason. It does not panic,
 //! since a program may be built to abort on that.
 
 use std::cell::RefCell;
@@ -8,39 +8,42 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use hashgrove::Extension;
+use hashgrove::air::{Expr, Graph};
 use winter_prover::math::{ExtensionOf, FieldElement};
 use winter_prover::{ByteReader, ByteWriter, Deserializable, DeserializationError, Serializable};
 use winter_utils::{AsBytes, Randomizable};
 
-use super::tape::{Leaf, Operation, Tape};
-use crate::convert::element::F;
+use super::leaf::{Leaf, expression};
+use crate::convert::element::{Element, F};
 
 /// The longest slice of dummies. Winterfell's rows have at most 255 elements.
 const DUMMIES: usize = 1 << 10;
 
 thread_local! {
-    /// The tape that this thread is writing, and its first taint.
-    static RECORDING: RefCell<(Tape, Option<&'static str>)> = RefCell::default();
+    /// The graph that this thread is building, and its first taint.
+    static RECORDING: RefCell<(Graph, Option<&'static str>)> = RefCell::new((Graph::new(F::ON_DEVICE), None));
 }
 
 /// One type stands for both the base field and the extension. The leaves tell which a value is in.
 #[derive(Clone, Copy)]
 pub enum Symbol {
     Constant(F),
-    /// The index of an operation on the tape.
-    Variable(usize),
+    Variable(Expr),
 }
 
-/// Runs `constraints`, and gives the tape of what it returns. The error is what it did that cannot be traced.
-pub fn record(constraints: impl FnOnce() -> Vec<Symbol>) -> Result<Tape, &'static str> {
+/// Runs `constraints`, and gives the graph of what it returns. The error is what it did that cannot be traced.
+pub fn record(extension: Extension, constraints: impl FnOnce() -> Vec<Symbol>) -> Result<Graph, &'static str> {
     // A rayon thread that waits inside one AIR may start to trace another.
-    let outer = RECORDING.take();
-    let constraints = catch_unwind(AssertUnwindSafe(|| constraints().into_iter().map(Symbol::index).collect()));
-    match (RECORDING.replace(outer), constraints) {
-        ((_, Some(taint)), _) => Err(taint),
-        (_, Err(_)) => Err("panics"),
-        ((tape, None), Ok(constraints)) => Ok(Tape { constraints, ..tape }),
+    let outer = RECORDING.replace((Graph::new(extension), None));
+    let constraints = catch_unwind(AssertUnwindSafe(constraints));
+    let (mut graph, taint) = RECORDING.replace(outer);
+    taint.map_or(Ok(()), Err)?;
+    for constraint in constraints.map_err(|_| "panics")? {
+        let constraint = constraint.expression(&mut graph);
+        graph.assert_zero(constraint);
     }
+    Ok(graph)
 }
 
 fn taint<T>(reason: &'static str, dummy: T) -> T {
@@ -52,24 +55,26 @@ fn dummies<T>(reason: &'static str, all: &'static [T], count: usize) -> &'static
     taint(reason, &all[..count.min(all.len())])
 }
 
-fn push(operation: Operation) -> usize {
-    RECORDING.with_borrow_mut(|(tape, _)| tape.push(operation))
-}
-
 impl Symbol {
-    pub fn leaf(leaf: Leaf) -> Self {
-        Self::Variable(push(Operation::Leaf(leaf)))
+    pub fn of(element: &[Leaf]) -> Self {
+        Self::Variable(RECORDING.with_borrow_mut(|(graph, _)| expression(graph, element)))
     }
 
-    fn index(self) -> usize {
+    fn recorded(operation: fn(&mut Graph, Expr, Expr) -> Expr, operands: [Self; 2]) -> Self {
+        RECORDING.with_borrow_mut(|(graph, _)| {
+            let [left, right] = operands.map(|operand| operand.expression(graph));
+            Self::Variable(operation(graph, left, right))
+        })
+    }
+
+    fn expression(self, graph: &mut Graph) -> Expr {
         match self {
-            Self::Constant(constant) => push(Operation::Constant(constant)),
-            Self::Variable(index) if RECORDING.with_borrow(|(tape, _)| index < tape.operations.len()) => index,
-            Self::Variable(_) => taint("uses a value from another thread or another call", Self::ZERO.index()),
+            Self::Constant(constant) => graph.constant(constant.as_int()),
+            Self::Variable(expression) => expression,
         }
     }
 
-    /// The value of a constant. Asking for a variable's taints the tape.
+    /// The value of a constant. Asking for a variable's taints the graph.
     fn value(self, reason: &'static str) -> F {
         match self {
             Self::Constant(constant) => constant,
@@ -100,9 +105,9 @@ macro_rules! operators {
 }
 
 operators! {
-    Add::add, AddAssign::add_assign, |a, b| Self::Variable(push(Operation::Add([a.index(), b.index()])));
-    Sub::sub, SubAssign::sub_assign, |a, b| Self::Variable(push(Operation::Sub([a.index(), b.index()])));
-    Mul::mul, MulAssign::mul_assign, |a, b| Self::Variable(push(Operation::Mul([a.index(), b.index()])));
+    Add::add, AddAssign::add_assign, |a, b| Self::recorded(Graph::add, [a, b]);
+    Sub::sub, SubAssign::sub_assign, |a, b| Self::recorded(Graph::sub, [a, b]);
+    Mul::mul, MulAssign::mul_assign, |a, b| Self::recorded(Graph::mul, [a, b]);
     Div::div, DivAssign::div_assign, |a, b| a.mul(b.inv());
 }
 

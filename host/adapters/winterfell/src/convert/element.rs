@@ -2,9 +2,7 @@
 //!
 //! A proof without an extension field runs in the quadratic one on the device, with every second coefficient zero.
 
-use std::ops::Range;
-
-use hashgrove::stark::{Scalars, Trace};
+use hashgrove::stark::{Columns, Scalars};
 use hashgrove::{Device, Encoding, Error, Extension, Field, Layout, Major, Result, Rows};
 use winter_air::PartitionOptions;
 use winter_prover::math::{FieldElement, StarkField};
@@ -38,47 +36,24 @@ pub fn elements<E: Element>(numbers: &[u64]) -> Vec<E> {
     E::slice_from_base_elements(&Vec::from_iter(own.copied().map(F::new))).to_vec()
 }
 
-/// `1, X, X^2...`: the element for each of the first `count` coefficients.
-pub fn basis<E: Element>(count: usize) -> Vec<E> {
-    let degree = E::ON_DEVICE.degree();
-    elements(&Vec::from_iter((0..count * degree).map(|i| u64::from(i / degree == i % degree))))
-}
-
 /// The number of columns in a partition, if rows of so many are hashed in partitions. Winterfell skips the second hash
 /// only if a partition is exactly as wide as the row, not if it is wider.
 pub fn partition<E: FieldElement>(options: PartitionOptions, columns: usize) -> Option<usize> {
     Some(options.partition_size::<E>(columns)).filter(|&size| size != columns)
 }
 
-/// The rows of columns of one height.
-pub fn rows_of<'a, E: Element>(columns: &'a [&'a [E]]) -> Rows<'a> {
-    let rows = Rows::from_fn(Field::Goldilocks, columns[0].len(), columns.len() * E::EXTENSION_DEGREE, |rows, out| {
-        write_rows(columns, rows, out);
-        Ok(())
-    });
-    rows.encoding(Encoding::Montgomery)
+pub fn columns_of<'a, E: Element + 'a>(columns: impl Iterator<Item = &'a [E]>) -> Result<Columns<'a>> {
+    let slices = columns.map(E::elements_as_bytes).collect();
+    Columns::new(Field::Goldilocks, Encoding::Montgomery, E::EXTENSION_DEGREE, slices)
 }
 
 /// Copies rows of `f64`, which may be on `device`, to columns on the host.
 pub fn download<B: StarkField>(device: &Device, rows: &Rows) -> Result<ColMatrix<B>> {
     let layout = Layout::default().major(Major::Column);
-    let bytes = device.pipeline(|pipeline| pipeline.upload(rows.clone(), layout))?.to_vec(layout)?;
+    let matrix = device.pipeline(|pipeline| pipeline.upload(rows.clone(), layout))?;
     let element = |word: &[u8]| B::try_from(word).map_err(|_| Error::Invalid("the trace is not over f64".into()));
     let column = |bytes: &[u8]| bytes.chunks_exact(size_of::<F>()).map(element).collect();
-    let columns = bytes.chunks_exact(Trace::Rows(rows.clone()).height() * size_of::<F>()).map(column);
-    Ok(ColMatrix::new(columns.collect::<Result<_>>()?))
-}
-
-/// Transposes a few rows at a time, so that what is written stays in the cache until it is complete.
-fn write_rows<E: Element>(columns: &[&[E]], rows: Range<usize>, out: &mut [u8]) {
-    const TILE_ROWS: usize = 64;
-    let row_len = columns.len() * E::ELEMENT_BYTES;
-    for (first, tile) in rows.step_by(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS * row_len)) {
-        for (i, column) in columns.iter().enumerate() {
-            let words = E::elements_as_bytes(&column[first..]).chunks_exact(E::ELEMENT_BYTES);
-            for (row, words) in tile.chunks_exact_mut(row_len).zip(words) {
-                row[i * E::ELEMENT_BYTES..][..E::ELEMENT_BYTES].copy_from_slice(words);
-            }
-        }
-    }
+    let columns =
+        matrix.to_vec(layout)?.chunks_exact(matrix.height() * size_of::<F>()).map(column).collect::<Result<_>>()?;
+    Ok(ColMatrix::new(columns))
 }

@@ -7,19 +7,18 @@ use winter_prover::crypto::{ElementHasher, Hasher};
 use winter_prover::math::fields::{f64, f128};
 
 /// A hasher that can run on the GPU: `Rp64_256`, or `Blake3_256` or `Sha3_256` over `f64` or `f128`.
-pub trait GpuHasher: ElementHasher + Sync + sealed::AsHash {}
+pub trait GpuHasher: ElementHasher + Sync + AsHash {}
 
-mod sealed {
-    pub trait AsHash {
-        /// The same hash in hashgrove.
-        const HASH: hashgrove::Hash;
-    }
+/// No other crate can name this trait.
+pub trait AsHash {
+    /// The same hash in hashgrove.
+    const HASH: Hash;
 }
 
 macro_rules! hashers {
     ($($hasher:ty = $hash:ident;)*) => {$(
         impl GpuHasher for $hasher {}
-        impl sealed::AsHash for $hasher {
+        impl AsHash for $hasher {
             const HASH: Hash = Hash::$hash;
         }
     )*};
@@ -36,9 +35,4 @@ hashers! {
 /// The digest that has these bytes, in Winterfell's type.
 pub(crate) fn stock_digest<H: Hasher>(bytes: &[u8]) -> H::Digest {
     H::Digest::read_from_bytes(bytes).expect("both libraries give this hash digests of one size")
-}
-
-/// The same hash in hashgrove.
-pub(crate) fn as_hash<H: GpuHasher>() -> Hash {
-    H::HASH
 }

@@ -93,8 +93,8 @@ impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> Committed<Lde<E, H
     pub fn query(&self, positions: &[usize]) -> Queries {
         let (_, proof) = self.open_many(positions).unwrap_or_else(|error| panic!("cannot open the queries: {error}"));
         let row = |&position: &usize| {
-            let mut row = vec![E::ZERO; self.leaves().columns];
-            self.leaves().read_row(position, &mut row);
+            let mut row = vec![E::ZERO; self.leaves.columns];
+            self.leaves.read_row(position, &mut row);
             row
         };
         Queries::new::<H, E, GpuTree<H>>(proof, positions.iter().map(row).collect())

@@ -21,7 +21,7 @@ type Opened<L, Proof> = Result<(Vec<DigestOf<L>>, Proof), MerkleTreeError>;
 
 /// Leaves, and the tree over them.
 pub(crate) struct Committed<L> {
-    leaves: L,
+    pub leaves: L,
     nodes: RebuildableTree,
 }
 
@@ -30,10 +30,6 @@ impl<L: Leaves> Committed<L> {
         let device = device();
         let tree = on_the_cpu_at_worst(finish(&device, |device| leaves.commit(device)));
         Self { nodes: RebuildableTree::new(&device, tree), leaves }
-    }
-
-    pub fn leaves(&self) -> &L {
-        &self.leaves
     }
 
     pub fn leaf_count(&self) -> usize {

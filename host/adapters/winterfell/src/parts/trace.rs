@@ -83,11 +83,11 @@ impl<E: FieldElement, H: GpuHasher<BaseField = E::BaseField>> TraceLde<E> for Gp
     }
 
     fn read_main_trace_frame_into(&self, step: usize, frame: &mut EvaluationFrame<E::BaseField>) {
-        self.read_frame(self.main.leaves(), step, frame);
+        self.read_frame(&self.main.leaves, step, frame);
     }
 
     fn read_aux_trace_frame_into(&self, step: usize, frame: &mut EvaluationFrame<E>) {
-        self.read_frame(self.aux.as_ref().expect("the auxiliary segment has not been set").leaves(), step, frame);
+        self.read_frame(&self.aux.as_ref().expect("the auxiliary segment has not been set").leaves, step, frame);
     }
 
     fn query(&self, positions: &[usize]) -> Vec<Queries> {

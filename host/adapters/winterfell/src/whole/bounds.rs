@@ -11,6 +11,8 @@ use crate::GpuHasher;
 use crate::convert::element::F;
 use crate::convert::paths::BinaryTree;
 
+const NO_ARITHMETIC: &str = "the field is f128, and the GPU has arithmetic only for f64";
+
 /// A `Prover` of Winterfell's that hashgrove takes: its hash is a [`GpuHasher`], and its `VC` is `MerkleTree` or
 /// [`GpuTree`](crate::GpuTree).
 pub trait GpuProver: Prover<BaseField: BaseField, HashFn: GpuHasher, VC: BinaryTree> {}
@@ -19,10 +21,16 @@ impl<P: Prover<BaseField: BaseField, HashFn: GpuHasher, VC: BinaryTree>> GpuProv
 
 /// One of Winterfell's fields. No other crate can name this trait.
 pub trait BaseField: Sized {
-    fn spec(air: &impl Air<BaseField = Self>) -> Result<Spec>;
+    fn spec(_: &impl Air<BaseField = Self>) -> Result<Spec> {
+        Err(Error::Unsupported(NO_ARITHMETIC.into()))
+    }
 
-    fn prove<P: GpuProver<BaseField = Self>>(statement: &Statement<P>, attempt: &mut Attempt) -> Result<Proof>;
+    fn prove<P: GpuProver<BaseField = Self>>(_: &Statement<P>, _: &mut Attempt) -> Result<Proof> {
+        Err(Error::Unsupported(NO_ARITHMETIC.into()))
+    }
 }
+
+impl BaseField for f128::BaseElement {}
 
 impl BaseField for F {
     fn spec(air: &impl Air<BaseField = F>) -> Result<Spec> {
@@ -36,18 +44,4 @@ impl BaseField for F {
             FieldExtension::Cubic => Steps::<P, CubeExtension<F>>::prove(statement, attempt),
         }
     }
-}
-
-impl BaseField for f128::BaseElement {
-    fn spec(_: &impl Air<BaseField = Self>) -> Result<Spec> {
-        Err(no_arithmetic())
-    }
-
-    fn prove<P: GpuProver<BaseField = Self>>(_: &Statement<P>, _: &mut Attempt) -> Result<Proof> {
-        Err(no_arithmetic())
-    }
-}
-
-fn no_arithmetic() -> Error {
-    Error::Unsupported("the field is f128, and the GPU has arithmetic only for f64".into())
 }

@@ -4,15 +4,13 @@ use hashgrove::{Error, Result};
 use rayon::prelude::*;
 use winter_air::AuxRandElements;
 use winter_air::proof::{QuotientOodFrame, TraceOodFrame};
-use winter_prover::crypto::hashers::Blake3_256;
-use winter_prover::crypto::{DefaultRandomCoin, RandomCoin};
 use winter_prover::math::{FieldElement, polynom};
 use winter_prover::matrix::ColMatrix;
 use winter_prover::{Air, Assertion, EvaluationFrame};
 
 use super::statement::check_size;
 use crate::air::Drawn;
-use crate::convert::drawn;
+use crate::convert::any_random_elements;
 use crate::convert::element::{Element, F};
 
 /// The rows in one task of [`every_row`].
@@ -71,13 +69,12 @@ pub fn every_row<A: Air>(
     let mut failures = broken_assertions("main", main, &air.get_assertions());
 
     let mut aux = None;
-    if info.is_multi_segment() {
-        let random = drawn(air.get_aux_rand_elements(&mut DefaultRandomCoin::<Blake3_256<A::BaseField>>::new(&[])))?;
-        if let Some(columns) = build_aux(&random) {
-            check_size(columns.num_cols(), columns.num_rows(), info.aux_segment_width(), info.length())?;
-            failures.extend(broken_assertions("auxiliary", &columns, &air.get_aux_assertions(&random)));
-            aux = Some((columns, random));
-        }
+    if let Some(random) = any_random_elements(air)?
+        && let Some(columns) = build_aux(&random)
+    {
+        check_size(columns.num_cols(), columns.num_rows(), info.aux_segment_width(), info.length())?;
+        failures.extend(broken_assertions("auxiliary", &columns, &air.get_aux_assertions(&random)));
+        aux = Some((columns, random));
     }
     failures.extend(first_broken_transition(air, main, aux.as_ref()));
     failures.into_iter().min().map_or(Ok(()), |(row, reason)| Err(Error::FalseTrace { row, reason }))

@@ -7,7 +7,7 @@ use winter_prover::{Proof, ProverError};
 use super::GpuProver;
 use super::statement::Statement;
 use super::stock::{HashingOnGpu, prove_with_stock};
-use crate::air::LastTape;
+use crate::air::LastTraced;
 use crate::process::engine;
 
 /// Replaces `prover.prove(trace)`. The proof is made on the [device](crate::device()), with the bytes of the stock prover
@@ -28,8 +28,8 @@ pub fn prove<P: GpuProver>(prover: &P, trace: P::Trace) -> Result<Proof, ProverE
     let _span = tracing::info_span!("prove").entered();
     let engine = engine();
     // Calls may bring different AIRs, so each traces its own. Their programs are shared.
-    let last_tape = LastTape::default();
-    let statement = Statement::of_trace(&engine, &last_tape, prover, &trace);
+    let last_traced = LastTraced::default();
+    let statement = Statement::of_trace(&engine, &last_traced, prover, &trace);
     let stock_reason = match engine.runner.prove(&statement) {
         Ok(Outcome { proof: Some(proof), .. }) => return Ok(proof),
         Ok(Outcome { report, .. }) => statement.check_trace().map(|()| report.reason),
@@ -54,5 +54,5 @@ pub fn prove<P: GpuProver>(prover: &P, trace: P::Trace) -> Result<Proof, ProverE
 /// [`Error::Unsupported`], with the reason, if the GPU cannot make this proof whole.
 pub fn memory_needed<P: GpuProver>(prover: &P, trace: &P::Trace, plan: MemoryPlan) -> hashgrove::Result<u64> {
     let engine = engine();
-    engine.runner.memory_needed(&Statement::of_trace(&engine, &LastTape::default(), prover, trace), plan)
+    engine.runner.memory_needed(&Statement::of_trace(&engine, &LastTraced::default(), prover, trace), plan)
 }

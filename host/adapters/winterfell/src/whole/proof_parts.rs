@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use hashgrove::stark::Answer;
 use winter_air::proof::Queries;
 use winter_prover::crypto::{BatchMerkleProof, ElementHasher, Hasher, MerkleTree};
+use winter_prover::math::FieldElement;
 use winter_prover::{ByteWriter, Serializable};
 
 use crate::convert::element::{Element, F};
@@ -18,13 +19,16 @@ pub fn segment_queries<H: ElementHasher<BaseField = F>>(answer: &Answer) -> Quer
 /// The bytes of a `FriProof`, which has no public constructor.
 pub fn fri_bytes<H: Hasher, E: Element>(layers: &[Answer], remainder: &[E]) -> Vec<u8> {
     let mut bytes = vec![layers.len() as u8];
-    for part in layers.iter().flat_map(|layer| [serialized(&rows(layer).concat()), paths::<H>(layer).to_bytes()]) {
-        bytes.write_u32(part.len() as u32);
-        bytes.write_bytes(&part);
+    for layer in layers {
+        let values = rows(layer).concat();
+        bytes.write_u32((values.len() * F::ELEMENT_BYTES) as u32);
+        bytes.write_many(values);
+        let paths = paths::<H>(layer).to_bytes();
+        bytes.write_u32(paths.len() as u32);
+        bytes.write_bytes(&paths);
     }
-    let remainder = serialized(remainder);
-    bytes.write_u16(remainder.len() as u16);
-    bytes.write_bytes(&remainder);
+    bytes.write_u16((remainder.len() * E::ELEMENT_BYTES) as u16);
+    bytes.write_many(remainder);
     // The logarithm of the number of partitions, of which FRI has one.
     bytes.write_u8(0);
     bytes
@@ -39,10 +43,4 @@ fn rows(answer: &Answer) -> Vec<Vec<F>> {
 
 fn paths<H: Hasher>(answer: &Answer) -> BatchMerkleProof<H> {
     batch_proof(answer.leaves(), answer.levels(), answer.siblings())
-}
-
-fn serialized<E: Element>(elements: &[E]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    bytes.write_many(elements);
-    bytes
 }

@@ -10,7 +10,7 @@ use winter_prover::{Air, Proof, ProverError, TraceInfo};
 use super::GpuProver;
 use super::statement::{Statement, Witness};
 use super::stock::prove_with_stock;
-use crate::air::LastTape;
+use crate::air::LastTraced;
 use crate::process::Engine;
 
 type TraceOf<P> = <<P as Deref>::Target as winter_prover::Prover>::Trace;
@@ -40,13 +40,13 @@ type InputsOf<P> = <<<P as Deref>::Target as winter_prover::Prover>::Air as Air>
 pub struct Prover<P> {
     stock: P,
     engine: Engine,
-    last_tape: LastTape,
+    last_traced: LastTraced,
 }
 
 impl<P: Deref<Target: GpuProver + Sized>> Prover<P> {
     /// A prover that has made no proof. This starts nothing.
     pub fn new(device: &Device, stock: P) -> Self {
-        Self { stock, engine: Engine::new(device), last_tape: LastTape::default() }
+        Self { stock, engine: Engine::new(device), last_traced: LastTraced::default() }
     }
 
     /// Makes every proof under `plan`. A proof that does not fit under it counts as one that fits no plan.
@@ -111,7 +111,8 @@ impl<P: Deref<Target: GpuProver + Sized>> Prover<P> {
     /// auxiliary segment, since your prover builds that from a trace on the host.
     pub fn prove_rows(&self, trace: Rows, info: TraceInfo, inputs: InputsOf<P>) -> Result<(Proof, ProofReport)> {
         let _span = tracing::info_span!("prove").entered();
-        let statement = Statement::new(&self.engine, &self.last_tape, &*self.stock, Witness::Rows(trace), info, inputs);
+        let statement =
+            Statement::new(&self.engine, &self.last_traced, &*self.stock, Witness::Rows(trace), info, inputs);
         self.engine.runner.prove_without_fallback(&statement)
     }
 
@@ -136,7 +137,7 @@ impl<P: Deref<Target: GpuProver + Sized>> Prover<P> {
     }
 
     fn statement<'a>(&'a self, trace: &'a TraceOf<P>) -> Statement<'a, P::Target> {
-        Statement::of_trace(&self.engine, &self.last_tape, &self.stock, trace)
+        Statement::of_trace(&self.engine, &self.last_traced, &self.stock, trace)
     }
 }
 

@@ -9,9 +9,9 @@ use winter_prover::{Air, Proof, Serializable, Trace, TraceInfo};
 
 use super::bounds::{BaseField, GpuProver};
 use super::check;
-use crate::air::LastTape;
+use crate::air::LastTraced;
 use crate::convert::element::download;
-use crate::convert::hasher::as_hash;
+use crate::convert::hasher::AsHash;
 use crate::process::Engine;
 
 /// With a byte hash, the stock prover is done before a GPU's launches are if the LDE of the trace has fewer rows and cells
@@ -30,7 +30,7 @@ pub enum Witness<'a, T> {
 #[expect(missing_debug_implementations, reason = "only a trait that no other crate can name makes it public")]
 pub struct Statement<'a, P: GpuProver> {
     pub(super) engine: &'a Engine,
-    pub(super) last_tape: &'a LastTape,
+    pub(super) last_traced: &'a LastTraced,
     pub(super) prover: &'a P,
     pub(super) air: P::Air,
     pub(super) public_inputs: Vec<P::BaseField>,
@@ -38,13 +38,18 @@ pub struct Statement<'a, P: GpuProver> {
 }
 
 impl<'a, P: GpuProver> Statement<'a, P> {
-    pub(super) fn of_trace(engine: &'a Engine, last_tape: &'a LastTape, prover: &'a P, trace: &'a P::Trace) -> Self {
-        Self::new(engine, last_tape, prover, Witness::Host(trace), trace.info().clone(), prover.get_pub_inputs(trace))
+    pub(super) fn of_trace(
+        engine: &'a Engine,
+        last_traced: &'a LastTraced,
+        prover: &'a P,
+        trace: &'a P::Trace,
+    ) -> Self {
+        Self::new(engine, last_traced, prover, Witness::Host(trace), trace.info().clone(), prover.get_pub_inputs(trace))
     }
 
     pub(super) fn new(
         engine: &'a Engine,
-        last_tape: &'a LastTape,
+        last_traced: &'a LastTraced,
         prover: &'a P,
         witness: Witness<'a, P::Trace>,
         info: TraceInfo,
@@ -52,7 +57,7 @@ impl<'a, P: GpuProver> Statement<'a, P> {
     ) -> Self {
         let public_inputs = inputs.to_elements();
         let air = P::Air::new(info, inputs, prover.options().clone());
-        Self { engine, last_tape, prover, air, public_inputs, witness }
+        Self { engine, last_traced, prover, air, public_inputs, witness }
     }
 }
 
@@ -75,7 +80,7 @@ impl<P: GpuProver> stark::Statement for Statement<'_, P> {
 
     fn is_small(&self) -> bool {
         let rows = self.air.lde_domain_size();
-        as_hash::<P::HashFn>().field().is_none()
+        P::HashFn::HASH.field().is_none()
             && rows < LEAST_ROWS
             && rows * self.air.trace_info().width() < LEAST_CELLS
             && self.air.options().grinding_factor() < LEAST_BITS

@@ -20,8 +20,8 @@ use super::statement::{Statement, Witness, check_size};
 use super::transcript::Transcript;
 use crate::air::{Constraints, Drawn};
 use crate::convert::drawn;
-use crate::convert::element::{Element, F, basis, elements, partition, rows_of, scalars};
-use crate::convert::hasher::as_hash;
+use crate::convert::element::{Element, F, columns_of, elements, partition, scalars};
+use crate::convert::hasher::AsHash;
 
 /// What the commitments of a proof of `air` share, unless our FRI cannot follow its options.
 pub fn spec(air: &impl Air<BaseField = F>) -> Result<Spec> {
@@ -74,7 +74,7 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
         let context = Context::new::<F>(air.trace_info().clone(), air.options().clone(), constraint_count);
         let transcript = Transcript::new(&[context.to_elements(), statement.public_inputs.clone()].concat());
         let mut steps = Self { statement, air, transcript, extension: PhantomData };
-        let constraints = Constraints::of_transitions::<E>(air, statement.last_tape)?;
+        let constraints = Constraints::of_transitions::<E>(air, statement.last_traced)?;
 
         let mut segments = vec![steps.commit_to_main(attempt)?];
         let mut random = None;
@@ -115,15 +115,11 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
 
     fn commit_to_main(&mut self, attempt: &mut Attempt) -> Result<Segment> {
         let _span = info_span!("commit to the trace").entered();
-        let width = self.air.trace_info().main_trace_width();
-        match &self.statement.witness {
-            Witness::Host(trace) => {
-                let columns: Vec<_> = trace.main_segment().columns().collect();
-                let band = |range| rows_of(&columns[range]);
-                self.commit_to_trace::<F>(attempt, Trace::Columns { width: columns.len(), rows_of: &band }, width)
-            }
-            Witness::Rows(rows) => self.commit_to_trace::<F>(attempt, Trace::Rows(rows.clone()), width),
-        }
+        let trace = match &self.statement.witness {
+            Witness::Host(trace) => Trace::Columns(columns_of(trace.main_segment().columns())?),
+            Witness::Rows(rows) => Trace::Rows(rows.clone()),
+        };
+        self.commit_to_trace::<F>(attempt, trace, self.air.trace_info().main_trace_width())
     }
 
     fn commit_to_aux(&mut self, attempt: &mut Attempt, random: &AuxRandElements<E>) -> Result<Segment> {
@@ -140,8 +136,7 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
             return self.commit_to_trace::<E>(attempt, Trace::Rows(blank.encoding(Encoding::Montgomery)), width);
         }
         let segment = self.statement.prover.build_aux_trace(trace, random);
-        let columns: Vec<_> = segment.columns().collect();
-        self.commit_to_trace::<E>(attempt, Trace::Rows(rows_of(&columns)), width)
+        self.commit_to_trace::<E>(attempt, Trace::Rows(columns_of(segment.columns())?.rows()), width)
     }
 
     /// The AIR declares that `trace` has `width` columns of `B`.
@@ -158,16 +153,16 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
         segments: &[Segment],
     ) -> Result<Segment> {
         let _span = info_span!("compute and commit to the quotient").entered();
-        let composition = constraints.compose(self.air, challenges, &self.statement.engine.programs)?;
         let polynomials = segments.iter().map(|segment| &segment.commitment.polynomials()[0]);
-        let columns = composition.columns::<E>(attempt, self.air, polynomials)?;
+        let columns =
+            constraints.compose(attempt, self.air, challenges, &self.statement.engine.programs, polynomials)?;
         self.commit::<E>(attempt, columns, self.air.context().num_constraint_composition_columns())
     }
 
     /// Commits to `width` columns of `B`, and sends the root.
     fn commit<B: Element>(&mut self, attempt: &mut Attempt, source: Source, width: usize) -> Result<Segment> {
         let degree = B::EXTENSION_DEGREE;
-        let mut rules = TreeRules::new(as_hash::<P::HashFn>(), RowOrder::Natural);
+        let mut rules = TreeRules::new(P::HashFn::HASH, RowOrder::Natural);
         let partitions = self.statement.prover.options().partition_options();
         rules.partition = partition::<B>(partitions, width).map(|columns| columns * degree);
         let commitment = attempt.commit(&rules, vec![source])?;
@@ -178,13 +173,8 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
     /// The values of the trace and of the composition at the two points.
     fn frames(&self, segments: &[Segment], opened: &Opened) -> (TraceOodFrame<E>, QuotientOodFrame<E>) {
         let [mut current, mut next] = [0, 1].map(|point| {
-            let mut row = Vec::new();
-            for (segment, values) in segments.iter().zip(opened.values()) {
-                let basis = basis::<E>(segment.degree);
-                let sum = |parts: &[E]| parts.iter().zip(&basis).fold(E::ZERO, |sum, (&part, &unit)| sum + part * unit);
-                row.extend(elements::<E>(values[point].numbers()).chunks(segment.degree).map(sum));
-            }
-            row
+            let values = segments.iter().zip(opened.values());
+            Vec::from_iter(values.flat_map(|(segment, at)| elements::<E>(at[point].joined(segment.degree).numbers())))
         });
         let info = self.air.trace_info();
         let quotient = QuotientOodFrame::new(current.split_off(info.width()), next.split_off(info.width()));
@@ -198,7 +188,7 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
         let deep = attempt.deep(opened, weights)?;
 
         let rules = FriRules {
-            trees: TreeRules::new(as_hash::<P::HashFn>(), RowOrder::Natural),
+            trees: TreeRules::new(P::HashFn::HASH, RowOrder::Natural),
             shift: F::GENERATOR.as_int(),
             log_arities: log_arities(air),
             degree: E::EXTENSION_DEGREE,
@@ -228,10 +218,8 @@ impl<'a, P: GpuProver<BaseField = F>, E: Element> Steps<'a, P, E> {
         let coefficients = drawn(self.air.get_deep_composition_coefficients::<E, _>(&mut self.transcript.coin))?;
         let mut coefficients = coefficients.trace.into_iter().chain(coefficients.constraints);
         let weights_of = |segment: &Segment| {
-            let basis = basis::<E>(segment.degree);
             let own = coefficients.by_ref().take(segment.commitment.polynomials()[0].width() / segment.degree);
-            let columns: Vec<_> = own.flat_map(|weight| basis.iter().map(move |&unit| weight * unit)).collect();
-            Weights { columns: scalars(&columns), points: scalars(&[E::ONE; 2]) }
+            Weights { columns: scalars(&Vec::from_iter(own)).spread(segment.degree), points: scalars(&[E::ONE; 2]) }
         };
         Ok(segments.iter().map(weights_of).collect())
     }

@@ -33,7 +33,7 @@ fn an_air_that_cannot_be_traced_is_named_and_still_hashed_on_the_gpu() {
         (Quirk::Formats, "formats"),
         (Quirk::BranchesOnSize, "another value for constraint 1"),
         (Quirk::PanicsOnSize, "panics"),
-        (Quirk::UsesAThread, "another value for constraint 1"),
+        (Quirk::UsesAThread, "another thread"),
     ];
     for (count, (quirk, reason)) in (1..).zip(quirks) {
         let trace = Design { quirk, ..Design::default() }.trace::<F>();

@@ -5,7 +5,7 @@ use hashgrove::stark::{Attempt, Commitment, Input, Quotient, Source, Trace};
 use tracing::info_span;
 
 use super::super::air::MultiAir;
-use super::super::convert::{extension_elements, rows, scalars};
+use super::super::convert::{rows, scalars};
 use super::super::instance::falling_powers;
 use super::{Committed, Felt, Job, QuadFelt};
 
@@ -27,8 +27,9 @@ impl<MA: MultiAir<Felt, QuadFelt>> Job<'_, MA> {
         for (rank, &index) in instance.order.iter().enumerate() {
             let table = &instance.tables[index];
             let mut inputs = Vec::from_iter(self.polynomials(committed, rank).into_iter().map(Input::Committed));
-            inputs
-                .extend(table.periodic.as_ref().map(|period| attempt.periodic(Trace::Rows(rows(period)))).transpose()?);
+            if let Some(period) = &table.periodic {
+                inputs.push(attempt.periodic(Trace::Rows(rows(period)))?);
+            }
             inputs.push(Input::Committed(&aux.polynomials()[rank]));
             let program = &self.programs(index)?.constraints;
             let job = Quotient {
@@ -43,9 +44,8 @@ impl<MA: MultiAir<Felt, QuadFelt>> Job<'_, MA> {
         }
 
         // A quotient is a matrix of its two coefficients, so a table's weight also comes times `X`.
-        let x = extension_elements(&[0, 1])[0];
         let weights: Vec<_> =
-            falling_powers(beta, quotients.len()).into_iter().map(|it| scalars(&[it, it * x])).collect();
+            falling_powers(beta, quotients.len()).into_iter().map(|it| scalars(&[it]).spread(2)).collect();
         let terms = Vec::from_iter(quotients.iter().zip(weights.iter().map(|weights| weights.numbers())));
         let sum = attempt.pipeline().sum_lifted(&terms)?;
         drop(quotients);
