@@ -162,10 +162,12 @@ fn wide_product(a: u32, b: u32) -> [u32; 2] {
     [low, high]
 }
 
-/// [`divide`] of `low + cross 2^32 + a1 b1 2^64`, in fewer instructions for the ALU pipe, which bounds it.
+/// [`divide`] of `low + cross 2^32 + a1 b1 2^64`. The ALU pipe bounds a product, so this differs from `divide` in two ways
+/// that give the multiply pipe some of the work:
 ///
-/// The product `a1 b1` comes late, so that it also adds the carry of `w0 + w1`. The last line subtracts `t` where the
-/// comparison could have done so, because the multiply pipe can run a subtraction of a register but not of a constant.
+/// - `a1 b1` is added after `w0 + w1`, so that its multiply-add also takes the carry of that sum.
+/// - `w3 - t` is first computed only for its borrow, and then again by the last instruction. That would otherwise subtract
+///   the constant 0, and the multiply pipe can subtract only a register.
 #[inline(always)]
 fn divide_product(low: [u32; 2], [cross, mut w2, mut w3]: [u32; 3], a1: u32, b1: u32) -> u64 {
     chain!(
