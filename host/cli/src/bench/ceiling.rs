@@ -47,10 +47,7 @@ fn if_current(slots: f64, fingerprint: &str) -> Option<f64> {
 
 fn butterfly_slots(case: &Transform) -> Option<f64> {
     // Counted in the machine code of a tile, by the rule of `scripts/count-issue-slots`.
-    let slots_each = match case.field {
-        FieldName::Goldilocks => if_current(16.0, "5f2827ec44dcc2fc")?,
-        FieldName::BabyBear | FieldName::KoalaBear => if_current(5.0, "d336b0aa99940cb9")?,
-    };
+    let slots_each = if_current(if case.field == FieldName::Goldilocks { 16.0 } else { 5.0 }, "d336b0aa99940cb9")?;
     let elements = case.width as f64 * f64::from(case.log_size).exp2();
     // An LDE is an inverse transform, and then a forward one for each coset.
     let transforms = 1 + case.blowup.unwrap_or(0);
