@@ -1,4 +1,6 @@
 //! A [`Vector`] in plain Rust, so that the tests reach the vector code on any CPU.
+//!
+//! Its operations are calls, because a permutation with eight lanes of each inlined is slow to compile.
 
 use core::array::from_fn;
 
@@ -27,6 +29,7 @@ impl Portable {
 
 macro_rules! lane_by_lane {
     ($($method:ident = $zip:ident($operation:expr);)*) => {$(
+        #[inline(never)]
         fn $method(self, other: Self) -> Self {
             self.$zip(other, $operation)
         }
@@ -36,6 +39,7 @@ macro_rules! lane_by_lane {
 /// As in the CPU's instructions, a shift by the whole width or more gives 0.
 macro_rules! shifts {
     ($($method:ident = $zip:ident($shift:ident);)*) => {$(
+        #[inline(never)]
         fn $method(self, bits: u32) -> Self {
             self.$zip(self, |a, _| a.$shift(bits))
         }

@@ -79,6 +79,7 @@ impl Grid {
             count: self.blocks,
             threads: self.order.of(self.threads),
             memory: memory.to_vec(),
+            last_region: Cell::new(0),
             shared: RefCell::new(vec![0; self.shared_bytes as usize / 4]),
             clock: RefCell::default(),
             global_shadow: RefCell::new(Shadow::new("global")),
@@ -136,6 +137,8 @@ pub struct Block {
     /// The threads, in the order they run in.
     threads: Vec<u32>,
     memory: Vec<Range<u64>>,
+    /// The index in `memory` of the last access, which the next one most often shares.
+    last_region: Cell<usize>,
     shared: RefCell<Vec<u32>>,
     clock: RefCell<Clock>,
     global_shadow: RefCell<Shadow>,
@@ -227,8 +230,12 @@ impl Block {
             "{size} bytes at {offset} of {span:?}"
         );
         assert!(start.is_multiple_of(align as u64), "{size} bytes at {start:#x} are misaligned");
-        let region = self.memory.get(self.memory.partition_point(|region| region.end <= start));
-        assert!(region.is_some_and(|r| r.start <= start && start + size <= r.end), "{start:#x} is not allocated");
+        let holds =
+            |index| self.memory.get(index).is_some_and(|it: &Range<u64>| it.start <= start && start + size <= it.end);
+        if !holds(self.last_region.get()) {
+            self.last_region.set(self.memory.partition_point(|region| region.end <= start));
+            assert!(holds(self.last_region.get()), "{start:#x} is not allocated");
+        }
         self.global_shadow.borrow_mut().record(&self.clock.borrow(), access, start..start + size);
         core::ptr::with_exposed_provenance_mut(start as usize)
     }
